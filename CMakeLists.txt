@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(Outboard VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Runs JIT-linked code in a separate executor process")
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR
+   NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "Outboard supports Linux on x86-64 only")
+endif()
+
+option(OUTBOARD_BUILD_TESTS "Build the tests, examples and benchmarks"
+  ${PROJECT_IS_TOP_LEVEL})
+option(OUTBOARD_WERROR "Treat compiler warnings as errors" OFF)
+set(OUTBOARD_SANITIZE "" CACHE STRING
+  "A value for -fsanitize=, such as address,undefined or thread")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(OutboardFindLLVM)
+include(OutboardTargets)
+
+add_subdirectory(lib)

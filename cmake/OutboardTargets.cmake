@@ -1,0 +1,72 @@
+# How Outboard's own modules and programs are compiled and linked.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+find_package(Threads REQUIRED)
+
+add_library(OutboardOptions INTERFACE)
+target_include_directories(OutboardOptions INTERFACE
+  "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(OutboardOptions SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS})
+# -fPIC rather than -fPIE: a copy relocation would move libc's data into the
+# executor, out of reach of the 32-bit references in JIT'd code.
+target_compile_options(OutboardOptions INTERFACE
+  -fPIC -fno-semantic-interposition -fvisibility-inlines-hidden
+  -ffunction-sections -fdata-sections -fno-exceptions
+  -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  $<$<BOOL:${OUTBOARD_WERROR}>:-Werror>)
+target_link_options(OutboardOptions INTERFACE
+  -pie LINKER:--gc-sections LINKER:--as-needed)
+target_link_libraries(OutboardOptions INTERFACE Threads::Threads)
+if(OUTBOARD_SANITIZE)
+  target_compile_options(OutboardOptions INTERFACE
+    -fsanitize=${OUTBOARD_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(OutboardOptions INTERFACE -fsanitize=${OUTBOARD_SANITIZE})
+endif()
+
+# outboard_add_module(<name> SOURCES <file>... [USES <module>...]
+#                     [LLVM <component>...])
+#
+# A module's headers are included as "<name>/Header.h", through a directory that
+# holds that module alone. Including one that USES doesn't lead to is therefore
+# a compile error, which keeps the layers of docs/architecture.md honest.
+#
+# The project's own programs link LLVM statically, because loading libLLVM.so
+# takes longer than a whole run.
+function(outboard_add_module name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES;LLVM" ${ARGN})
+  set(root "${PROJECT_BINARY_DIR}/modules/${name}")
+  file(MAKE_DIRECTORY "${root}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${name}" SYMBOLIC)
+  list(TRANSFORM ARG_USES REPLACE "(.+)" "Outboard\\1Module")
+  list(TRANSFORM ARG_LLVM PREPEND LLVM)
+
+  # The objects are also archived into the two libraries that embedders link.
+  set(objects Outboard${name}Objects)
+  add_library(${objects} OBJECT ${ARG_SOURCES})
+  target_include_directories(${objects} PRIVATE "${root}")
+  target_link_libraries(${objects} PRIVATE OutboardOptions ${ARG_USES})
+
+  set(module Outboard${name}Module)
+  add_library(${module} STATIC $<TARGET_OBJECTS:${objects}>)
+  target_include_directories(${module} PUBLIC "${root}")
+  target_link_libraries(${module} PUBLIC OutboardOptions ${ARG_USES} ${ARG_LLVM})
+endfunction()
+
+# outboard_add_program(<name> SOURCES <file>... USES <module>...
+#                      [LLVM <component>...])
+function(outboard_add_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES;LLVM" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  list(TRANSFORM ARG_USES REPLACE "(.+)" "Outboard\\1Module")
+  list(TRANSFORM ARG_LLVM PREPEND LLVM)
+  target_link_libraries(${name} PRIVATE OutboardOptions ${ARG_USES} ${ARG_LLVM})
+endfunction()

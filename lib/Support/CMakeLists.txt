@@ -1,0 +1,3 @@
+outboard_add_module(Support
+  SOURCES Error.cpp
+  LLVM Support)

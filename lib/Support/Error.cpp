@@ -1,0 +1,16 @@
+//===- Error.cpp - Making errors ------------------------------------------===//
+
+#include "Support/Error.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+Error makeError(const Twine &Message) { return createStringError(Message); }
+
+Error systemError(const Twine &What, int Errno) {
+  std::error_code Code(Errno, std::generic_category());
+  return createStringError(Code, What + ": " + Code.message());
+}
+
+} // namespace outboard
