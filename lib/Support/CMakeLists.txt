@@ -1,3 +1,15 @@
 outboard_add_module(Support
-  SOURCES Error.cpp
+  SOURCES
+    Arguments.cpp
+    Descriptor.cpp
+    Error.cpp
+    Futex.cpp
+    Mapping.cpp
+    Outcome.cpp
+    Signals.cpp
+    StackCapture.cpp
+    Supervisor.cpp
+    Thread.cpp
+    Transport.cpp
+    Units.cpp
   LLVM Support)

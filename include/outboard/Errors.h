@@ -1,0 +1,52 @@
+//===- Errors.h - Errors that a caller can act on ---------------*- C++ -*-===//
+///
+/// \file
+/// Errors turn into strings as they cross an ExecutorProcessControl. These
+/// types survive in Outboard's own calls; elsewhere, ask the ExecutorHandle for
+/// the Outcome.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_ERRORS_H
+#define OUTBOARD_ERRORS_H
+
+#include "outboard/Outcome.h"
+
+#include "llvm/Support/Error.h"
+
+namespace outboard {
+
+/// The session is over, or never began. Launch another executor.
+class SessionEnded : public llvm::ErrorInfo<SessionEnded> {
+public:
+  static char ID;
+  explicit SessionEnded(Outcome Ending) : Ending(std::move(Ending)) {}
+  const Outcome &outcome() const { return Ending; }
+  void log(llvm::raw_ostream &OS) const override;
+  std::error_code convertToErrorCode() const override;
+
+private:
+  Outcome Ending;
+};
+
+/// A deadline passed. The call runs on in the executor and its result will be
+/// dropped; to stop it, end the executor.
+class TimedOut : public llvm::ErrorInfo<TimedOut> {
+public:
+  static char ID;
+  void log(llvm::raw_ostream &OS) const override;
+  std::error_code convertToErrorCode() const override;
+};
+
+/// The call wasn't sent, because the peer has yet to read
+/// SessionOptions::MaxQueuedBytes of earlier ones. The session goes on.
+class QueueFull : public llvm::ErrorInfo<QueueFull> {
+public:
+  static char ID;
+  void log(llvm::raw_ostream &OS) const override;
+  std::error_code convertToErrorCode() const override;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_ERRORS_H

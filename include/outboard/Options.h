@@ -1,0 +1,138 @@
+//===- Options.h - How to start and run an executor -------------*- C++ -*-===//
+///
+/// \file
+/// Plain values, each with a usable default. Set members by name: later
+/// releases add more.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_OPTIONS_H
+#define OUTBOARD_OPTIONS_H
+
+#include "outboard/Deadline.h"
+
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace llvm::orc {
+class TaskDispatcher;
+} // namespace llvm::orc
+
+namespace outboard {
+
+/// What applies to either end of any session.
+struct ChannelOptions {
+  /// A larger frame is refused when sent, and a protocol error when received.
+  uint64_t MaxFrameBytes = uint64_t(2) << 30;
+  /// Calls fail with QueueFull while this much is waiting to be written.
+  uint64_t MaxQueuedBytes = uint64_t(1) << 30;
+  /// Gets a line, with no newline, for each frame sent or received. Called on
+  /// any thread, by one at a time; must not use the session.
+  std::function<void(llvm::StringRef)> Trace;
+};
+
+/// What applies to the controller's end, however the executor is reached.
+struct SessionOptions : ChannelOptions {
+  /// Time to reach the executor and get Setup, and the longest that a running
+  /// executor may fall silent inside a frame. A Slurm queue isn't counted.
+  Duration ConnectTimeout = std::chrono::seconds(10);
+  /// Wall time that the executor may run, counted from Setup.
+  std::optional<Duration> Timeout;
+  /// How long each step of an ending may take: Hangup, SIGTERM, then SIGKILL.
+  Duration KillAfter = std::chrono::seconds(1);
+  /// Over a relay, the silence after which the peer counts as lost (10s if
+  /// unset). Locally, how long the executor may stay stopped (no limit if
+  /// unset).
+  std::optional<Duration> HeartbeatTimeout;
+  /// Makes the session's TaskDispatcher. By default a task runs on the thread
+  /// that dispatches it, and may block: another thread then takes over reading.
+  std::function<std::unique_ptr<llvm::orc::TaskDispatcher>()> MakeDispatcher;
+  /// Prints the executor's pid, waits until a debugger has attached to it, and
+  /// from then on tells the debugger about JIT'd code.
+  bool WaitForDebugger = false;
+  /// Has the executor list JIT'd functions in /tmp/perf-<pid>.map, for perf.
+  bool PerfMap = false;
+};
+
+/// The executor's process, on whichever machine it runs.
+struct ProcessOptions {
+  /// If empty, the executor is searched for; see launch().
+  std::string ExecutorPath;
+  /// Passed after `filedescs=IN,OUT`.
+  std::vector<std::string> ExecutorArgs;
+  /// Changes to the inherited environment. No value removes the variable.
+  std::map<std::string, std::optional<std::string>> Environment;
+  /// If empty, the working directory is inherited.
+  std::string Directory;
+  /// CPU time after which the executor gets SIGXCPU.
+  std::optional<Duration> CPULimit;
+  /// Bytes of data memory, as `ulimit -d`.
+  std::optional<uint64_t> MemoryLimit;
+  /// The CPUs that it may run on. If empty, they are inherited.
+  std::vector<unsigned> CPUs;
+  /// Added to the inherited niceness, as `nice -n`.
+  int Nice = 0;
+  /// Room in every thread for JIT'd thread-local variables, beyond the kilobyte
+  /// or so that glibc spares. It comes out of each thread's stack.
+  uint64_t StaticTLSBytes = 0;
+};
+
+enum class TransportKind {
+  Auto, ///< SharedMemory if the executor offers it, and otherwise Pipe.
+  SharedMemory,
+  Socket,
+  Pipe,
+};
+
+enum class Compression {
+  Auto, ///< Compress what gets smaller, where the link is slow enough to gain.
+  Zstd,
+  None,
+};
+
+struct LaunchOptions : SessionOptions, ProcessOptions {
+  /// The channel to a local executor.
+  TransportKind Transport = TransportKind::Auto;
+
+  /// The host's descriptors that become the executor's standard streams. They
+  /// stay the host's, and may be closed once launch() or start() returns.
+  int StdinFD = 0;
+  int StdoutFD = 1;
+  int StderrFD = 2;
+  /// If set, gets that stream's bytes in place of the descriptor. Called on a
+  /// thread of the session's, with all output before the Outcome; must not wait
+  /// for the session.
+  std::function<void(llvm::StringRef)> OnStdout;
+  std::function<void(llvm::StringRef)> OnStderr;
+
+  /// Runs the executor as part of the host's job, as a shell would: in its
+  /// process group, with its open descriptors and the calling thread's signal
+  /// mask. By default it gets none of these, so Ctrl-C leaves it alone.
+  bool Foreground = false;
+
+  /// \name Far executors
+  /// Set at most one of Connect, Via and Slurm.
+  /// @{
+
+  /// HOST:PORT of an `executor --listen` server.
+  std::string Connect;
+  /// That server's key; by default $XDG_CONFIG_HOME/outboard/key.
+  std::string KeyFile;
+  /// A command that carries standard streams, such as {"ssh", "node7"}.
+  std::vector<std::string> Via;
+  /// Options for srun. If set, even to none, the executor is a Slurm job.
+  std::optional<std::vector<std::string>> Slurm;
+  Compression Compress = Compression::Auto;
+  /// @}
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_OPTIONS_H
