@@ -1,0 +1,5 @@
+outboard_add_module(Transport
+  SOURCES
+    DescriptorTransport.cpp
+    RingTransport.cpp
+  USES Support)

@@ -1,0 +1,70 @@
+//===- Ring.h - The layout of the shared-memory transport -------*- C++ -*-===//
+///
+/// \file
+/// A round trip through shared memory costs what its cache misses cost, so the
+/// layout aims at one miss in each direction.
+///
+/// The usual ring has a head index and a data area. Its reader misses on the
+/// index, and only then learns which data to miss on. Here the reader instead
+/// watches the next *cell*, which holds a stamp and the bytes in one line: the
+/// miss that shows the stamp has already brought the message. A write too large
+/// for a cell puts its bytes in a second ring, the *bulk* area, and the cell
+/// says only how many. Stamps have fixed places and count upwards, so old bytes
+/// never pass for new and the reader never writes to a cell.
+///
+/// The reader publishes how far it has got on a line of its own, which the
+/// writer reads only when it seems to have run out of room.
+///
+/// The executor runs code that may scribble on any of this. Each side therefore
+/// keeps its true position in private memory, reads a shared word once, and
+/// checks it before use.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_TRANSPORT_RING_H
+#define OUTBOARD_TRANSPORT_RING_H
+
+#include "Support/Futex.h"
+
+#include <cstddef>
+
+namespace outboard::ring {
+
+inline constexpr uint32_t CellCount = 1024;
+inline constexpr uint32_t BulkBytes = 512 * 1024;
+/// The most that one cell announces. The reader can start on the first part of
+/// a long write while the writer copies the next.
+inline constexpr uint32_t MaxRunBytes = 32 * 1024;
+/// CPUs fetch cache lines in pairs.
+inline constexpr size_t LinePair = 128;
+
+struct alignas(LinePair) Cell {
+  /// The low half is the cell's number in the stream, counted from 1. The high
+  /// half is its size: in Bytes if it fits there, and otherwise in the bulk
+  /// area.
+  std::atomic<uint64_t> Stamp;
+  char Bytes[LinePair - sizeof(Stamp)];
+};
+
+/// One direction.
+struct Lane {
+  /// Nonzero while that side is asleep, or about to be. These are the futexes.
+  alignas(LinePair) FutexWord ReaderSleeps;
+  FutexWord WriterSleeps;
+  /// Nonzero once the writer has written its last cell.
+  std::atomic<uint32_t> WriterGone;
+
+  /// The low half counts the cells read, and the high half the bulk bytes.
+  alignas(LinePair) std::atomic<uint64_t> Consumed;
+
+  Cell Cells[CellCount];
+  char Bulk[BulkBytes];
+};
+
+struct Region {
+  Lane ToExecutor, ToController;
+};
+
+} // namespace outboard::ring
+
+#endif // OUTBOARD_TRANSPORT_RING_H
