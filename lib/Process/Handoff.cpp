@@ -1,0 +1,69 @@
+//===- Handoff.cpp - What a controller hands its own executor -------------===//
+
+#include "Process/Handoff.h"
+#include "Process/Spawn.h"
+
+#include <cstdlib>
+#include <fcntl.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+static constexpr char KeeperVariable[] = "OUTBOARD_KEEPER_FD";
+static constexpr char RingVariable[] = "OUTBOARD_RING_FD";
+static constexpr char TunablesVariable[] = "GLIBC_TUNABLES";
+/// "=" and then the user's own tunables; or empty, if there were none.
+static constexpr char SavedTunablesVariable[] = "OUTBOARD_SAVED_TUNABLES";
+
+static void reserveStaticTLS(ProcessOptions &Process) {
+  std::optional<std::string> Own;
+  if (auto Set = Process.Environment.find(TunablesVariable);
+      Set != Process.Environment.end())
+    Own = Set->second;
+  else if (const char *Inherited = std::getenv(TunablesVariable))
+    Own = Inherited;
+
+  constexpr uint64_t GlibcDefault = 512;
+  Process.Environment[SavedTunablesVariable] = Own ? "=" + *Own : "";
+  Process.Environment[TunablesVariable] =
+      (Own ? *Own + ":" : "") + "glibc.rtld.optional_static_tls=" +
+      std::to_string(Process.StaticTLSBytes + GlibcDefault);
+}
+
+void Handoff::addTo(SpawnRequest &Request) const {
+  auto Pass = [&](const char *Variable, const Descriptor &FD) {
+    std::optional<std::string> &Value = Request.Process.Environment[Variable];
+    Value.reset();
+    if (FD) {
+      Value = std::to_string(FD.get());
+      Request.Passed.push_back(FD.get());
+    }
+  };
+  Pass(KeeperVariable, Keeper);
+  Pass(RingVariable, Ring);
+  if (Request.Process.StaticTLSBytes)
+    reserveStaticTLS(Request.Process);
+}
+
+static Descriptor takeDescriptor(const char *Variable) {
+  const char *Value = std::getenv(Variable);
+  int FD = -1;
+  bool IsOpen = Value && !StringRef(Value).getAsInteger(10, FD) &&
+                ::fcntl(FD, F_SETFD, FD_CLOEXEC) == 0;
+  ::unsetenv(Variable);
+  return Descriptor(IsOpen ? FD : -1);
+}
+
+Handoff Handoff::takeFromEnvironment() {
+  if (const char *Saved = std::getenv(SavedTunablesVariable)) {
+    if (*Saved)
+      ::setenv(TunablesVariable, Saved + 1, /*overwrite=*/true);
+    else
+      ::unsetenv(TunablesVariable);
+    ::unsetenv(SavedTunablesVariable);
+  }
+  return {takeDescriptor(KeeperVariable), takeDescriptor(RingVariable)};
+}
+
+} // namespace outboard

@@ -1,0 +1,235 @@
+//===- LocalSupervisor.cpp - Starting an executor on this machine ---------===//
+
+#include "Process/LocalSupervisor.h"
+#include "Process/ChildProcess.h"
+#include "Process/Handoff.h"
+#include "Support/Time.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+namespace {
+/// A standard stream whose bytes go to a callback.
+struct CapturedStream {
+  Descriptor Source;
+  std::function<void(StringRef)> Sink;
+
+  /// Delivers at most what the pipe can hold, which after the executor's death
+  /// is all that it wrote. A descendant may go on writing for ever.
+  void pump();
+};
+
+class LocalSupervisor final : public Supervisor {
+public:
+  LocalSupervisor(std::unique_ptr<ChildProcess> Child, Descriptor Keeper,
+                  Doorbell Interrupts, std::array<CapturedStream, 2> Captured)
+      : Child(std::move(Child)), Keeper(std::move(Keeper)),
+        Interrupts(std::move(Interrupts)), Captured(std::move(Captured)) {}
+  ~LocalSupervisor() override;
+
+  std::optional<ProcessEvent> next(Deadline Until) override;
+  void interrupt() override { Interrupts.ring(); }
+  void send(ProcessCommand Command) override;
+
+private:
+  std::optional<ProcessEvent> takeEvent();
+  std::optional<ProcessEvent> takeKeeperEvent();
+  void tellKeeper(ProcessCommand Command);
+  void applyDirectly(ProcessCommand Command);
+
+  std::unique_ptr<ChildProcess> Child;
+  const Descriptor Keeper;
+  Doorbell Interrupts;
+  std::array<CapturedStream, 2> Captured;
+
+  std::mutex Mutex;
+  std::deque<ProcessCommand> Commands;
+
+  // Only for the thread in next().
+  bool HasReportedStart = false;
+  bool HasKeeper = false;
+  bool KeeperIsOpen = true;
+  bool HasEnded = false;
+  std::optional<ProcessEvent> ChildEvent;
+  Deadline KillAt;
+};
+} // namespace
+
+void CapturedStream::pump() {
+  char Buffer[16 * 1024];
+  for (ssize_t Left = Source ? ::fcntl(Source.get(), F_GETPIPE_SZ) : 0;
+       Left > 0;) {
+    ssize_t Size = ::read(Source.get(), Buffer, sizeof(Buffer));
+    if (Size == 0)
+      Source.reset();
+    if (Size <= 0)
+      return;
+    Sink(StringRef(Buffer, Size));
+    Left -= Size;
+  }
+}
+
+LocalSupervisor::~LocalSupervisor() {
+  // A keeper needs a moment to take its tree down, and then to exit.
+  while (takeKeeperEvent())
+    ;
+  tellKeeper({ProcessCommand::Kill});
+  if (HasKeeper)
+    Child->waitForEnd(HasEnded ? 200ms : 1500ms);
+}
+
+void LocalSupervisor::send(ProcessCommand Command) {
+  // The keeper must have this before the executor has the Hangup that follows.
+  if (Command.What == ProcessCommand::Dismiss ||
+      Command.What == ProcessCommand::LimitCPU)
+    return tellKeeper(Command);
+  std::lock_guard Lock(Mutex);
+  Commands.push_back(Command);
+  interrupt();
+}
+
+void LocalSupervisor::tellKeeper(ProcessCommand Command) {
+  std::string Packet = Command.encode();
+  ::send(Keeper.get(), Packet.data(), Packet.size(),
+         MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void LocalSupervisor::applyDirectly(ProcessCommand Command) {
+  if (Command.What == ProcessCommand::Signal)
+    return Child->signal(int(Command.Value));
+  if (Command.What == ProcessCommand::Kill)
+    return Child->signalTree(SIGKILL);
+  Child->signalTree(SIGTERM);
+  Child->signalTree(SIGCONT);
+  KillAt = std::min(KillAt, Deadline(Duration(Command.Value)));
+}
+
+std::optional<ProcessEvent> LocalSupervisor::takeKeeperEvent() {
+  while (KeeperIsOpen) {
+    ssize_t Size =
+        ::recv(Keeper.get(), nullptr, 0, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
+    // A keeper that left a command unread shows as one reset, before its
+    // events.
+    if (Size < 0 && errno == ECONNRESET)
+      continue;
+    if (Size < 0)
+      break;
+    std::vector<char> Packet(Size);
+    while (::recv(Keeper.get(), Packet.data(), Size, MSG_DONTWAIT) < 0 &&
+           errno == ECONNRESET)
+      ;
+    KeeperIsOpen = Size > 0;
+    if (std::optional<ProcessEvent> Event = ProcessEvent::decode(Packet)) {
+      HasKeeper = true;
+      return Event;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<ProcessEvent> LocalSupervisor::takeEvent() {
+  if (!std::exchange(HasReportedStart, true))
+    return ProcessEvent{ProcessEvent::Started, Child->pid()};
+  // Take the child's event first and give it last: a keeper's final report is
+  // in the socket by the time of its own exit, and must win.
+  if (!ChildEvent)
+    ChildEvent = Child->takeEvent();
+  if (std::optional<ProcessEvent> Event = takeKeeperEvent())
+    return Event;
+  // A stopped keeper could neither report nor kill.
+  if (HasKeeper && ChildEvent && !ChildEvent->isLast()) {
+    Child->signal(SIGCONT);
+    ChildEvent.reset();
+  }
+  return std::exchange(ChildEvent, std::nullopt);
+}
+
+std::optional<ProcessEvent> LocalSupervisor::next(Deadline Until) {
+  for (bool HasWaited = false;; HasWaited = true) {
+    if (std::optional<ProcessEvent> Event =
+            HasEnded ? std::nullopt : takeEvent()) {
+      HasEnded = Event->isLast();
+      for (CapturedStream &Stream : Captured)
+        Stream.pump();
+      return Event;
+    }
+
+    std::unique_lock Lock(Mutex);
+    for (ProcessCommand Command : std::exchange(Commands, {}))
+      HasKeeper ? tellKeeper(Command) : applyDirectly(Command);
+    Lock.unlock();
+    if (KillAt.hasPassed()) {
+      Child->signalTree(SIGKILL);
+      KillAt = Deadline::never();
+    }
+    if (HasWaited)
+      return std::nullopt;
+
+    pollfd Watched[] = {
+        {Interrupts.fd(), POLLIN, 0},
+        {HasEnded ? -1 : Child->eventFD(), POLLIN, 0},
+        {KeeperIsOpen && !HasEnded ? Keeper.get() : -1, POLLIN, 0},
+        {Captured[0].Source.get(), POLLIN, 0},
+        {Captured[1].Source.get(), POLLIN, 0}};
+    pollUntil(Watched, std::min(Until, KillAt));
+    if (Watched[0].revents)
+      Interrupts.clear();
+    for (CapturedStream &Stream : Captured)
+      Stream.pump();
+  }
+}
+
+Expected<std::unique_ptr<Supervisor>>
+startLocalExecutor(const LaunchOptions &Options, int In, int Out,
+                   Descriptor Ring) {
+  SpawnRequest Request;
+  Request.Arguments = {Options.ExecutorPath, "filedescs=" + std::to_string(In) +
+                                                 "," + std::to_string(Out)};
+  append_range(Request.Arguments, Options.ExecutorArgs);
+  Request.Process = Options;
+  Request.Streams = {Options.StdinFD, Options.StdoutFD, Options.StderrFD};
+  Request.Passed = {In, Out};
+  Request.Foreground = Options.Foreground;
+
+  std::array<CapturedStream, 2> Captured{
+      {{{}, Options.OnStdout}, {{}, Options.OnStderr}}};
+  std::array<Descriptor, 2> WriteEnds;
+  for (unsigned I = 0; I != 2; ++I) {
+    if (!Captured[I].Sink)
+      continue;
+    Expected<Pipe> Ends = Pipe::create();
+    if (!Ends)
+      return Ends.takeError();
+    Ends->Read.setNonBlocking();
+    Captured[I].Source = std::move(Ends->Read);
+    WriteEnds[I] = std::move(Ends->Write);
+    Request.Streams[I + 1] = WriteEnds[I].get();
+  }
+
+  Expected<SocketPair> Keeper = SocketPair::create(SOCK_SEQPACKET);
+  if (!Keeper)
+    return Keeper.takeError();
+  Expected<Doorbell> Interrupts = Doorbell::create();
+  if (!Interrupts)
+    return Interrupts.takeError();
+  Handoff Extras{std::move(Keeper->Far), std::move(Ring)};
+  Extras.addTo(Request);
+
+  Expected<std::unique_ptr<ChildProcess>> Child = ChildProcess::start(Request);
+  if (!Child)
+    return Child.takeError();
+  auto Watcher = std::make_unique<LocalSupervisor>(
+      std::move(*Child), std::move(Keeper->Near), std::move(*Interrupts),
+      std::move(Captured));
+  if (Options.CPULimit && *Options.CPULimit % 1s != 0s)
+    Watcher->send(
+        {ProcessCommand::LimitCPU, uint64_t(Options.CPULimit->count())});
+  return Watcher;
+}
+
+} // namespace outboard

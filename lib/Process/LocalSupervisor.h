@@ -1,0 +1,25 @@
+//===- LocalSupervisor.h - Starting an executor on this machine -*- C++ -*-===//
+
+#ifndef OUTBOARD_PROCESS_LOCALSUPERVISOR_H
+#define OUTBOARD_PROCESS_LOCALSUPERVISOR_H
+
+#include "Support/Descriptor.h"
+#include "Support/Supervisor.h"
+#include "outboard/Options.h"
+
+namespace outboard {
+
+/// Starts `ExecutorPath filedescs=In,Out` with the process options, streams and
+/// Foreground of \p Options, and supervises it: through its keeper if it turns
+/// out to have one, and otherwise as a plain child.
+///
+/// \p In and \p Out are the executor's ends of the channel and may be the same.
+/// \p Ring is optional. The Started event may come twice, the second time with
+/// the pid of the keeper's child.
+llvm::Expected<std::unique_ptr<Supervisor>>
+startLocalExecutor(const LaunchOptions &Options, int In, int Out,
+                   Descriptor Ring = {});
+
+} // namespace outboard
+
+#endif // OUTBOARD_PROCESS_LOCALSUPERVISOR_H
