@@ -7,6 +7,7 @@ outboard_add_module(Support
     Mapping.cpp
     Outcome.cpp
     Signals.cpp
+    Socket.cpp
     StackCapture.cpp
     Supervisor.cpp
     Thread.cpp
