@@ -10,15 +10,18 @@ using namespace llvm;
 namespace outboard {
 
 std::vector<RawFrame> StackCapture::frames() const {
-  constexpr size_t LongestName = 512;
+  auto NameAt = [&](uint32_t Offset, size_t Longest) {
+    return StringRef(Names, sizeof(Names))
+        .substr(Offset, Longest)
+        .split('\0')
+        .first.str();
+  };
+  // The limits keep the largest stack within one packet of the keeper's socket.
   std::vector<RawFrame> Result;
-  for (const Frame &F : ArrayRef(Frames).take_front(FrameCount)) {
-    StringRef Name = StringRef(Names, sizeof(Names))
-                         .substr(F.ModuleName, LongestName)
-                         .take_until([](char C) { return C == '\0'; });
-    Result.push_back(
-        {F.PC, F.IsReturnAddress != 0, F.Repeats, Name.str(), F.LoadBias});
-  }
+  for (const Frame &F : ArrayRef(Frames).take_front(FrameCount))
+    Result.push_back({F.PC, F.IsReturnAddress != 0, F.Repeats,
+                      NameAt(F.ModuleName, 512), F.LoadBias,
+                      NameAt(F.BuildID, 64)});
   return Result;
 }
 

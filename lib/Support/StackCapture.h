@@ -20,6 +20,8 @@ struct RawFrame {
   /// addresses.
   std::string Module;
   uint64_t LoadBias = 0;
+  /// In hexadecimal. Tells whether a file on this machine is the same one.
+  std::string BuildID;
 };
 
 /// Memory that an executor shares with its keeper. A signal handler fills it
@@ -27,7 +29,7 @@ struct RawFrame {
 /// death. The program may have scribbled on it.
 struct StackCapture {
   static constexpr unsigned MaxFrames = 256;
-  static constexpr uint32_t NoModule = ~0U;
+  static constexpr uint32_t NoName = ~0U;
 
   /// Asks a running executor where it is. This is glibc's SIGCANCEL, which a
   /// program can't block or handle through libc, and which glibc ignores when
@@ -44,7 +46,7 @@ struct StackCapture {
 
   struct Frame {
     uint64_t PC, LoadBias, Repeats;
-    uint32_t ModuleName; ///< An offset into Names, or NoModule.
+    uint32_t ModuleName, BuildID; ///< Offsets into Names, or NoName.
     uint32_t IsReturnAddress;
   };
 

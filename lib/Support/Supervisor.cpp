@@ -12,19 +12,20 @@ Supervisor::~Supervisor() = default;
 using SPSMaybe = sps::SPSOptional<uint64_t>;
 using SPSEventHead = sps::SPSTuple<uint8_t, int32_t, sps::SPSString, SPSMaybe,
                                    SPSMaybe, SPSMaybe, bool>;
-using SPSStack = sps::SPSSequence<
-    sps::SPSTuple<uint64_t, bool, uint64_t, sps::SPSString, uint64_t>>;
+using SPSStack =
+    sps::SPSSequence<sps::SPSTuple<uint64_t, bool, uint64_t, sps::SPSString,
+                                   uint64_t, sps::SPSString>>;
 using Maybe = std::optional<uint64_t>;
 using EventHead =
     std::tuple<uint8_t, int32_t, std::string, Maybe, Maybe, Maybe, bool>;
-using WireStack =
-    std::vector<std::tuple<uint64_t, bool, uint64_t, std::string, uint64_t>>;
+using WireStack = std::vector<
+    std::tuple<uint64_t, bool, uint64_t, std::string, uint64_t, std::string>>;
 
 std::string ProcessEvent::encode() const {
   WireStack Frames;
   for (const RawFrame &F : Stack)
     Frames.emplace_back(F.PC, F.IsReturnAddress, F.Repeats, F.Module,
-                        F.LoadBias);
+                        F.LoadBias, F.BuildID);
   Maybe Nanoseconds = CPUTime ? Maybe(CPUTime->count()) : std::nullopt;
   return encodeSPS<SPSEventHead, SPSStack>(
       EventHead(What, Value, Text, Nanoseconds, MaxResidentBytes, FaultAddress,
@@ -48,9 +49,9 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   Event.What = Kind(Number);
   if (Nanoseconds)
     Event.CPUTime = Duration(*Nanoseconds);
-  for (auto &[PC, IsReturnAddress, Repeats, Module, LoadBias] : Frames)
-    Event.Stack.push_back(
-        {PC, IsReturnAddress, Repeats, std::move(Module), LoadBias});
+  for (auto &[PC, IsReturnAddress, Repeats, Module, LoadBias, BuildID] : Frames)
+    Event.Stack.push_back({PC, IsReturnAddress, Repeats, std::move(Module),
+                           LoadBias, std::move(BuildID)});
   return Event;
 }
 

@@ -38,6 +38,11 @@ inline constexpr uint32_t MaxRunBytes = 32 * 1024;
 /// CPUs fetch cache lines in pairs.
 inline constexpr size_t LinePair = 128;
 
+/// An unlikely value, so that stray writes cause a needless wake-up and never a
+/// lost one.
+inline constexpr uint32_t Awake = 0x6b617761;
+inline constexpr uint32_t Asleep = 1;
+
 struct alignas(LinePair) Cell {
   /// The low half is the cell's number in the stream, counted from 1. The high
   /// half is its size: in Bytes if it fits there, and otherwise in the bulk
@@ -48,7 +53,7 @@ struct alignas(LinePair) Cell {
 
 /// One direction.
 struct Lane {
-  /// Nonzero while that side is asleep, or about to be. These are the futexes.
+  /// The futexes. Unless one holds Awake, that side may be asleep.
   alignas(LinePair) FutexWord ReaderSleeps;
   FutexWord WriterSleeps;
   /// Nonzero once the writer has written its last cell.

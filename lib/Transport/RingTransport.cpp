@@ -63,7 +63,7 @@ static uint32_t bulkSpan(uint32_t Size) {
 /// Pairs with await(): each side stores its word and then loads the other's,
 /// both in sequential order, so at least one of them sees the other.
 static void wake(FutexWord &Sleeps) {
-  if (Sleeps.load() && Sleeps.exchange(0))
+  if (Sleeps.load() != Awake && Sleeps.exchange(Awake) != Awake)
     futexWake(Sleeps, FutexScope::Shared);
 }
 
@@ -75,16 +75,14 @@ bool RingTransport::await(FutexWord &Sleeps, Deadline Until,
   auto IsDone = [&] { return IsReady() || isOver(); };
   if (Spin.spin(Until, IsDone))
     return IsReady();
+  if (Until.hasPassed())
+    return false;
   ++Sleepers;
-  while (!Until.hasPassed()) {
-    Sleeps = 1;
-    if (IsDone())
-      break;
-    futexWait(Sleeps, 1, Until, FutexScope::Shared);
-    if (IsDone())
-      break;
-  }
-  Sleeps.store(0, std::memory_order_relaxed);
+  do
+    Sleeps = Asleep;
+  while (!IsDone() && futexWait(Sleeps, Asleep, Until, FutexScope::Shared) &&
+         !IsDone());
+  Sleeps.store(Awake, std::memory_order_relaxed);
   --Sleepers;
   return IsReady();
 }
@@ -201,7 +199,7 @@ void RingTransport::shutdown() {
     wake(Out.ReaderSleeps);
     wake(In.WriterSleeps);
   }
-  // One wake isn't enough: a peer that keeps the shared word at 1 lets a thread
+  // One wake isn't enough: a peer that keeps resetting the word lets a thread
   // fall asleep just after it. The private count can't be forged.
   while (Sleepers) {
     futexWake(In.ReaderSleeps, FutexScope::Shared);

@@ -25,6 +25,7 @@ public:
 
   /// Uses \p Shared, which \p Owner keeps mapped if it is given.
   RingTransport(ring::Region &Shared, Side End, Mapping Owner = {});
+  ~RingTransport() override { shutdown(); }
 
   llvm::Expected<Transfer> read(llvm::MutableArrayRef<char> Buffer,
                                 Deadline Until) override;

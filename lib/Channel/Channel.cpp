@@ -1,0 +1,497 @@
+//===- Channel.cpp - Calls in both directions over one transport ----------===//
+
+#include "Channel/Channel.h"
+#include "Protocol/Payloads.h"
+#include "Support/Error.h"
+#include "Support/SPS.h"
+#include "Support/Time.h"
+#include "Support/Units.h"
+#include "outboard/Errors.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+static constexpr unsigned MaxInlineDepth = 16;
+/// How long a Hangup may wait behind frames that the peer isn't reading.
+static constexpr Duration HangupTime = 300ms;
+
+namespace {
+/// What this thread is in the middle of.
+struct ThreadState {
+  unsigned InlineDepth = 0;
+  const Channel *Serves = nullptr;
+  uint64_t Sequence = 0;
+  bool IsPrimary = false;
+};
+} // namespace
+static thread_local ThreadState ThisThread;
+
+Channel::InlineScope::InlineScope() { ++ThisThread.InlineDepth; }
+Channel::InlineScope::~InlineScope() { --ThisThread.InlineDepth; }
+
+static uint64_t frameSize(Pieces Payload) {
+  uint64_t Size = sizeof(FrameHeader);
+  for (ArrayRef<char> Piece : Payload)
+    Size += Piece.size();
+  return Size;
+}
+
+static std::string tooLarge(const char *What, uint64_t Size, uint64_t Limit) {
+  return (Twine(What) + " of " + Twine(Size) +
+          " bytes is past the frame limit of " + formatSize(Limit))
+      .str();
+}
+
+Channel::Channel(Role Self, std::unique_ptr<Transport> NewBytes,
+                 Delegate &Owner, const ChannelOptions &Options,
+                 std::optional<Inbox::StallLimit> Stall)
+    : Owner(Owner), Options(Options), Bytes(std::move(NewBytes)),
+      In(Self == Role::Controller ? Role::Executor : Role::Controller,
+         Options.MaxFrameBytes, std::move(Stall)),
+      Out(*Bytes, Options.MaxQueuedBytes,
+          [this](Error Problem) { handleBreak(std::move(Problem)); }),
+      Workers(Mutex, *this) {}
+
+Channel::~Channel() {
+  assert(Ending && "a channel must be finished before it is destroyed");
+  Workers.join();
+  Out.join();
+}
+
+//===----------------------------------------------------------------------===//
+// Starting
+//===----------------------------------------------------------------------===//
+
+void Channel::sendSetup(ArrayRef<char> Payload) {
+  send(Opcode::Setup, 0, 0, Payload);
+}
+
+Channel::Reply Channel::awaitSetup() {
+  Crew::Guard Lock(Mutex);
+  if (Ending)
+    return make_error<SessionEnded>(*Ending);
+  Caller Self;
+  AwaitsSetup = &Self;
+  await(Lock, Self, Deadline::never());
+  AwaitsSetup = nullptr;
+  return std::move(*Self.Answer);
+}
+
+void Channel::replaceTransport(std::unique_ptr<Transport> Next) {
+  Out.redirect(*Next);
+  Crew::Guard Lock(Mutex);
+  std::swap(Bytes, Next);
+  if (IsDraining || IsClosed)
+    Bytes->shutdown();
+}
+
+void Channel::allowThreads(std::optional<sigset_t> Mask) {
+  Out.allowThread();
+  Crew::Guard Lock(Mutex);
+  Workers.allowThreads(Mask);
+}
+
+void Channel::serve() {
+  Crew::Guard Lock(Mutex);
+  Workers.workAsPrimary(Lock);
+}
+
+Error Channel::serveInBackground() {
+  Out.allowThread();
+  Crew::Guard Lock(Mutex);
+  return Workers.startPrimary();
+}
+
+//===----------------------------------------------------------------------===//
+// Calling
+//===----------------------------------------------------------------------===//
+
+/// Sends a call, and returns with the lock held. False if it is already
+/// answered.
+bool Channel::begin(Crew::Guard &Lock, Caller &Self, uint64_t Tag,
+                    Pieces Arguments) {
+  Lock.lock();
+  if (Ending) {
+    Self.Answer.emplace(make_error<SessionEnded>(*Ending));
+    return false;
+  }
+  if (uint64_t Size = frameSize(Arguments); Size > Options.MaxFrameBytes) {
+    Self.Answer.emplace(
+        makeError(tooLarge("a call", Size, Options.MaxFrameBytes)));
+    return false;
+  }
+  Self.Sequence = NextSequence++;
+  Pending[Self.Sequence].Waiting = &Self;
+  Lock.unlock();
+
+  bool WasSent =
+      IsClosed || send(Opcode::CallWrapper, Self.Sequence, Tag, Arguments);
+  Lock.lock();
+  if (!WasSent && Pending.erase(Self.Sequence))
+    Self.Answer.emplace(make_error<QueueFull>());
+  return !Self.Answer;
+}
+
+Channel::Reply Channel::call(uint64_t Tag, Pieces Arguments, Deadline Until) {
+  Caller Self;
+  Crew::Guard Lock(Mutex, std::defer_lock);
+  bool IsNested = ThisThread.Serves == this;
+  if (IsNested && Nesting.load(std::memory_order_relaxed) >= MaxNesting)
+    return makeError("calls are nested more than " + Twine(MaxNesting) +
+                     " deep");
+  if (begin(Lock, Self, Tag, Arguments)) {
+    Nesting.store(Nesting + IsNested, std::memory_order_relaxed);
+    await(Lock, Self, Until);
+    Nesting.store(Nesting - IsNested, std::memory_order_relaxed);
+  }
+  if (Self.Answer)
+    return std::move(*Self.Answer);
+  Pending[Self.Sequence].Waiting = nullptr;
+  return make_error<TimedOut>();
+}
+
+/// True, with the lock dropped, if the call is answered. Otherwise keeps the
+/// lock.
+bool Channel::beginAsync(Crew::Guard &Lock, Caller &Self, uint64_t Tag,
+                         Pieces Arguments, Duration Patience) {
+  if (begin(Lock, Self, Tag, Arguments)) {
+    bool IsPipelining = PipeliningThread == ::pthread_self() &&
+                        Pending.contains(PipeliningCall);
+    if (!IsPipelining && Patience != 0s &&
+        ThisThread.InlineDepth < MaxInlineDepth)
+      await(Lock, Self, Patience);
+  }
+  if (!Self.Answer)
+    return false;
+  Lock.unlock();
+  return true;
+}
+
+void Channel::leavePending(Caller &Self, ReplyHandler OnReply) {
+  Pending[Self.Sequence] = {nullptr, std::move(OnReply)};
+  ++PendingHandlers;
+  PipeliningThread = ::pthread_self();
+  PipeliningCall = Self.Sequence;
+  passRoleOn();
+}
+
+void Channel::expire(uint64_t Sequence) {
+  Crew::Guard Lock(Mutex);
+  auto Found = Pending.find(Sequence);
+  if (Found == Pending.end() || !Found->second.Handler)
+    return;
+  --PendingHandlers;
+  Workers.queue(
+      [Handler = std::exchange(Found->second.Handler, nullptr)]() mutable {
+        Handler(make_error<TimedOut>());
+      });
+}
+
+/// Reads, or sleeps while another thread does, until the answer or the
+/// deadline.
+void Channel::await(Crew::Guard &Lock, Caller &Self, Deadline Until) {
+  ReadResult Last = ReadResult::Again;
+  while (!Self.Answer && Last != ReadResult::TimedOut) {
+    if (Last == ReadResult::Again && Workers.tryTakeRole()) {
+      Last = readOne(Lock, ReadBy::Caller, Until);
+      // Others' frames may keep coming long after this caller should have left.
+      if (!Self.Answer && Until.hasPassed())
+        break;
+      continue;
+    }
+    Waiting.push_back(Self);
+    Last = Self.sleep(Lock, Until, &Spin) ? ReadResult::Again
+                                          : ReadResult::TimedOut;
+    Waiting.remove(Self);
+  }
+  passRoleOn();
+}
+
+/// Finds a reader at once if anyone still needs one. If not, the role lies free
+/// for the next caller, or for the watch.
+void Channel::passRoleOn() {
+  if (!Workers.roleIsFree())
+    return;
+  if (!Waiting.empty())
+    Waiting.front().wake();
+  else if (PendingHandlers)
+    Workers.summonReader();
+}
+
+void Channel::sendResult(uint64_t Sequence, const WrapperBuffer &Result) {
+  if (ThisThread.Serves == this && ThisThread.IsPrimary &&
+      ThisThread.Sequence == Sequence)
+    Workers.primaryIsFinishing();
+  CallsAnswered.fetch_add(1, std::memory_order_relaxed);
+
+  std::string Problem;
+  if (const char *Message = Result.getOutOfBandError()) {
+    Problem = Message;
+  } else if (uint64_t Size = frameSize(bytesOf(Result));
+             Size > Options.MaxFrameBytes) {
+    Problem = tooLarge("a result", Size, Options.MaxFrameBytes);
+  } else {
+    send(Opcode::Result, Sequence, 0, bytesOf(Result));
+    return;
+  }
+  // A stock peer refuses the tag. An empty Result is all that it can be told.
+  if (PeerIsOutboard)
+    send(Opcode::Result, Sequence, OutOfBandErrorTag, asBytes(Problem));
+  else
+    send(Opcode::Result, Sequence, 0, {});
+}
+
+bool Channel::send(Opcode Op, uint64_t Sequence, uint64_t Tag, Pieces Payload) {
+  FrameHeader Header{frameSize(Payload), Op, Sequence, Tag};
+  if (Options.Trace)
+    trace("send", Header);
+  return Out.send(Header, Payload);
+}
+
+void Channel::trace(const char *Direction, const FrameHeader &Header) {
+  std::string Line = (Twine(Direction) + " " + toString(Header.Op) +
+                      " seq=" + Twine(Header.Sequence) + " target=0x" +
+                      utohexstr(Header.Tag, /*LowerCase=*/true) +
+                      " size=" + Twine(Header.Size))
+                         .str();
+  std::lock_guard Lock(TraceMutex);
+  Options.Trace(Line);
+}
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+bool Channel::readAsWorker(Crew::Guard &Lock, bool IsPrimary) {
+  return readOne(Lock, IsPrimary ? ReadBy::Primary : ReadBy::Worker,
+                 Deadline::never()) == ReadResult::Again;
+}
+
+/// Starts with the role and the lock, and ends with only the lock.
+Channel::ReadResult Channel::readOne(Crew::Guard &Lock, ReadBy Who,
+                                     Deadline Until) {
+  Lock.unlock();
+  Frame Next;
+  Inbox::Status Status = In.read(*Bytes, Until, Next);
+  if (Status == Inbox::GotFrame && Options.Trace)
+    trace("recv", Next);
+  Lock.lock();
+  Workers.putRoleDown();
+  if (Status == Inbox::TimedOut)
+    return ReadResult::TimedOut;
+  if (Status == Inbox::Closed)
+    return closeAsReader(Lock, In.takeClosure());
+  if (IsClosed)
+    return ReadResult::Again;
+
+  switch (Next.Op) {
+  case Opcode::Result:
+    return takeResult(Lock, Who, Next);
+  case Opcode::CallWrapper:
+    return takeCall(Lock, Who, Next);
+  case Opcode::Setup:
+    assert(AwaitsSetup && "only awaitSetup() reads before Setup");
+    AwaitsSetup->Answer.emplace(std::move(Next.Payload));
+    return ReadResult::Again;
+  case Opcode::Hangup:
+    Expected<HangupInfo> Info = HangupInfo::decode(bytesOf(Next.Payload));
+    if (!Info)
+      return closeAsReader(
+          Lock, {Closure::ProtocolError, toString(Info.takeError())});
+    return closeAsReader(
+        Lock, {Info->Problem ? Closure::PeerError : Closure::PeerHungUp,
+               Info->Problem.value_or("")});
+  }
+  llvm_unreachable("the decoder checks the opcode");
+}
+
+Channel::ReadResult Channel::takeResult(Crew::Guard &Lock, ReadBy Who,
+                                        Frame &Result) {
+  // The bound also keeps DenseMap's reserved keys away from it.
+  auto Found = Result.Sequence < NextSequence ? Pending.find(Result.Sequence)
+                                              : Pending.end();
+  if (Found == Pending.end())
+    return closeAsReader(Lock, {Closure::ProtocolError,
+                                "got a Result for no call (sequence number " +
+                                    utostr(Result.Sequence) + ")"});
+  if (Result.Tag != 0) {
+    if (!PeerIsOutboard || Result.Tag != OutOfBandErrorTag)
+      return closeAsReader(
+          Lock, {Closure::ProtocolError,
+                 "a Result has the unknown tag " + utostr(Result.Tag)});
+    Result.Payload = WrapperBuffer::createOutOfBandError(
+        std::string(Result.Payload.data(), Result.Payload.size()));
+  }
+
+  if (Caller *Waiter = Found->second.Waiting) {
+    Pending.erase(Found);
+    Waiter->Answer.emplace(std::move(Result.Payload));
+    Waiter->wake();
+    // A worker that steps aside lets this caller read its next reply itself.
+    if (Who == ReadBy::Caller || PendingHandlers)
+      return ReadResult::Again;
+    passRoleOn();
+    return ReadResult::StepAside;
+  }
+
+  ReplyHandler Handler = std::move(Found->second.Handler);
+  Pending.erase(Found);
+  if (!Handler)
+    return ReadResult::Again;
+  --PendingHandlers;
+  auto Complete = [Handler = std::move(Handler),
+                   Bytes = std::move(Result.Payload)]() mutable {
+    std::exchange(Handler, nullptr)(std::move(Bytes));
+  };
+  // A caller may hold locks that another call's handler needs.
+  if (Who != ReadBy::Caller && Workers.shouldRunHere(Who == ReadBy::Primary))
+    Workers.runHere(Lock, Who == ReadBy::Primary, Complete);
+  else
+    Workers.queue(std::move(Complete));
+  return ReadResult::Again;
+}
+
+Channel::ReadResult Channel::takeCall(Crew::Guard &Lock, ReadBy Who,
+                                      Frame &Call) {
+  ++CallsReceived;
+  auto Run = [&] { runCall(std::move(Call)); };
+  if (Who != ReadBy::Caller && Workers.shouldRunHere(Who == ReadBy::Primary)) {
+    Workers.runHere(Lock, Who == ReadBy::Primary, Run);
+    return ReadResult::Again;
+  }
+  if (Who == ReadBy::Caller && ThisThread.InlineDepth < MaxInlineDepth &&
+      Owner.runsInline(Call.Tag)) {
+    InlineScope Scope;
+    Lock.unlock();
+    Run();
+    Lock.lock();
+    return ReadResult::Again;
+  }
+  Workers.queue([this, Call = std::move(Call)]() mutable {
+    if (!IsClosed)
+      runCall(std::move(Call));
+  });
+  // More calls tend to follow, and a worker that reads them can run them
+  // itself.
+  return Who == ReadBy::Caller && Workers.hasThreads() ? ReadResult::StepAside
+                                                       : ReadResult::Again;
+}
+
+void Channel::runCall(Frame Call) {
+  ThreadState &State = ThisThread;
+  ThreadState Outer = State;
+  // A call run inline, inside the primary's own job, doesn't free the primary.
+  State = {Outer.InlineDepth, this, Call.Sequence,
+           Outer.InlineDepth == 0 && Workers.isPrimaryThread()};
+  Owner.handleCall(std::move(Call));
+  State = Outer;
+}
+
+//===----------------------------------------------------------------------===//
+// Ending
+//===----------------------------------------------------------------------===//
+
+/// Needs the lock. True for the first reason only.
+bool Channel::markClosed(Closure &Why) {
+  if (IsClosed)
+    return false;
+  IsClosed = true;
+  Why.CallsWerePending = !Pending.empty() || CallsAnswered != CallsReceived;
+  Workers.stopReading();
+  return true;
+}
+
+void Channel::completeClose(const Closure &Why,
+                            std::optional<std::string> Problem) {
+  if (Why.What == Closure::ProtocolError)
+    Problem = "protocol error: " + Why.Message;
+  if (Why.What == Closure::HungUp || Why.What == Closure::ProtocolError) {
+    send(Opcode::Hangup, 0, 0,
+         asBytes(HangupInfo{std::move(Problem)}.encode()));
+    Out.flush(HangupTime);
+  }
+  {
+    Crew::Guard Lock(Mutex);
+    Bytes->shutdown();
+  }
+  Owner.handleClose(Why);
+}
+
+void Channel::close(Closure Why, std::optional<std::string> Problem) {
+  Crew::Guard Lock(Mutex);
+  if (!markClosed(Why))
+    return;
+  Lock.unlock();
+  completeClose(Why, std::move(Problem));
+}
+
+Channel::ReadResult Channel::closeAsReader(Crew::Guard &Lock, Closure Why) {
+  if (markClosed(Why)) {
+    Lock.unlock();
+    completeClose(Why, std::nullopt);
+    Lock.lock();
+  }
+  return ReadResult::Again;
+}
+
+void Channel::hangUp(std::optional<std::string> Problem) {
+  close({Closure::HungUp, Problem.value_or("")}, Problem);
+}
+
+void Channel::reject(std::string Problem) {
+  close({Closure::ProtocolError, std::move(Problem)});
+}
+
+/// A peer that has stopped reading may have said why first, so read on.
+void Channel::handleBreak(Error Problem) {
+  if (Problem)
+    close(closureFor(std::move(Problem)));
+  else
+    drain();
+}
+
+void Channel::drain() {
+  Crew::Guard Lock(Mutex);
+  IsDraining = true;
+  Bytes->shutdown();
+  if (Workers.roleIsFree() && !Waiting.empty())
+    Waiting.front().wake();
+  else
+    Workers.summonReader();
+}
+
+void Channel::finish(const Outcome &Final) {
+  close({Closure::Lost});
+  Crew::Guard Lock(Mutex);
+  if (Ending)
+    return;
+  Ending = Final;
+
+  auto Fail = [&](Caller &Waiter) {
+    if (!Waiter.Answer)
+      Waiter.Answer.emplace(make_error<SessionEnded>(Final));
+    Waiter.wake();
+  };
+  if (AwaitsSetup)
+    Fail(*AwaitsSetup);
+  std::vector<std::pair<uint64_t, ReplyHandler>> Handlers;
+  for (auto &[Sequence, Call] : Pending) {
+    if (Call.Waiting)
+      Fail(*Call.Waiting);
+    else if (Call.Handler)
+      Handlers.emplace_back(Sequence, std::move(Call.Handler));
+  }
+  Pending.clear();
+  PendingHandlers = 0;
+  Workers.dismiss();
+  Lock.unlock();
+
+  sort(Handlers, less_first());
+  for (auto &[Sequence, Handler] : Handlers)
+    std::exchange(Handler, nullptr)(make_error<SessionEnded>(Final));
+}
+
+} // namespace outboard

@@ -1,0 +1,201 @@
+//===- Channel.h - Calls in both directions over one transport --*- C++ -*-===//
+///
+/// \file
+/// The same class serves the controller and the executor. Crew.h explains which
+/// thread does what. The invariants:
+///
+///  - A channel is open, then closed, then finished, and never goes back.
+///  - Closing stops the I/O, and the first reason stands. Calls stay pending,
+///    because the owner may know a better cause than the connection showed.
+///  - Finishing fails every pending and later call, with the owner's Outcome.
+///  - Whoever takes a call out of the map completes it, so that happens once.
+///  - Handlers and the delegate never run under a lock.
+///  - Hangup is sent at most once, and nothing follows it.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_CHANNEL_CHANNEL_H
+#define OUTBOARD_CHANNEL_CHANNEL_H
+
+#include "Channel/Crew.h"
+#include "Channel/Inbox.h"
+#include "Channel/Outbox.h"
+#include "outboard/Options.h"
+#include "outboard/Outcome.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace outboard {
+
+/// Thread-safe, except where noted.
+class Channel final : Crew::Reader {
+public:
+  /// The peer's bytes or out-of-band error; or SessionEnded, TimedOut,
+  /// QueueFull or an error that says why the call couldn't be sent.
+  using Reply = llvm::Expected<WrapperBuffer>;
+  using ReplyHandler = llvm::unique_function<void(Reply)>;
+
+  /// How many of the peer's calls may be waiting, at once, on calls back to it.
+  static constexpr unsigned MaxNesting = Crew::MaxWorkers / 2;
+
+  class Delegate {
+  public:
+    /// Must lead to one sendResult(), now or later. May block, and may call.
+    virtual void handleCall(Frame Call) = 0;
+    /// Whether a thread that is waiting for its own reply may run this call.
+    /// Alone among these, it is called under the lock.
+    virtual bool runsInline(uint64_t Tag) { return false; }
+    /// Called once. Must lead to finish(), now or later.
+    virtual void handleClose(const Closure &Why) = 0;
+
+  protected:
+    ~Delegate() = default;
+  };
+
+  Channel(Role Self, std::unique_ptr<Transport> Bytes, Delegate &Owner,
+          const ChannelOptions &Options,
+          std::optional<Inbox::StallLimit> Stall = std::nullopt);
+  /// It must be finished, and this must not be one of its workers.
+  ~Channel();
+
+  /// \name Starting
+  /// For one thread, before any worker reads.
+  /// @{
+  void sendSetup(llvm::ArrayRef<char> Payload);
+  Reply awaitSetup();
+  /// Moves to another transport at a point that both sides have agreed on.
+  void replaceTransport(std::unique_ptr<Transport> Next);
+  /// From now on out-of-band errors travel with their message.
+  void peerIsOutboard() { PeerIsOutboard = true; }
+  /// Until this is called the channel starts no thread. With no \p Mask, its
+  /// workers block signals.
+  void allowThreads(std::optional<sigset_t> Mask = std::nullopt);
+  /// Serves the peer on this thread, until the channel is finished.
+  void serve();
+  /// Serves the peer on a new thread.
+  llvm::Error serveInBackground();
+  /// @}
+
+  /// After the deadline the call runs on, and its Result is dropped.
+  Reply call(uint64_t Tag, Pieces Arguments,
+             Deadline Until = Deadline::never());
+
+  /// Returns promptly, whatever the peer does. \p OnReply runs once: on this
+  /// thread if the reply comes within \p Patience, and otherwise on a worker or
+  /// in finish(). Gives the call's number if it is still pending.
+  template <typename Handler>
+  std::optional<uint64_t> callAsync(uint64_t Tag, Pieces Arguments,
+                                    Handler &&OnReply,
+                                    Duration Patience = DefaultPatience) {
+    Caller Self;
+    Crew::Guard Lock(Mutex, std::defer_lock);
+    if (!beginAsync(Lock, Self, Tag, Arguments, Patience)) {
+      leavePending(Self, ReplyHandler(std::forward<Handler>(OnReply)));
+      return Self.Sequence;
+    }
+    InlineScope Scope;
+    OnReply(std::move(*Self.Answer));
+    return std::nullopt;
+  }
+
+  /// Fails an asynchronous call with TimedOut, if it is still pending.
+  void expire(uint64_t Sequence);
+
+  void sendResult(uint64_t Sequence, const WrapperBuffer &Result);
+
+  /// \name Ending
+  /// Each takes a bounded time, and may be called again.
+  /// @{
+  void hangUp(std::optional<std::string> Problem = std::nullopt);
+  /// Closes with a protocol error, and tells the peer what it did.
+  void reject(std::string Problem);
+  /// The peer is gone: reads what it had already sent, and then closes.
+  void drain();
+  /// Closes too, if need be. Runs the pending calls' handlers on this thread.
+  void finish(const Outcome &Ending);
+  /// @}
+
+  /// Waits for the workers of a finished channel, and so for every handler.
+  void join() { Workers.join(); }
+  bool isClosed() const { return IsClosed; }
+
+private:
+  /// ORC's own callWrapper() is an asynchronous call and a wait, and looks like
+  /// any other from here. This brief wait is how it reads its own reply.
+  static constexpr Duration DefaultPatience = std::chrono::microseconds(100);
+
+  /// A thread that is waiting for a reply.
+  struct Caller : Crew::Sleeper {
+    uint64_t Sequence = 0;
+    std::optional<Reply> Answer;
+  };
+
+  /// With neither member, the call has timed out and its Result is unwanted.
+  struct PendingCall {
+    Caller *Waiting = nullptr;
+    ReplyHandler Handler;
+  };
+
+  /// Counts the handlers on this thread's stack. One that makes the next call
+  /// of a long chain would otherwise overflow it.
+  struct InlineScope {
+    InlineScope();
+    ~InlineScope();
+  };
+
+  bool begin(Crew::Guard &Lock, Caller &Self, uint64_t Tag, Pieces Arguments);
+  bool beginAsync(Crew::Guard &Lock, Caller &Self, uint64_t Tag,
+                  Pieces Arguments, Duration Patience);
+  void leavePending(Caller &Self, ReplyHandler OnReply);
+  void await(Crew::Guard &Lock, Caller &Self, Deadline Until);
+  void passRoleOn();
+
+  enum class ReadResult { Again, StepAside, TimedOut };
+  enum class ReadBy { Caller, Worker, Primary };
+  bool readAsWorker(Crew::Guard &Lock, bool IsPrimary) override;
+  ReadResult readOne(Crew::Guard &Lock, ReadBy Who, Deadline Until);
+  ReadResult takeResult(Crew::Guard &Lock, ReadBy Who, Frame &Result);
+  ReadResult takeCall(Crew::Guard &Lock, ReadBy Who, Frame &Call);
+  ReadResult closeAsReader(Crew::Guard &Lock, Closure Why);
+  void runCall(Frame Call);
+
+  bool send(Opcode Op, uint64_t Sequence, uint64_t Tag, Pieces Payload);
+  void trace(const char *Direction, const FrameHeader &Header);
+  bool markClosed(Closure &Why);
+  void close(Closure Why, std::optional<std::string> Problem = std::nullopt);
+  void completeClose(const Closure &Why, std::optional<std::string> Problem);
+  void handleBreak(llvm::Error Problem);
+
+  Delegate &Owner;
+  const ChannelOptions Options;
+  std::atomic<bool> PeerIsOutboard{false};
+  std::mutex TraceMutex;
+  Spinner Spin;
+
+  BriefMutex Mutex;
+  std::unique_ptr<Transport> Bytes;
+  uint64_t NextSequence = 0;
+  llvm::DenseMap<uint64_t, PendingCall> Pending;
+  size_t PendingHandlers = 0;
+  Caller *AwaitsSetup = nullptr;
+  /// Callers that would read if the role were free.
+  llvm::simple_ilist<Crew::Sleeper> Waiting;
+  /// The last call left pending. While it still is, its thread is pipelining,
+  /// and shouldn't be held up by waits.
+  pthread_t PipeliningThread{};
+  uint64_t PipeliningCall = 0;
+  std::atomic<unsigned> Nesting{0};
+  uint64_t CallsReceived = 0;
+  std::atomic<uint64_t> CallsAnswered{0};
+  bool IsDraining = false;
+  std::atomic<bool> IsClosed{false};
+  std::optional<Outcome> Ending;
+
+  Inbox In;
+  Outbox Out;
+  Crew Workers;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_CHANNEL_CHANNEL_H

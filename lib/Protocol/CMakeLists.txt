@@ -1,0 +1,6 @@
+outboard_add_module(Protocol
+  SOURCES
+    FrameDecoder.cpp
+    Payloads.cpp
+    StateMachine.cpp
+  USES Support)

@@ -1,0 +1,39 @@
+//===- Payloads.h - What Setup and Hangup carry -----------------*- C++ -*-===//
+
+#ifndef OUTBOARD_PROTOCOL_PAYLOADS_H
+#define OUTBOARD_PROTOCOL_PAYLOADS_H
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ExecutionEngine/Orc/Shared/ExecutorAddress.h"
+#include "llvm/Support/Error.h"
+
+#include <optional>
+#include <vector>
+
+namespace outboard {
+
+struct SetupInfo {
+  std::string Triple;
+  uint64_t PageSize = 0;
+  llvm::StringMap<std::vector<char>> Values;
+  llvm::StringMap<llvm::orc::ExecutorAddr> Symbols;
+
+  std::string encode() const;
+  static llvm::Expected<SetupInfo> decode(llvm::ArrayRef<char> Payload);
+
+  /// Outboard's own values are each one u64.
+  void setNumber(llvm::StringRef Key, uint64_t Number);
+  std::optional<uint64_t> number(llvm::StringRef Key) const;
+};
+
+struct HangupInfo {
+  /// Why the sender gave up, unless this is a normal end.
+  std::optional<std::string> Problem;
+
+  std::string encode() const;
+  static llvm::Expected<HangupInfo> decode(llvm::ArrayRef<char> Payload);
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_PROTOCOL_PAYLOADS_H
