@@ -22,3 +22,4 @@ include(OutboardFindLLVM)
 include(OutboardTargets)
 
 add_subdirectory(lib)
+add_subdirectory(tools)

@@ -30,6 +30,7 @@ namespace outboard {
 /// What applies to either end of any session.
 struct ChannelOptions {
   /// A larger frame is refused when sent, and a protocol error when received.
+  /// Outboard's executor takes on its controller's limit.
   uint64_t MaxFrameBytes = uint64_t(2) << 30;
   /// Calls fail with QueueFull while this much is waiting to be written.
   uint64_t MaxQueuedBytes = uint64_t(1) << 30;

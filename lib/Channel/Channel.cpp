@@ -24,7 +24,7 @@ struct ThreadState {
   unsigned InlineDepth = 0;
   const Channel *Serves = nullptr;
   uint64_t Sequence = 0;
-  bool IsPrimary = false;
+  bool AnswerFreesPrimary = false;
 };
 } // namespace
 static thread_local ThreadState ThisThread;
@@ -48,7 +48,7 @@ static std::string tooLarge(const char *What, uint64_t Size, uint64_t Limit) {
 Channel::Channel(Role Self, std::unique_ptr<Transport> NewBytes,
                  Delegate &Owner, const ChannelOptions &Options,
                  std::optional<Inbox::StallLimit> Stall)
-    : Owner(Owner), Options(Options), Bytes(std::move(NewBytes)),
+    : Side(Self), Owner(Owner), Options(Options), Bytes(std::move(NewBytes)),
       In(Self == Role::Controller ? Role::Executor : Role::Controller,
          Options.MaxFrameBytes, std::move(Stall)),
       Out(*Bytes, Options.MaxQueuedBytes,
@@ -222,7 +222,7 @@ void Channel::passRoleOn() {
 }
 
 void Channel::sendResult(uint64_t Sequence, const WrapperBuffer &Result) {
-  if (ThisThread.Serves == this && ThisThread.IsPrimary &&
+  if (ThisThread.Serves == this && ThisThread.AnswerFreesPrimary &&
       ThisThread.Sequence == Sequence)
     Workers.primaryIsFinishing();
   CallsAnswered.fetch_add(1, std::memory_order_relaxed);
@@ -383,9 +383,9 @@ Channel::ReadResult Channel::takeCall(Crew::Guard &Lock, ReadBy Who,
 void Channel::runCall(Frame Call) {
   ThreadState &State = ThisThread;
   ThreadState Outer = State;
-  // A call run inline, inside the primary's own job, doesn't free the primary.
+  // A controller's handler may answer early and then go on working.
   State = {Outer.InlineDepth, this, Call.Sequence,
-           Outer.InlineDepth == 0 && Workers.isPrimaryThread()};
+           Side == Role::Executor && Workers.isPrimaryThread()};
   Owner.handleCall(std::move(Call));
   State = Outer;
 }

@@ -65,6 +65,9 @@ public:
   Reply awaitSetup();
   /// Moves to another transport at a point that both sides have agreed on.
   void replaceTransport(std::unique_ptr<Transport> Next);
+  void setMaxFrameBytes(uint64_t Limit) {
+    In.setLimit(Options.MaxFrameBytes = Limit);
+  }
   /// From now on out-of-band errors travel with their message.
   void peerIsOutboard() { PeerIsOutboard = true; }
   /// Until this is called the channel starts no thread. With no \p Mask, its
@@ -117,6 +120,7 @@ public:
 
   /// Waits for the workers of a finished channel, and so for every handler.
   void join() { Workers.join(); }
+  bool isOnWorker() const { return Thread::isWorkingFor(&Workers); }
   bool isClosed() const { return IsClosed; }
 
 private:
@@ -166,8 +170,9 @@ private:
   void completeClose(const Closure &Why, std::optional<std::string> Problem);
   void handleBreak(llvm::Error Problem);
 
+  const Role Side;
   Delegate &Owner;
-  const ChannelOptions Options;
+  ChannelOptions Options;
   std::atomic<bool> PeerIsOutboard{false};
   std::mutex TraceMutex;
   Spinner Spin;

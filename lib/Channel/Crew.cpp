@@ -47,6 +47,7 @@ Error Crew::startPrimary() {
 
 Error Crew::startWorker(bool IsPrimary) {
   auto Body = [=, this] {
+    Thread::workFor(this);
     Guard Lock(Mutex);
     --Starting;
     work(Lock, IsPrimary, /*StartsIdle=*/true);

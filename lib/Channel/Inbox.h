@@ -30,6 +30,8 @@ public:
 
   Status read(Transport &From, Deadline Until, Frame &Out);
 
+  void setLimit(uint64_t Bytes) { Decoder.setLimit(Bytes); }
+
   /// Why read() said Closed.
   Closure takeClosure() { return std::move(Why); }
 

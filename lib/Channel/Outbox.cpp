@@ -104,7 +104,8 @@ void Outbox::runWriter() {
     std::string Bytes = std::move(Backlog.front());
     Backlog.pop_front();
     Lock.unlock();
-    write(ArrayRef(Bytes.data(), Bytes.size()), Deadline::never());
+    std::ignore =
+        write(ArrayRef(Bytes.data(), Bytes.size()), Deadline::never());
     reportBreak();
     Lock.lock();
     QueuedBytes -= Bytes.size();

@@ -19,6 +19,8 @@ public:
   explicit FrameDecoder(uint64_t MaxFrameBytes)
       : MaxFrameBytes(MaxFrameBytes) {}
 
+  void setLimit(uint64_t Bytes) { MaxFrameBytes = Bytes; }
+
   /// Never empty. Call it only after next() has returned false.
   llvm::MutableArrayRef<char> space();
   void commit(size_t Bytes) { (Long ? LongFilled : End) += Bytes; }
@@ -43,7 +45,7 @@ private:
   llvm::Error badHeader(const llvm::Twine &Problem) const;
   llvm::Expected<bool> continueLong(Frame &Out);
 
-  const uint64_t MaxFrameBytes;
+  uint64_t MaxFrameBytes;
 
   /// Small frames gather here, so that one read can bring many.
   size_t Begin = 0, End = 0;

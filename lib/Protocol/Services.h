@@ -40,10 +40,11 @@ inline constexpr char RingKey[] = "outboard.shm";
 inline constexpr uint64_t Version = 1;
 inline constexpr uint64_t RingVersion = 1;
 
-/// Takes up the extensions: (version, AcceptFlags) -> the arena for JIT'd code,
-/// which is empty if there is none. If called at all, it is the first call.
+/// Takes up the extensions: (version, AcceptFlags, frame limit) -> the arena
+/// for JIT'd code, which is empty if there is none. If called at all, it is the
+/// first call.
 inline constexpr char Accept[] = "__outboard_accept";
-using AcceptSignature = sps::SPSExecutorAddrRange(uint64_t, uint64_t);
+using AcceptSignature = sps::SPSExecutorAddrRange(uint64_t, uint64_t, uint64_t);
 enum AcceptFlags : uint64_t {
   /// Every frame after this call's Result goes through the ring.
   UseRing = 1,

@@ -38,7 +38,7 @@ struct StackCapture {
 
   enum Stage : uint32_t {
     Empty,
-    Writing,
+
     Written,
     /// After a sample: SIGTERM is on its way, so the program may go on.
     Released,

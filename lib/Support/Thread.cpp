@@ -17,11 +17,11 @@ struct Errand {
 };
 } // namespace
 
-static thread_local bool Inside = false;
+static thread_local const void *Employer = nullptr;
 
 static void *runErrand(void *Argument) {
   std::unique_ptr<Errand> Mine(static_cast<Errand *>(Argument));
-  Inside = true;
+
   ::pthread_setname_np(::pthread_self(), Mine->Name);
   Mine->Body();
   return nullptr;
@@ -47,7 +47,8 @@ Expected<Thread> Thread::start(const char *Name, unique_function<void()> Body,
   return Started;
 }
 
-bool Thread::isInside() { return Inside; }
+void Thread::workFor(const void *Owner) { Employer = Owner; }
+bool Thread::isWorkingFor(const void *Owner) { return Employer == Owner; }
 
 void Thread::join() {
   if (Handle)

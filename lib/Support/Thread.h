@@ -32,8 +32,9 @@ public:
                                       llvm::unique_function<void()> Body,
                                       const sigset_t *Mask = nullptr);
 
-  /// Whether the caller runs on a thread that start() made.
-  static bool isInside();
+  /// Lets an object know its own threads, which it must never wait for.
+  static void workFor(const void *Owner);
+  static bool isWorkingFor(const void *Owner);
 
   explicit operator bool() const { return Handle.has_value(); }
   void join();

@@ -1,0 +1,12 @@
+outboard_add_module(Controller
+  SOURCES
+    ExecutorHandle.cpp
+    Lifecycle.cpp
+    MemoryAccess.cpp
+    MemoryManager.cpp
+    RangeAllocator.cpp
+    RemoteExecutor.cpp
+    Session.cpp
+    Verdict.cpp
+  USES Channel Symbolize
+  LLVM OrcJIT JITLink)

@@ -1,0 +1,22 @@
+//===- MemoryAccess.h - Reading and writing the executor's memory -*- C++
+//-*-===//
+
+#ifndef OUTBOARD_CONTROLLER_MEMORYACCESS_H
+#define OUTBOARD_CONTROLLER_MEMORYACCESS_H
+
+#include "llvm/ExecutionEngine/Orc/MemoryAccess.h"
+
+namespace outboard {
+
+namespace detail {
+class Session;
+} // namespace detail
+
+/// Works through the stock wrappers, and so with any executor. A bad address
+/// crashes the executor, as it would with LLVM's own.
+std::unique_ptr<llvm::orc::MemoryAccess>
+makeMemoryAccess(detail::Session &Executor);
+
+} // namespace outboard
+
+#endif // OUTBOARD_CONTROLLER_MEMORYACCESS_H

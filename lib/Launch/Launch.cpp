@@ -1,0 +1,66 @@
+//===- Launch.cpp - Getting an executor -----------------------------------===//
+
+#include "outboard/Launch.h"
+#include "Launch/Routes.h"
+#include "Support/Error.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+Expected<std::unique_ptr<RemoteExecutor>> launch(const LaunchOptions &Options) {
+  Expected<std::unique_ptr<Session>> New = startSession(Options, Purpose::JIT);
+  if (!New)
+    return New.takeError();
+  if (Error Err = (*New)->handshake())
+    return Err;
+  return Session::toRemoteExecutor(std::move(*New));
+}
+
+struct PendingExecutor::Launching {
+  ~Launching() {
+    if (Executor)
+      Executor->handle().kill();
+    Handshake.join();
+  }
+
+  std::unique_ptr<Session> Executor;
+  /// Set by the thread. Why it failed is the handle's Outcome.
+  bool IsReady = false;
+  Thread Handshake;
+};
+
+PendingExecutor::PendingExecutor(ExecutorHandle Handle,
+                                 std::unique_ptr<Launching> Impl)
+    : Handle(std::move(Handle)), Impl(std::move(Impl)) {}
+PendingExecutor::PendingExecutor(PendingExecutor &&) noexcept = default;
+PendingExecutor &
+PendingExecutor::operator=(PendingExecutor &&) noexcept = default;
+PendingExecutor::~PendingExecutor() = default;
+
+Expected<std::unique_ptr<RemoteExecutor>> PendingExecutor::get(Deadline Until) {
+  if (!Impl || !Impl->Executor)
+    return makeError("the executor has already been taken");
+  if (Handle.waitFor(ExecutorState::Running, Until) < ExecutorState::Running)
+    return make_error<TimedOut>();
+  Impl->Handshake.join();
+  if (!Impl->IsReady)
+    return make_error<SessionEnded>(*Handle.wait());
+  return Session::toRemoteExecutor(std::move(Impl->Executor));
+}
+
+Expected<PendingExecutor> start(const LaunchOptions &Options) {
+  auto Impl = std::make_unique<PendingExecutor::Launching>();
+  if (Error Err = startSession(Options, Purpose::JIT).moveInto(Impl->Executor))
+    return Err;
+  ExecutorHandle Handle = Impl->Executor->handle();
+  auto Shake = [&Self = *Impl] {
+    Self.IsReady = !errorToBool(Self.Executor->handshake());
+  };
+  if (Error Err =
+          Thread::start("outboard-launch", Shake).moveInto(Impl->Handshake))
+    return Err;
+  return PendingExecutor(std::move(Handle), std::move(Impl));
+}
+
+} // namespace outboard

@@ -1,0 +1,42 @@
+//===- Routes.cpp - The ways to an executor -------------------------------===//
+
+#include "Launch/Routes.h"
+#include "Process/Spawn.h"
+#include "Support/Error.h"
+#include "outboard/Errors.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+static Expected<Connection> openRoute(const LaunchOptions &Options) {
+  unsigned FarRoutes = !Options.Connect.empty() + !Options.Via.empty() +
+                       Options.Slurm.has_value();
+  if (FarRoutes > 1)
+    return makeError("only one of connect, via and slurm can be used");
+  return openLocalRoute(Options);
+}
+
+static Error launchError(Error Cause) {
+  Outcome Failure{.Kind = OutcomeKind::LaunchError};
+  handleAllErrors(std::move(Cause), [&](const ErrorInfoBase &Info) {
+    if (Info.isA<ExecFailed>())
+      Failure.ExecError = Info.convertToErrorCode();
+    Failure.Message = Info.message();
+  });
+  return make_error<SessionEnded>(std::move(Failure));
+}
+
+Expected<std::unique_ptr<Session>> startSession(const LaunchOptions &Options,
+                                                Purpose Use) {
+  Expected<Connection> Route = openRoute(Options);
+  if (!Route)
+    return launchError(Route.takeError());
+  Expected<std::unique_ptr<Session>> New =
+      Session::create(std::move(*Route), Options, Options, Use);
+  if (!New)
+    return launchError(New.takeError());
+  return New;
+}
+
+} // namespace outboard

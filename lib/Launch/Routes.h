@@ -1,0 +1,20 @@
+//===- Routes.h - The ways to an executor -----------------------*- C++ -*-===//
+
+#ifndef OUTBOARD_LAUNCH_ROUTES_H
+#define OUTBOARD_LAUNCH_ROUTES_H
+
+#include "Controller/Session.h"
+
+namespace outboard {
+
+/// Starts an executor on this machine.
+llvm::Expected<Connection> openLocalRoute(const LaunchOptions &Options);
+
+/// Takes whichever route \p Options ask for. The session's handshake is still
+/// to be done. Fails with SessionEnded.
+llvm::Expected<std::unique_ptr<Session>>
+startSession(const LaunchOptions &Options, Purpose Use);
+
+} // namespace outboard
+
+#endif // OUTBOARD_LAUNCH_ROUTES_H

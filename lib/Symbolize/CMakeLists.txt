@@ -1,0 +1,4 @@
+outboard_add_module(Symbolize
+  SOURCES Symbolizer.cpp
+  USES Support
+  LLVM DebugInfoDWARF Object Demangle)

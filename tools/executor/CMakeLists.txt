@@ -1,0 +1,14 @@
+outboard_add_program(executor
+  SOURCES executor.cpp SignalInterposers.cpp
+  USES Executor Process)
+target_compile_definitions(executor PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
+
+# JIT'd code and ORC's runtime look libstdc++ and libm up in this process,
+# whether or not the executor needs them itself.
+target_link_options(executor PRIVATE
+  "LINKER:--push-state,--no-as-needed,-lstdc++,-lm,--pop-state"
+  "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/Exports.list"
+  "LINKER:--undefined=llvm_orc_registerJITLoaderPerfStart"
+  "LINKER:-z,now")
+set_property(TARGET executor APPEND PROPERTY
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/Exports.list")
