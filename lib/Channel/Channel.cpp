@@ -178,6 +178,35 @@ void Channel::leavePending(Caller &Self, ReplyHandler OnReply) {
   passRoleOn();
 }
 
+void Channel::callInTrain(uint64_t Tag, size_t Count,
+                          function_ref<Pieces(size_t)> ArgumentsOf,
+                          const std::function<void(size_t, Reply)> &OnReply) {
+  constexpr size_t Window = 6;
+  Caller InFlight[Window];
+  Duration Patience = ThisThread.InlineDepth < MaxInlineDepth ? 5ms : 0ms;
+  for (size_t Sent = 0, Done = 0; Done != Count; ++Done) {
+    for (; Sent != Count && Sent != Done + Window; ++Sent) {
+      Crew::Guard Lock(Mutex, std::defer_lock);
+      InFlight[Sent % Window].Answer.reset();
+      begin(Lock, InFlight[Sent % Window], Tag, ArgumentsOf(Sent));
+    }
+    Caller &Oldest = InFlight[Done % Window];
+    Crew::Guard Lock(Mutex);
+    if (Patience != 0s)
+      await(Lock, Oldest, Patience);
+    if (Oldest.Answer) {
+      Lock.unlock();
+      InlineScope Scope;
+      OnReply(Done, std::move(*Oldest.Answer));
+    } else {
+      Patience = 0s;
+      leavePending(Oldest, [OnReply, Done](Reply Late) {
+        OnReply(Done, std::move(Late));
+      });
+    }
+  }
+}
+
 void Channel::expire(uint64_t Sequence) {
   Crew::Guard Lock(Mutex);
   auto Found = Pending.find(Sequence);

@@ -101,6 +101,12 @@ public:
     return std::nullopt;
   }
 
+  /// Makes \p Count asynchronous calls to one function, a few at a time. While
+  /// the peer keeps up, this thread reads the replies, and no other is woken.
+  void callInTrain(uint64_t Tag, size_t Count,
+                   llvm::function_ref<Pieces(size_t)> ArgumentsOf,
+                   const std::function<void(size_t, Reply)> &OnReply);
+
   /// Fails an asynchronous call with TimedOut, if it is still pending.
   void expire(uint64_t Sequence);
 

@@ -10,7 +10,6 @@
 #include "Controller/MemoryAccess.h"
 #include "Controller/Session.h"
 #include "Protocol/Services.h"
-#include "Support/Time.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -20,24 +19,29 @@ namespace outboard {
 static constexpr uint64_t PieceBytes = 64 * 1024;
 
 namespace {
-/// Completes when the last reference goes, with the first error that it was
-/// given.
-class Train {
-public:
-  explicit Train(unique_function<void(Error)> OnDone)
-      : OnDone(std::move(OnDone)) {}
+/// Part of one buffer.
+struct Slice {
+  size_t Buffer;
+  uint64_t Offset, Size;
+};
+
+/// The calls that one request became. It completes when the last reference
+/// goes, with the first error that it was given.
+struct Train {
   ~Train() { OnDone(First ? std::move(*First) : Error::success()); }
 
+  void addBuffer(size_t Buffer, uint64_t Size);
   void note(Error Err) {
-    if (!Err)
-      return;
-    if (HasFailed.exchange(true))
-      return consumeError(std::move(Err));
-    First.emplace(std::move(Err));
+    if (Err && !HasFailed.exchange(true))
+      First.emplace(std::move(Err));
+    else
+      consumeError(std::move(Err));
   }
-  bool hasFailed() const { return HasFailed; }
 
-private:
+  /// What each call carries.
+  std::vector<SmallVector<Slice, 1>> Calls;
+  uint64_t RoomInLastCall = 0;
+  MemoryAccess::ReadBuffersResult Read;
   unique_function<void(Error)> OnDone;
   std::atomic<bool> HasFailed{false};
   std::optional<Error> First;
@@ -124,18 +128,113 @@ private:
 };
 } // namespace
 
+void Train::addBuffer(size_t Buffer, uint64_t Size) {
+  for (uint64_t Offset = 0; Offset != Size;) {
+    if (RoomInLastCall == 0) {
+      Calls.emplace_back();
+      RoomInLastCall = PieceBytes;
+    }
+    uint64_t Part = std::min(Size - Offset, RoomInLastCall);
+    Calls.back().push_back({Buffer, Offset, Part});
+    Offset += Part;
+    RoomInLastCall -= Part;
+  }
+}
+
+static bool overlap(ArrayRef<tpctypes::BufferWrite> Writes) {
+  SmallVector<ExecutorAddrRange> Ranges;
+  for (const tpctypes::BufferWrite &Write : Writes)
+    Ranges.emplace_back(Write.Addr, Write.Buffer.size());
+  sort(Ranges);
+  return std::adjacent_find(Ranges.begin(), Ranges.end(), [](auto L, auto R) {
+           return L.End > R.Start;
+         }) != Ranges.end();
+}
+
 void RemoteMemoryAccess::writeBuffersAsync(
     ArrayRef<tpctypes::BufferWrite> Writes, WriteResultFn Then) {
-  write<sps::SPSString>(rt::MemoryWriteBuffersWrapperName, Writes,
-                        std::move(Then));
+  StringRef Name = rt::MemoryWriteBuffersWrapperName;
+  // Calls may run in any order, and of two writes the later must win.
+  if (overlap(Writes))
+    return write<sps::SPSString>(Name, Writes, std::move(Then));
+  Expected<ExecutorAddr> Function = Executor.bootstrapSymbol(Name);
+  if (!Function)
+    return Then(Function.takeError());
+
+  auto Work = std::make_shared<Train>();
+  Work->OnDone = std::move(Then);
+  for (auto [Index, Write] : enumerate(Writes))
+    Work->addBuffer(Index, Write.Buffer.size());
+
+  // The SPS form is laid out by hand, so that the bytes needn't be copied into
+  // it.
+  SmallVector<uint64_t> Numbers;
+  SmallVector<ArrayRef<char>> Parts;
+  auto ArgumentsOf = [&](size_t Call) -> Pieces {
+    auto AddNumber = [&](uint64_t Number) {
+      Parts.emplace_back(
+          reinterpret_cast<const char *>(&Numbers.emplace_back(Number)),
+          sizeof(Number));
+    };
+    Parts.clear();
+    Numbers.clear();
+    Numbers.reserve(1 + 2 * Work->Calls[Call].size());
+    AddNumber(Work->Calls[Call].size());
+    for (auto [Buffer, Offset, Size] : Work->Calls[Call]) {
+      AddNumber(Writes[Buffer].Addr.getValue() + Offset);
+      AddNumber(Size);
+      Parts.push_back(Writes[Buffer].Buffer.slice(Offset, Size));
+    }
+    return Parts;
+  };
+  Executor.channel().callInTrain(
+      Function->getValue(), Work->Calls.size(), ArgumentsOf,
+      [this, Name, Work](size_t, Channel::Reply Reply) {
+        Work->note(Executor.decode<void(), void>(Name, std::move(Reply)));
+      });
 }
 
 void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
                                           OnReadBuffersCompleteFn Then) {
-  Executor.callAsync<sps::SPSSequence<sps::SPSSequence<uint8_t>>(
-                         service::SPSRanges),
-                     ReadBuffersResult>(rt::MemoryReadBuffersWrapperName,
-                                        std::move(Then), From);
+  StringRef Name = rt::MemoryReadBuffersWrapperName;
+  Expected<ExecutorAddr> Function = Executor.bootstrapSymbol(Name);
+  if (!Function)
+    return Then(Function.takeError());
+
+  auto Work = std::make_shared<Train>();
+  Work->OnDone = [&Read = Work->Read,
+                  Then = std::move(Then)](Error Err) mutable {
+    Err ? Then(std::move(Err)) : Then(std::move(Read));
+  };
+  for (auto [Index, Range] : enumerate(From)) {
+    Work->addBuffer(Index, Range.size());
+    Work->Read.emplace_back(Range.size());
+  }
+
+  WrapperBuffer Arguments;
+  ArrayRef<char> Part;
+  auto ArgumentsOf = [&](size_t Call) -> Pieces {
+    SmallVector<ExecutorAddrRange> Ranges;
+    for (auto [Buffer, Offset, Size] : Work->Calls[Call])
+      Ranges.emplace_back(From[Buffer].Start + Offset, Size);
+    Arguments = detail::encodeArguments<service::ReadBuffersSignature>(Ranges);
+    return Part = bytesOf(Arguments);
+  };
+  auto Store = [this, Name, Work](size_t Call, Channel::Reply Reply) {
+    if (!Reply || Reply->getOutOfBandError())
+      return Work->note(Executor.decode<void(), void>(Name, std::move(Reply)));
+    ArrayRef<Slice> Slices = Work->Calls[Call];
+    SmallVector<StringRef> Views;
+    if (!decodeSPS<sps::SPSSequence<sps::SPSString>>(bytesOf(*Reply), Views) ||
+        !equal(Slices, Views,
+               [](Slice S, StringRef View) { return S.Size == View.size(); }))
+      return Work->note(Executor.rejectResult(Name));
+    for (auto [Where, View] : zip_equal(Slices, Views))
+      std::memcpy(Work->Read[Where.Buffer].data() + Where.Offset, View.data(),
+                  View.size());
+  };
+  Executor.channel().callInTrain(Function->getValue(), Work->Calls.size(),
+                                 ArgumentsOf, Store);
 }
 
 std::unique_ptr<MemoryAccess> makeMemoryAccess(Session &Executor) {

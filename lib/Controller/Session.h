@@ -97,6 +97,18 @@ public:
         ServicePatience);
   }
 
+  /// The second half of call(), for a reply that came some other way.
+  template <typename Signature, typename T>
+  Fallible<T> decode(llvm::StringRef Name, Channel::Reply Reply) {
+    bool IsEmpty = Reply && Reply->empty();
+    return decodeResult<Signature, T>(std::move(Reply), [&] {
+      // That is how a stock executor sends an out-of-band error.
+      return IsEmpty && !IsOutboardPeer
+                 ? llvm::createStringError(Name + " failed in the executor")
+                 : rejectResult(Name);
+    });
+  }
+
   /// Ends the session with a protocol error about the result of \p Name.
   llvm::Error rejectResult(llvm::StringRef Name);
 
@@ -113,17 +125,6 @@ private:
 
   Session(Connection &Route, const SessionOptions &Options,
           const ProcessOptions &Process, Purpose Use);
-
-  template <typename Signature, typename T>
-  Fallible<T> decode(llvm::StringRef Name, Channel::Reply Reply) {
-    bool IsEmpty = Reply && Reply->empty();
-    return decodeResult<Signature, T>(std::move(Reply), [&] {
-      // That is how a stock executor sends an out-of-band error.
-      return IsEmpty && !IsOutboardPeer
-                 ? llvm::createStringError(Name + " failed in the executor")
-                 : rejectResult(Name);
-    });
-  }
 
   Inbox::StallLimit stallLimit() const;
   llvm::Error negotiate();

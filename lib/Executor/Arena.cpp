@@ -23,12 +23,12 @@ ExecutorAddrRange Arena::reserve() {
   if (errorToBool(Mapping::create(Size, PROT_NONE, MAP_PRIVATE | MAP_NORESERVE)
                       .moveInto(Reservation)))
     return {};
-  return ExecutorAddrRange::fromPtrSize(Reservation.base(), Size);
+  return {ExecutorAddr::fromPtr(Reservation.base()), Size};
 }
 
 Error Arena::checkHolds(ExecutorAddrRange Range) const {
-  auto Whole =
-      ExecutorAddrRange::fromPtrSize(Reservation.base(), Reservation.size());
+  ExecutorAddrRange Whole(ExecutorAddr::fromPtr(Reservation.base()),
+                          Reservation.size());
   if (Whole.Start <= Range.Start && Range.Start <= Range.End &&
       Range.End <= Whole.End)
     return Error::success();
