@@ -23,3 +23,10 @@ include(OutboardTargets)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+
+if(OUTBOARD_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(unittests)
+  add_subdirectory(test)
+  add_subdirectory(fuzz)
+endif()

@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+
+# One program for all the unit tests: each link of static LLVM takes seconds.
+outboard_add_program(unittests SOURCES Support/UnitsTest.cpp USES Launch Executor)
+target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(unittests PRIVATE GTest::gmock GTest::gtest_main)
+add_dependencies(unittests executor)
+add_test(NAME unittests COMMAND unittests)
+
+# outboard_add_unittests(SOURCES <file>... [USES <module>...])
+function(outboard_add_unittests)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  list(TRANSFORM ARG_USES REPLACE "(.+)" "Outboard\\1Module")
+  target_sources(unittests PRIVATE ${ARG_SOURCES})
+  target_link_libraries(unittests PRIVATE ${ARG_USES})
+endfunction()

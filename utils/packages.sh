@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# The Debian 12 packages that Outboard needs, and how to get them. Sourced by the
+# other scripts.
+
+BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libzstd-dev libssl-dev zlib1g-dev)
+
+TEST_PACKAGES=(
+  llvm-22 llvm-22-tools llvm-22-runtime clang-22 clang-tools-22 libclang-rt-22-dev
+  python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev mold gdb git
+  dpkg-dev file
+)
+
+LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy)
+
+export BUILD_PACKAGES TEST_PACKAGES LINT_PACKAGES
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the named packages that are missing, and says which.
+install_packages() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "There is no apt here. If the next step fails, install your system's"
+    echo "equivalents of these Debian packages: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} != 0 ] || return 0
+
+  echo "Installing with apt-get: ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
