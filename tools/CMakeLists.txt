@@ -1,1 +1,4 @@
 add_subdirectory(executor)
+if(TARGET OutboardProgramModule)
+  add_subdirectory(controller)
+endif()

@@ -1,0 +1,140 @@
+//===- Run.cpp - One program, from its files to its ending ----------------===//
+
+#include "Program/Run.h"
+#include "Launch/Routes.h"
+#include "Program/LinkedProgram.h"
+#include "Program/SignalForwarder.h"
+#include "outboard/Errors.h"
+
+#include "llvm/Support/BuryPointer.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+RunResult RunResult::failure(OutcomeKind Kind, Error Cause) {
+  RunResult Result{{.Kind = Kind}};
+  if (Cause.isA<SessionEnded>())
+    handleAllErrors(std::move(Cause), [&](const SessionEnded &E) {
+      Result.Ending = E.outcome();
+    });
+  else
+    Result.Ending.Message = toString(std::move(Cause));
+  return Result;
+}
+
+int RunResult::exitStatus() const {
+  if (Ending.Kind == OutcomeKind::TimedOut)
+    return 124;
+  if (Ending.ExecError)
+    return Ending.ExecError == std::errc::no_such_file_or_directory ? 127 : 126;
+  if (Ending.Kind == OutcomeKind::Signaled &&
+      (ProgramStarted || Ending.Requested))
+    return 128 + *Ending.Signal;
+  if (Ending.Kind == OutcomeKind::Exited && ProgramStarted && Ending.ExitCode)
+    return *Ending.ExitCode;
+  return 125;
+}
+
+std::optional<std::string> RunResult::message() const {
+  bool IsExit = Ending.Kind == OutcomeKind::Exited;
+  bool IsSignal = Ending.Kind == OutcomeKind::Signaled;
+  if ((IsExit && ProgramStarted && Ending.ExitCode) ||
+      (IsSignal &&
+       (exitStatus() == 128 + SIGINT || exitStatus() == 128 + SIGPIPE)))
+    return std::nullopt;
+
+  Outcome Shown = Ending;
+  if ((IsExit || IsSignal) && !ProgramStarted)
+    Shown.Message += " before the program began";
+  std::string Text;
+  raw_string_ostream(Text) << Shown;
+  return Text;
+}
+
+static void announceQueue(const ExecutorHandle &Job,
+                          const RunRequest &Request) {
+  auto Announce = [Job, Tell = Request.Tell,
+                   Said = std::make_shared<std::atomic<bool>>()](
+                      ExecutorState State) {
+    if (State == ExecutorState::Pending && !Job.reason().empty() &&
+        !Said->exchange(true))
+      Tell("waiting in the queue as " + Job.id() + " (" + Job.reason() + ")");
+  };
+  Job.subscribe(Announce);
+  Announce(Job.state());
+}
+
+/// A reader of the program's output must see its end when the program closes
+/// it, and a writer to its input must get SIGPIPE. So this process lets go of
+/// both.
+static void releaseStandardStreams() {
+  Descriptor Null(::open("/dev/null", O_RDWR | O_CLOEXEC));
+  for (int Stream : {STDIN_FILENO, STDOUT_FILENO})
+    ::dup2(Null.get(), Stream);
+}
+
+/// Fails only if the link does, in a session that is otherwise sound.
+static Error linkAndStart(LinkedProgram &Program, Session &Executor,
+                          const RunRequest &Request) {
+  if (errorToBool(Executor.handshake()))
+    return Error::success();
+  Error Err = Program.start(Executor, Request.Arguments);
+  if (!Err)
+    Executor.lifecycle().programStarted();
+  else if (!Executor.channel().isClosed())
+    return Err;
+  consumeError(std::move(Err));
+  return Error::success();
+}
+
+RunResult runProgram(const RunRequest &Request) {
+  // Nothing is started for input that can't be linked, and the executor must be
+  // told how much thread-local storage to set aside before it starts.
+  Expected<std::unique_ptr<LinkedProgram>> Program =
+      LinkedProgram::resolve(Request.Link, [&](const Twine &Warning) {
+        Request.Tell(("warning: " + Warning).str());
+      });
+  if (!Program)
+    return RunResult::failure(OutcomeKind::LinkError, Program.takeError());
+
+  LaunchOptions Launch = Request.Launch;
+  Launch.Foreground = true;
+  Launch.StaticTLSBytes = (*Program)->staticTLSBytes();
+  Expected<std::unique_ptr<Session>> Started =
+      startSession(Launch, Purpose::OneProgram);
+  if (!Started)
+    return RunResult::failure(OutcomeKind::LaunchError, Started.takeError());
+  Session &Executor = **Started;
+  if (Launch.Slurm)
+    announceQueue(Executor.handle(), Request);
+  if (!Executor.lifecycle().isFar())
+    releaseStandardStreams();
+
+  SignalForwarder Signals(Executor);
+  if (Error Err = Signals.start())
+    return RunResult::failure(OutcomeKind::LaunchError, std::move(Err));
+  if (Error Err = linkAndStart(**Program, Executor, Request)) {
+    RunResult Failure =
+        RunResult::failure(OutcomeKind::LinkError, std::move(Err));
+    consumeError(Executor.disconnect());
+    Failure.Ending.Orderly = Executor.handle().wait()->Orderly;
+    return Failure;
+  }
+
+  RunResult Result{*Executor.handle().wait(),
+                   Executor.lifecycle().hasProgramStarted()};
+  if (int Signal = Signals.stop(); Signal && !Result.ProgramStarted)
+    Result = {{.Kind = OutcomeKind::Signaled,
+               .Requested = true,
+               .Signal = Signal,
+               .Message = "interrupted by " + describeSignal(Signal)}};
+  // The process is about to exit, which frees a large link faster.
+  BuryPointer(std::move(*Program));
+  return Result;
+}
+
+} // namespace outboard

@@ -1,0 +1,272 @@
+//===- CommandLine.cpp - The controller's options -------------------------===//
+
+#include "CommandLine.h"
+#include "Support/Arguments.h"
+#include "Support/Error.h"
+#include "Support/Units.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/StringSaver.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+static Expected<std::string> parseText(StringRef Value) {
+  if (Value.empty())
+    return makeError("the value is empty");
+  return Value.str();
+}
+
+static Expected<Duration> parseTime(StringRef Value) {
+  return parseDuration(Value);
+}
+
+static Expected<std::vector<std::string>> parseWords(StringRef Value) {
+  BumpPtrAllocator Memory;
+  StringSaver Saver(Memory);
+  SmallVector<const char *> Words;
+  cl::TokenizeGNUCommandLine(Value, Saver, Words);
+  return std::vector<std::string>(Words.begin(), Words.end());
+}
+
+static Expected<std::vector<std::string>> parseCommand(StringRef Value) {
+  if (Value.trim().empty())
+    return makeError("the command is empty");
+  return parseWords(Value);
+}
+
+static Expected<int> parseNiceness(StringRef Value) {
+  int Niceness = 0;
+  if (Value.drop_front(Value.starts_with("+")).getAsInteger(10, Niceness))
+    return makeError("'" + Value + "' is not a whole number");
+  return Niceness;
+}
+
+template <typename T>
+static auto oneOf(std::vector<std::pair<StringRef, T>> Choices) {
+  return [Choices = std::move(Choices)](StringRef Value) -> Expected<T> {
+    for (auto [Name, Choice] : Choices)
+      if (Name == Value)
+        return Choice;
+    return makeError("'" + Value + "' is not one of " +
+                     join(make_first_range(Choices), ", "));
+  };
+}
+
+static Error setVariable(ProcessOptions &Process, StringRef Name,
+                         std::optional<std::string> Value) {
+  if (Name.empty() || Name.contains('='))
+    return makeError("'" + Name + "' can't name an environment variable");
+  Process.Environment[Name.str()] = std::move(Value);
+  return Error::success();
+}
+
+static std::vector<Option> linkOptions(LinkOptions &Link) {
+  auto Input = [&](LinkInput::Kind Kind) {
+    return doing([&Link, Kind](StringRef Name) {
+      Link.Inputs.push_back({Kind, Name.str()});
+    });
+  };
+  auto Ignore = doing([](StringRef) {});
+  return {
+      {"-l", Option::Valued, "NAME",
+       "link libNAME.so or libNAME.a; -l:FILE names the file",
+       Input(LinkInput::Library)},
+      {"-L", Option::Valued, "DIR", "look for libraries in DIR first",
+       doing([&Link](StringRef Dir) {
+         Link.LibraryDirectories.push_back(Dir.str());
+       })},
+      {"--whole-archive", Option::Flag, "",
+       "link every member of the archives that follow",
+       Input(LinkInput::WholeArchive)},
+      {"--no-whole-archive", Option::Flag, "", "end --whole-archive",
+       Input(LinkInput::NoWholeArchive)},
+      {"--start-group", Option::Flag, "",
+       "search the archives that follow repeatedly",
+       Input(LinkInput::StartGroup)},
+      {"--end-group", Option::Flag, "", "end --start-group",
+       Input(LinkInput::EndGroup)},
+      {"-pthread", Option::Flag, "", "accepted; threads always work", Ignore},
+      {"-rdynamic", Option::Flag, "",
+       "accepted; dlsym always finds the program's symbols", Ignore},
+      {"--entry", Option::Valued, "SYMBOL", "run this in place of main",
+       storeIn(Link.Entry, parseText)},
+  };
+}
+
+static std::vector<Option> executorOptions(LaunchOptions &Launch) {
+  return {
+      {"--exec", Option::Valued, "PATH",
+       "the executor (the one beside the controller)",
+       storeIn(Launch.ExecutorPath, parseText)},
+      {"--exec-arg", Option::Valued, "ARG",
+       "one more argument for the executor", doing([&Launch](StringRef Word) {
+         Launch.ExecutorArgs.push_back(Word.str());
+       })},
+      {"--transport", Option::Valued, "KIND",
+       "the local channel: auto, shm, socket or pipe",
+       storeIn(Launch.Transport,
+               oneOf<TransportKind>({{"auto", TransportKind::Auto},
+                                     {"shm", TransportKind::SharedMemory},
+                                     {"socket", TransportKind::Socket},
+                                     {"pipe", TransportKind::Pipe}}))},
+      {"--connect", Option::Valued, "HOST:PORT",
+       "use an `executor --listen` server", storeIn(Launch.Connect, parseText)},
+      {"--key-file", Option::Valued, "FILE",
+       "its key ($XDG_CONFIG_HOME/outboard/key)",
+       storeIn(Launch.KeyFile, parseText)},
+      {"--via", Option::Valued, "COMMAND",
+       "run `COMMAND EXECUTOR --stdio`, as in 'ssh node7'",
+       storeIn(Launch.Via, parseCommand)},
+      {"--slurm", Option::MaybeValued, "OPTIONS",
+       "run the executor as a Slurm job, with srun's OPTIONS",
+       storeIn(Launch.Slurm, parseWords)},
+      {"--compress", Option::Valued, "KIND",
+       "for a far executor: auto, zstd or none",
+       storeIn(Launch.Compress,
+               oneOf<Compression>({{"auto", Compression::Auto},
+                                   {"zstd", Compression::Zstd},
+                                   {"none", Compression::None}}))},
+      {"--connect-timeout", Option::Valued, "T",
+       "time to reach the executor (10s)",
+       storeIn(Launch.ConnectTimeout, parseTime)},
+      {"--heartbeat-timeout", Option::Valued, "T",
+       "silence after which it is lost (10s if far, else off)",
+       storeIn(Launch.HeartbeatTimeout, parseTime)},
+  };
+}
+
+static std::vector<Option> programOptions(LaunchOptions &Launch) {
+  auto SetVariable = [&Launch](StringRef Setting) -> Error {
+    if (!Setting.contains('='))
+      return makeError("'" + Setting + "' is not NAME=VALUE");
+    return setVariable(Launch, Setting.split('=').first,
+                       Setting.split('=').second.str());
+  };
+  return {
+      {"--env", Option::Valued, "NAME=VALUE", "set an environment variable",
+       SetVariable},
+      {"--unset-env", Option::Valued, "NAME", "remove one",
+       [&Launch](StringRef Name) {
+         return setVariable(Launch, Name, std::nullopt);
+       }},
+      {"--chdir", Option::Valued, "DIR", "run in this directory",
+       storeIn(Launch.Directory, parseText)},
+      {"--timeout", Option::Valued, "T",
+       "wall time, after which it gets SIGTERM",
+       storeIn(Launch.Timeout, parseTime)},
+      {"--kill-after", Option::Valued, "T", "time from SIGTERM to SIGKILL (1s)",
+       storeIn(Launch.KillAfter,
+               [](StringRef Value) {
+                 return parseDuration(Value, /*AllowZero=*/true);
+               })},
+      {"--cpu-limit", Option::Valued, "T",
+       "CPU time, after which it gets SIGXCPU",
+       storeIn(Launch.CPULimit, parseTime)},
+      {"--memory-limit", Option::Valued, "SIZE", "data memory, as `ulimit -d`",
+       storeIn(Launch.MemoryLimit, parseSize)},
+      {"--cpus", Option::Valued, "LIST", "the CPUs to run on, as `taskset -c`",
+       storeIn(Launch.CPUs, parseCPUList)},
+      {"--nice", Option::Valued, "N", "add to the niceness, as `nice -n`",
+       storeIn(Launch.Nice, parseNiceness)},
+  };
+}
+
+static std::vector<Option> outputOptions(CommandLine &Line) {
+  auto Set = [](bool &Flag) {
+    return doing([&Flag](StringRef) { Flag = true; });
+  };
+  return {
+      {"--report", Option::Valued, "FILE",
+       "write the outcome as JSON, whatever it is",
+       storeIn(Line.ReportPath, parseText)},
+      {"--trace", Option::Flag, "", "print every frame on standard error",
+       Set(Line.WantsTrace)},
+      {"--wait-for-debugger", Option::Flag, "",
+       "print the executor's pid, and wait for gdb",
+       Set(Line.Run.Launch.WaitForDebugger)},
+      {"--perf-map", Option::Flag, "",
+       "give perf the names of the program's functions",
+       Set(Line.Run.Launch.PerfMap)},
+      {"--help", Option::Flag, "", "print this help", Set(Line.WantsHelp)},
+      {"--version", Option::Flag, "", "print the version",
+       Set(Line.WantsVersion)},
+  };
+}
+
+static std::vector<std::pair<StringRef, std::vector<Option>>>
+optionGroups(CommandLine &Line) {
+  return {{"Linking", linkOptions(Line.Run.Link)},
+          {"The executor", executorOptions(Line.Run.Launch)},
+          {"The program", programOptions(Line.Run.Launch)},
+          {"Output", outputOptions(Line)}};
+}
+
+static Error expandResponseFiles(BumpPtrAllocator &Memory,
+                                 SmallVectorImpl<const char *> &Words) {
+  if (none_of(Words, [](StringRef Word) { return Word.starts_with("@"); }))
+    return Error::success();
+  return cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine)
+      .expandResponseFiles(Words);
+}
+
+Error CommandLine::parse(ArrayRef<const char *> Given) {
+  auto IsSeparator = [](StringRef Word) { return Word == "--"; };
+  // The program's own arguments may start with @.
+  const auto *Separator = find_if(Given, IsSeparator);
+  SmallVector<const char *> Expanded(Given.begin(), Separator);
+  BumpPtrAllocator Memory;
+  Error ExpansionError = expandResponseFiles(Memory, Expanded);
+  Expanded.append(Separator, Given.end());
+  SmallVector<StringRef> Words(Expanded.begin(), Expanded.end());
+  ArrayRef<StringRef> Own = ArrayRef(Words).take_until(IsSeparator);
+
+  std::vector<Option> Options;
+  for (auto &[Title, Group] : optionGroups(*this))
+    append_range(Options, Group);
+  Error Err = parseArguments(Options, Own, [&](StringRef Path) -> Error {
+    // LLVM leaves the name of a missing response file as it is.
+    if (Path.starts_with("@") && !sys::fs::exists(Path))
+      return systemError(
+          "cannot read the response file '" + Path.drop_front() + "'", ENOENT);
+    Run.Link.Inputs.push_back({LinkInput::File, Path.str()});
+    return Error::success();
+  });
+  if (ExpansionError) {
+    consumeError(std::move(Err));
+    return ExpansionError;
+  }
+  if (Err || WantsHelp || WantsVersion)
+    return Err;
+
+  auto First = find_if(Run.Link.Inputs, [](const LinkInput &Input) {
+    return Input.What == LinkInput::File || Input.What == LinkInput::Library;
+  });
+  if (First == Run.Link.Inputs.end())
+    return makeError("no input files; see --help");
+  Run.Arguments = {First->Name};
+  if (Own.size() != Words.size())
+    append_range(Run.Arguments, drop_begin(Expanded, Own.size() + 1));
+  return Error::success();
+}
+
+void CommandLine::printHelp(raw_ostream &OS) {
+  OS << "usage: controller [options] inputs... [-- program arguments]\n\n"
+        "Links ELF objects, archives and shared libraries into an executor "
+        "process, as\n"
+        "g++ would link them, and runs main there. @FILE reads more "
+        "arguments.\n";
+  for (auto &[Title, Group] : optionGroups(*this))
+    printOptions(Group, OS << '\n' << Title << ":\n");
+  OS << "\nA time T is 2, 0.5s, 250ms or 3m. A SIZE is bytes, or 64K, 512M or "
+        "2G.\n\n"
+        "The exit status is the program's own; 128+N if signal N killed it; "
+        "124 after\n"
+        "--timeout; 125 if Outboard couldn't do its job; and 126 or 127 if the "
+        "executor\n"
+        "can't be executed or isn't found.\n";
+}
+
+} // namespace outboard

@@ -1,0 +1,25 @@
+//===- CommandLine.h - The controller's options -----------------*- C++ -*-===//
+
+#ifndef OUTBOARD_TOOLS_CONTROLLER_COMMANDLINE_H
+#define OUTBOARD_TOOLS_CONTROLLER_COMMANDLINE_H
+
+#include "Program/Run.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+namespace outboard {
+
+struct CommandLine {
+  RunRequest Run;
+  std::string ReportPath;
+  bool WantsHelp = false, WantsVersion = false, WantsTrace = false;
+
+  /// On an error, the options that were good have still been applied.
+  llvm::Error parse(llvm::ArrayRef<const char *> Words);
+  void printHelp(llvm::raw_ostream &OS);
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_TOOLS_CONTROLLER_COMMANDLINE_H
