@@ -28,7 +28,9 @@ target_link_options(OutboardOptions INTERFACE
 target_link_libraries(OutboardOptions INTERFACE Threads::Threads)
 if(OUTBOARD_SANITIZE)
   target_compile_options(OutboardOptions INTERFACE
-    -fsanitize=${OUTBOARD_SANITIZE} -fno-sanitize-recover=all)
+    -fsanitize=${OUTBOARD_SANITIZE} -fno-sanitize-recover=all
+    # An executor calls code that it knows only by address.
+    $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   target_link_options(OutboardOptions INTERFACE -fsanitize=${OUTBOARD_SANITIZE})
 endif()
 

@@ -70,6 +70,7 @@ public:
 
   Symbolizer &symbolizer() { return Symbols; }
   bool isFar() const { return Facts.IsFar; }
+  bool isLocal() const { return HasProcess && !isFar(); }
   bool hasProgramStarted() const;
   /// The signal that has the executor stopped, or zero.
   int stopSignal() const;

@@ -85,7 +85,10 @@ struct RemoteExecutor::Parts final : Session::CallHandler {
         Access(makeMemoryAccess(*Executor)), Dylibs(*Executor) {}
 
   void handleCall(Frame Call) override;
-  bool runsInline(uint64_t Tag) override { return false; }
+  bool runsInline(uint64_t Tag) override {
+    ExposedFunctions::Entry *Exposed = Executor->exposed().find(Tag);
+    return Exposed && Exposed->RunsInline;
+  }
 
   std::unique_ptr<Session> Executor;
   MemoryManager Memory;
@@ -102,6 +105,17 @@ void RemoteExecutor::Parts::handleCall(Frame Call) {
     Executor->channel().sendResult(Sequence, Result);
   };
   RemoteExecutor *Remote = Owner;
+  if (ExposedFunctions::Entry *Exposed = Executor->exposed().find(Call.Tag);
+      Exposed && Remote) {
+    // The default dispatcher would run the task right here.
+    if (Exposed->RunsInline || !Executor->options().MakeDispatcher)
+      return SendResult(Exposed->Run(bytesOf(Call.Payload)));
+    return Remote->getDispatcher().dispatch(makeGenericNamedTask(
+        [Exposed, SendResult, Arguments = std::move(Call.Payload)] {
+          SendResult(Exposed->Run(bytesOf(Arguments)));
+        },
+        "call from the executor"));
+  }
   if (!Remote || !Remote->ES)
     return SendResult(WrapperBuffer::createOutOfBandError(
         "the controller has no ExecutionSession to take calls"));

@@ -59,6 +59,7 @@ Error Session::negotiate() {
     return ended();
   }
   Life->gotSetup();
+  CallFunctionService = Setup.Symbols.lookup(service::CallFunction);
 
   IsOutboardPeer = Setup.number(service::VersionKey) &&
                    Setup.Symbols.contains(service::Accept);

@@ -4,6 +4,7 @@
 #define OUTBOARD_CONTROLLER_SESSION_H
 
 #include "Channel/Channel.h"
+#include "Controller/ExposedFunctions.h"
 #include "Controller/Lifecycle.h"
 #include "Protocol/Payloads.h"
 #include "Support/Connection.h"
@@ -62,10 +63,14 @@ public:
   llvm::orc::ExecutorAddrRange arena() const { return Arena; }
   /// Fails, saying what the executor lacks, if Setup didn't list \p Name.
   llvm::Expected<Address> bootstrapSymbol(llvm::StringRef Name) const;
+  /// The one service that is called too often to look up each time. May be
+  /// null.
+  Address callFunctionService() const { return CallFunctionService; }
 
   Channel &channel() { return Calls; }
   Lifecycle &lifecycle() { return *Life; }
   Symbolizer &symbolizer() { return Life->symbolizer(); }
+  ExposedFunctions &exposed() { return Exposed; }
   ExecutorHandle handle() const { return ExecutorHandle(Life); }
   void setCallHandler(CallHandler &New) { Handler = &New; }
 
@@ -141,6 +146,8 @@ private:
   SetupInfo Setup;
   bool IsOutboardPeer = false;
   llvm::orc::ExecutorAddrRange Arena;
+  Address CallFunctionService;
+  ExposedFunctions Exposed;
   std::atomic<CallHandler *> Handler{nullptr};
 
   bool IsSupervised = false;

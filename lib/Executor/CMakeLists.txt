@@ -3,8 +3,11 @@ outboard_add_module(Executor
     Arena.cpp
     CrashCapture.cpp
     MemoryAccess.cpp
+    PlainCalls.cpp
     Server.cpp
+    SharedBuffers.cpp
     Standalone.cpp
     StockServices.cpp
+    Thunks.cpp
   USES Channel
   LLVM OrcTargetProcess)

@@ -41,6 +41,9 @@ Server::Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
   publishStockServices(*this);
   publishMemoryAccess(*this);
   publishArena(*this);
+  publishPlainCalls(*this);
+  publishThunks(*this);
+  publishSharedBuffers(*this);
   for (const auto &[Name, Address] : Options.BootstrapSymbols)
     publishAddress(Name, Address);
 }

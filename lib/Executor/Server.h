@@ -58,6 +58,7 @@ public:
   template <typename Signature> void checkArguments(llvm::StringRef Name) {
     addCheck(Name, detail::SPSSignature<Signature>::checkArguments);
   }
+  void addCheck(llvm::StringRef Name, ArgumentCheck Passes);
   /// @}
 
   /// See serve().
@@ -76,6 +77,17 @@ public:
   /// To be called in the child after a fork, which shares the transport.
   void forked() { IsForkedChild = true; }
 
+  /// This session's one \p T, made on first use: what a service remembers.
+  template <typename T> T &state() {
+    static char Key;
+    std::lock_guard Lock(StatesMutex);
+    std::shared_ptr<void> &State = States[&Key];
+    if (!State)
+      State = std::make_shared<T>();
+    return *static_cast<T *>(State.get());
+  }
+
+  bool hasEnded() const { return !IsForkedChild && Controller.isClosed(); }
   Arena &arena() { return Memory; }
   bool isOneProgram() const { return IsOneProgram; }
   bool peerIsOutboard() const { return PeerIsOutboard; }
@@ -93,7 +105,6 @@ private:
   static RawResult dispatch(void *Context, const void *Tag,
                             const char *Arguments, size_t Size);
 
-  void addCheck(llvm::StringRef Name, ArgumentCheck Passes);
   void handleCall(Frame Call) override;
   void handleClose(const Closure &Why) override;
   Outcome outcomeOf(const Closure &Why) const;
@@ -104,6 +115,8 @@ private:
   std::vector<Check> Checks;
   std::vector<std::unique_ptr<llvm::orc::ExecutorBootstrapService>> Adopted;
   Arena Memory;
+  std::mutex StatesMutex;
+  std::map<const void *, std::shared_ptr<void>> States;
   std::unique_ptr<Transport> Ring;
   sigset_t InheritedMask;
 
@@ -121,7 +134,10 @@ private:
 /// Each is defined beside the services that it publishes.
 void publishArena(Server &S);
 void publishMemoryAccess(Server &S);
+void publishPlainCalls(Server &S);
+void publishSharedBuffers(Server &S);
 void publishStockServices(Server &S);
+void publishThunks(Server &S);
 
 } // namespace outboard
 

@@ -53,6 +53,21 @@ enum AcceptFlags : uint64_t {
   OneProgram = 2,
 };
 
+/// Calls a C function: (its address, a CallShape, the words that the shape
+/// counts) -> one word. The words have no count of their own before them.
+inline constexpr char CallFunction[] = "__outboard_call_function";
+
+/// (tag, CallShape) -> a C function that sends its arguments to the controller
+/// as a call to that tag.
+inline constexpr char MakeThunk[] = "__outboard_make_thunk";
+using MakeThunkSignature = sps::SPSExpected<SPSAddress>(uint64_t, uint64_t);
+
+/// (a System V segment, its first word) -> where the executor attached it.
+inline constexpr char AttachBuffer[] = "__outboard_attach_buffer";
+using AttachBufferSignature = sps::SPSExpected<SPSAddress>(int32_t, uint64_t);
+inline constexpr char DetachBuffer[] = "__outboard_detach_buffer";
+using DetachBufferSignature = void(SPSAddress);
+
 /// Fills and protects pages of the arena, and runs the finalize actions.
 inline constexpr char CommitMemory[] = "__outboard_commit_memory";
 using CommitMemorySignature = sps::SPSError(sps::SPSFinalizeRequest);

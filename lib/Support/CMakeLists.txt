@@ -6,6 +6,7 @@ outboard_add_module(Support
     Futex.cpp
     Mapping.cpp
     Outcome.cpp
+    SharedSegment.cpp
     Signals.cpp
     Socket.cpp
     StackCapture.cpp

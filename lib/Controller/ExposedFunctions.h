@@ -1,0 +1,47 @@
+//===- ExposedFunctions.h - What JIT'd code may call here -------*- C++ -*-===//
+
+#ifndef OUTBOARD_CONTROLLER_EXPOSEDFUNCTIONS_H
+#define OUTBOARD_CONTROLLER_EXPOSEDFUNCTIONS_H
+
+#include "Protocol/Frame.h"
+#include "Support/Futex.h"
+
+#include "llvm/ADT/FunctionExtras.h"
+
+#include <deque>
+#include <mutex>
+
+namespace outboard {
+
+/// Thread-safe. Functions are only ever added, so one that has been found may
+/// run without the lock.
+class ExposedFunctions {
+public:
+  struct Entry {
+    llvm::unique_function<WrapperBuffer(llvm::ArrayRef<char>)> Run;
+    bool RunsInline = false;
+  };
+
+  /// Gives the tag that the executor is to call.
+  uint64_t add(Entry New) {
+    std::lock_guard Lock(Mutex);
+    Entries.push_back(std::move(New));
+    return FirstTag + Entries.size() - 1;
+  }
+
+  Entry *find(uint64_t Tag) {
+    std::lock_guard Lock(Mutex);
+    return Tag - FirstTag < Entries.size() ? &Entries[Tag - FirstTag] : nullptr;
+  }
+
+private:
+  /// ORC's own tags are addresses in the executor, which this can't be.
+  static constexpr uint64_t FirstTag = uint64_t(1) << 63;
+
+  BriefMutex Mutex;
+  std::deque<Entry> Entries;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_CONTROLLER_EXPOSEDFUNCTIONS_H

@@ -1,0 +1,176 @@
+//===- Call.cpp - Typed calls, in both directions -------------------------===//
+
+#include "outboard/Call.h"
+#include "Controller/Session.h"
+#include "Protocol/Services.h"
+#include "Support/Error.h"
+
+using namespace llvm;
+using namespace llvm::orc;
+
+namespace outboard {
+
+namespace {
+/// Shared by a call and its handler, which may run before the timer is set.
+/// Whichever lets go last cancels the timer.
+struct Expiry {
+  ~Expiry() {
+    if (Timer)
+      Life->cancelTimer(*Timer);
+  }
+
+  std::shared_ptr<detail::Lifecycle> Life;
+  std::optional<detail::Lifecycle::TimerID> Timer;
+};
+} // namespace
+
+template <typename Handler>
+static void callAsync(Session &Executor, ExecutorAddr Callee,
+                      ArrayRef<char> Arguments, Deadline Until, Handler Then) {
+  Channel &Calls = Executor.channel();
+  if (Until.isNever()) {
+    Calls.callAsync(Callee.getValue(), Arguments, std::move(Then));
+    return;
+  }
+  auto Limit = std::make_shared<Expiry>();
+  Limit->Life = Executor.lifecycle().shared_from_this();
+  std::optional<uint64_t> Pending = Calls.callAsync(
+      Callee.getValue(), Arguments,
+      [Limit, Then = std::move(Then)](Channel::Reply Reply) mutable {
+        Then(std::move(Reply));
+      });
+  if (Pending)
+    Limit->Timer =
+        Limit->Life->at(Until, [&Calls, Pending] { Calls.expire(*Pending); });
+}
+
+static ArrayRef<char> bytesOf(ArrayRef<uint64_t> Words) {
+  return {reinterpret_cast<const char *>(Words.data()),
+          Words.size() * sizeof(uint64_t)};
+}
+
+static Expected<uint64_t> wordIn(Session &Executor, Channel::Reply Reply) {
+  if (!Reply || Reply->size() != sizeof(uint64_t))
+    return Executor.decode<uint64_t(), uint64_t>(service::CallFunction,
+                                                 std::move(Reply));
+  uint64_t Word = 0;
+  std::memcpy(&Word, Reply->data(), sizeof(Word));
+  return Word;
+}
+
+/// The executor takes a call to address zero for a protocol error, but here it
+/// is only a caller's slip.
+static Error nullCallee() { return makeError("cannot call a null address"); }
+
+static Expected<ExecutorAddr> serviceFor(Session &Executor,
+                                         ArrayRef<uint64_t> Words) {
+  if (Words.front() == 0)
+    return nullCallee();
+  if (ExecutorAddr Service = Executor.callFunctionService())
+    return Service;
+  return Executor.bootstrapSymbol(service::CallFunction);
+}
+
+Expected<uint64_t> detail::callPlain(RemoteExecutor &Remote,
+                                     ArrayRef<uint64_t> Words, Deadline Until) {
+  Session &Executor = Session::of(Remote);
+  Expected<ExecutorAddr> Service = serviceFor(Executor, Words);
+  if (!Service)
+    return Service.takeError();
+  return wordIn(Executor, Executor.channel().call(Service->getValue(),
+                                                  bytesOf(Words), Until));
+}
+
+void detail::callPlain(RemoteExecutor &Remote, ArrayRef<uint64_t> Words,
+                       Deadline Until, Continuation<uint64_t> Then) {
+  Session &Executor = Session::of(Remote);
+  Expected<ExecutorAddr> Service = serviceFor(Executor, Words);
+  if (!Service)
+    return Then(Service.takeError());
+  callAsync(Executor, *Service, bytesOf(Words), Until,
+            [&Executor, Then = std::move(Then)](Channel::Reply Reply) mutable {
+              Then(wordIn(Executor, std::move(Reply)));
+            });
+}
+
+Expected<WrapperBuffer> detail::callWrapper(RemoteExecutor &Remote,
+                                            ExecutorAddr Callee,
+                                            const WrapperBuffer &Arguments,
+                                            Deadline Until) {
+  if (!Callee)
+    return nullCallee();
+  return Session::of(Remote).channel().call(Callee.getValue(),
+                                            bytesOf(Arguments), Until);
+}
+
+void detail::callWrapper(RemoteExecutor &Remote, ExecutorAddr Callee,
+                         const WrapperBuffer &Arguments, Deadline Until,
+                         Continuation<WrapperBuffer> Then) {
+  if (!Callee)
+    return Then(nullCallee());
+  callAsync(Session::of(Remote), Callee, bytesOf(Arguments), Until,
+            std::move(Then));
+}
+
+Error detail::mismatchedResult() {
+  return makeError(
+      "the wrapper function's result doesn't fit the signature of the call");
+}
+
+WrapperBuffer detail::mismatchedArguments() {
+  return WrapperBuffer::createOutOfBandError(
+      "the arguments don't fit the signature of the controller's function");
+}
+
+Expected<ExecutorAddr>
+detail::expose(RemoteExecutor &Remote, CallShape Shape, RunOn Thread,
+               unique_function<WrapperBuffer(ArrayRef<char>)> Handler) {
+  Session &Executor = Session::of(Remote);
+  uint64_t Tag =
+      Executor.exposed().add({std::move(Handler), Thread == RunOn::Reader});
+  return Executor.call<service::MakeThunkSignature, ExecutorAddr>(
+      service::MakeThunk, Tag, Shape.encode());
+}
+
+/// Asks one of the services that read a list of places for just one.
+template <typename Signature, typename Place>
+static Expected<std::string> readOne(Session &Executor, StringRef Service,
+                                     const Place &From) {
+  Expected<std::vector<std::string>> Read =
+      Executor.call<Signature, std::vector<std::string>>(Service,
+                                                         ArrayRef(From));
+  if (!Read)
+    return Read.takeError();
+  if (Read->size() != 1)
+    return Executor.rejectResult(Service);
+  return std::move(Read->front());
+}
+
+static Error nullSource() {
+  return makeError("cannot read from a null address");
+}
+
+Error detail::read(RemoteExecutor &Remote, ExecutorAddr From, void *To,
+                   size_t Size) {
+  if (!From)
+    return nullSource();
+  Session &Executor = Session::of(Remote);
+  Expected<std::string> Read = readOne<service::ReadBuffersSignature>(
+      Executor, rt::MemoryReadBuffersWrapperName,
+      ExecutorAddrRange(From, Size));
+  if (!Read)
+    return Read.takeError();
+  if (Read->size() != Size)
+    return Executor.rejectResult(rt::MemoryReadBuffersWrapperName);
+  std::memcpy(To, Read->data(), Size);
+  return Error::success();
+}
+
+Expected<std::string> readString(RemoteExecutor &Remote, ExecutorAddr From) {
+  if (!From)
+    return nullSource();
+  return readOne<service::ReadSignature<sps::SPSString>>(
+      Session::of(Remote), rt::MemoryReadStringsWrapperName, From);
+}
+
+} // namespace outboard
