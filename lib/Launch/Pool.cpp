@@ -1,0 +1,240 @@
+//===- Pool.cpp - Executors that are ready when wanted --------------------===//
+///
+/// \file
+/// Each place in the pool has a thread that fills it. A launch may wait minutes
+/// in a scheduler's queue, and then holds up no other; and neither launching
+/// nor burying an executor falls to the thread that takes one.
+///
+//===----------------------------------------------------------------------===//
+
+#include "outboard/Pool.h"
+#include "Support/Error.h"
+#include "Support/Thread.h"
+#include "Support/Time.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+/// An executor that dies in the pool sooner than this has failed to start.
+static constexpr Duration Infancy = 1s;
+/// Whoever takes an executor is about to call it, and a launch would compete
+/// with that for the CPUs. So it waits this long, unless the pool runs dry.
+static constexpr Duration RefillDelay = 2ms;
+
+namespace {
+/// An Error that can be given to any number of callers.
+class Failure {
+public:
+  void set(Error Err) {
+    Ending.reset();
+    Message = toString(handleErrors(
+        std::move(Err), [&](const SessionEnded &E) { Ending = E.outcome(); }));
+  }
+  Error get() const {
+    return Ending ? make_error<SessionEnded>(*Ending) : makeError(Message);
+  }
+
+private:
+  std::optional<Outcome> Ending;
+  std::string Message;
+};
+
+/// An executor's listener can't be removed, and may outlive the pool.
+struct Signals {
+  explicit Signals(size_t Places) : ForFillers(Places) {}
+
+  std::mutex Mutex;
+  std::condition_variable ForTakers;
+  std::vector<std::condition_variable> ForFillers;
+};
+} // namespace
+
+class Pool::Places {
+public:
+  Places(Launcher Launch, const PoolOptions &Options)
+      : Launch(std::move(Launch)), Options(Options),
+        Shared(std::make_shared<Signals>(Options.Size)), All(Options.Size) {}
+  ~Places();
+
+  Error start();
+  Expected<std::unique_ptr<RemoteExecutor>> take(Deadline Until);
+  Error waitUntilFull(Deadline Until);
+  std::vector<ExecutorHandle> ready();
+
+private:
+  using Guard = std::unique_lock<std::mutex>;
+
+  struct Place {
+    std::unique_ptr<RemoteExecutor> Executor;
+    unsigned Failures = 0;
+    Thread Filler;
+
+    bool isReady() const {
+      return Executor && Executor->handle().state() < ExecutorState::Completed;
+    }
+  };
+
+  void keepFilled(size_t Index);
+  Error fillOnce(Guard &Lock, size_t Index);
+  bool isHopeless(const Place &Each) const {
+    return !Each.Executor && Each.Failures >= std::max(Options.MaxFailures, 1U);
+  }
+
+  const Launcher Launch;
+  const PoolOptions Options;
+  const std::shared_ptr<Signals> Shared;
+  std::vector<Place> All;
+  /// Where take() looks first, so that no executor waits for ever.
+  size_t Next = 0;
+  unsigned Starved = 0;
+  Failure LastFailure;
+  bool IsClosing = false;
+};
+
+Error Pool::Places::start() {
+  for (size_t Index = 0; Index != All.size(); ++Index)
+    if (Error Err = Thread::start("outboard-pool", [this, Index] {
+                      keepFilled(Index);
+                    }).moveInto(All[Index].Filler))
+      return Err;
+  return Error::success();
+}
+
+Pool::Places::~Places() {
+  {
+    Guard Lock(Shared->Mutex);
+    IsClosing = true;
+  }
+  for (std::condition_variable &Filler : Shared->ForFillers)
+    Filler.notify_one();
+  for (Place &Each : All)
+    Each.Filler.join();
+}
+
+void Pool::Places::keepFilled(size_t Index) {
+  Place &Mine = All[Index];
+  Duration Backoff{};
+  Guard Lock(Shared->Mutex);
+  while (!IsClosing) {
+    Error Err = fillOnce(Lock, Index);
+    bool HasFailed = bool(Err);
+    if (HasFailed) {
+      LastFailure.set(std::move(Err));
+      Backoff = std::min(Mine.Failures++ ? 2 * Backoff : Options.FirstBackoff,
+                         Options.MaxBackoff);
+      Shared->ForTakers.notify_all();
+    } else {
+      Mine.Failures = 0;
+    }
+    waitUntil(Shared->ForFillers[Index], Lock,
+              HasFailed ? Backoff : RefillDelay,
+              [&] { return IsClosing || (Starved && !HasFailed); });
+  }
+}
+
+/// Launches an executor, and returns when it has left the pool.
+Error Pool::Places::fillOnce(Guard &Lock, size_t Index) {
+  Lock.unlock();
+  Expected<std::unique_ptr<RemoteExecutor>> New = Launch();
+  if (New && *New)
+    (*New)->handle().subscribe([Shared = Shared, Index](ExecutorState) {
+      Guard Lock(Shared->Mutex);
+      Shared->ForFillers[Index].notify_one();
+    });
+  Lock.lock();
+  if (!New)
+    return New.takeError();
+  if (!*New)
+    return makeError("the pool's launcher gave no executor");
+
+  Place &Mine = All[Index];
+  Deadline GrownUp = Infancy;
+  Mine.Executor = std::move(*New);
+  Shared->ForTakers.notify_all();
+  Shared->ForFillers[Index].wait(Lock,
+                                 [&] { return IsClosing || !Mine.isReady(); });
+  std::unique_ptr<RemoteExecutor> Unwanted = std::move(Mine.Executor);
+  if (!Unwanted)
+    return Error::success();
+
+  std::optional<Outcome> Ending = Unwanted->handle().outcome();
+  Lock.unlock();
+  Unwanted.reset();
+  Lock.lock();
+  if (Ending && !GrownUp.hasPassed())
+    return make_error<SessionEnded>(std::move(*Ending));
+  return Error::success();
+}
+
+Expected<std::unique_ptr<RemoteExecutor>> Pool::Places::take(Deadline Until) {
+  Guard Lock(Shared->Mutex);
+  for (bool HasTime = true;;) {
+    for (size_t Left = All.size(); Left; --Left) {
+      size_t Index = std::exchange(Next, (Next + 1) % All.size());
+      if (!All[Index].isReady())
+        continue;
+      std::unique_ptr<RemoteExecutor> Taken = std::move(All[Index].Executor);
+      All[Index].Failures = 0;
+      Lock.unlock();
+      Shared->ForFillers[Index].notify_one();
+      return Taken;
+    }
+    if (all_of(All, [&](const Place &Each) { return isHopeless(Each); }))
+      return LastFailure.get();
+    if (!HasTime)
+      return make_error<TimedOut>();
+
+    ++Starved;
+    for (std::condition_variable &Filler : Shared->ForFillers)
+      Filler.notify_one();
+    HasTime = waitUntil(Shared->ForTakers, Lock, Until, [&] {
+      return any_of(All, std::mem_fn(&Place::isReady)) ||
+             all_of(All, [&](const Place &Each) { return isHopeless(Each); });
+    });
+    --Starved;
+  }
+}
+
+Error Pool::Places::waitUntilFull(Deadline Until) {
+  Guard Lock(Shared->Mutex);
+  bool IsFull = false;
+  if (!waitUntil(Shared->ForTakers, Lock, Until, [&] {
+        IsFull = all_of(All, std::mem_fn(&Place::isReady));
+        return IsFull ||
+               any_of(All, [&](const Place &Each) { return isHopeless(Each); });
+      }))
+    return make_error<TimedOut>();
+  return IsFull ? Error::success() : LastFailure.get();
+}
+
+std::vector<ExecutorHandle> Pool::Places::ready() {
+  Guard Lock(Shared->Mutex);
+  std::vector<ExecutorHandle> Handles;
+  for (const Place &Each : All)
+    if (Each.isReady())
+      Handles.push_back(Each.Executor->handle());
+  return Handles;
+}
+
+Expected<Pool> Pool::create(Launcher Launch, const PoolOptions &Options) {
+  if (!Launch || Options.Size == 0)
+    return makeError("a pool needs a launcher, and a size of at least one");
+  auto Impl = std::make_unique<Places>(std::move(Launch), Options);
+  if (Error Err = Impl->start())
+    return Err;
+  return Pool(std::move(Impl));
+}
+
+Pool::Pool(std::unique_ptr<Places> Impl) : Impl(std::move(Impl)) {}
+Pool::Pool(Pool &&) noexcept = default;
+Pool &Pool::operator=(Pool &&) noexcept = default;
+Pool::~Pool() = default;
+
+Expected<std::unique_ptr<RemoteExecutor>> Pool::take(Deadline Until) {
+  return Impl->take(Until);
+}
+Error Pool::waitUntilFull(Deadline Until) { return Impl->waitUntilFull(Until); }
+std::vector<ExecutorHandle> Pool::ready() const { return Impl->ready(); }
+
+} // namespace outboard
