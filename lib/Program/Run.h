@@ -7,7 +7,7 @@
 #include "outboard/Options.h"
 #include "outboard/Outcome.h"
 
-#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
 
 namespace outboard {
 

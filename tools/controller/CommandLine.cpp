@@ -5,6 +5,7 @@
 #include "Support/Error.h"
 #include "Support/Units.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/StringSaver.h"
