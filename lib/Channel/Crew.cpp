@@ -98,16 +98,24 @@ bool Crew::shouldRunHere(bool IsPrimary) {
 /// The last worker that there can be keeps to reading. The others may be
 /// waiting for results that only it can bring them.
 bool Crew::mayTakeJob(bool IsPrimary) {
-  return IsPrimary || IsDismissed ||
-         (PrimaryIsBusy.load(std::memory_order_relaxed) && hasSpareWorker());
+  return IsPrimary || IsDismissed || (!primaryIsFree() && hasSpareWorker());
 }
 
 void Crew::queue(Job Work) {
   Jobs.push_back(std::move(Work));
-  if (Jobs.size() == 1 || !PrimaryIsBusy.load(std::memory_order_relaxed))
+  if (Jobs.size() == 1 || primaryIsFree())
     summon();
   if (!OnWatch)
     postWatch();
+}
+
+/// False if this worker should leave the reading to others.
+bool Crew::read(Guard &Lock, bool IsPrimary) {
+  // A primary that has been handed a job will read when it is done.
+  if ((!Jobs.empty() && primaryIsFree()) || !tryTakeRole())
+    return false;
+  PrimaryIsReading = IsPrimary;
+  return Frames.readAsWorker(Lock, IsPrimary);
 }
 
 void Crew::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {
@@ -127,11 +135,7 @@ void Crew::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {
       runHere(Lock, IsPrimary, [&] { std::exchange(Work, nullptr)(); });
     } else if (IsDismissed) {
       return;
-    } else if (bool PrimaryWillRead =
-                   !Jobs.empty() &&
-                   !PrimaryIsBusy.load(std::memory_order_relaxed);
-               PrimaryWillRead || !tryTakeRole() ||
-               !Frames.readAsWorker(Lock, IsPrimary)) {
+    } else if (!read(Lock, IsPrimary)) {
       idle(Lock, Self);
     }
   }

@@ -96,7 +96,7 @@ public:
     return RoleIsTaken = true;
   }
   void putRoleDown() {
-    RoleIsTaken = false;
+    RoleIsTaken = PrimaryIsReading = false;
     if (!OnWatch)
       postWatch();
   }
@@ -133,7 +133,11 @@ private:
 
   void work(Guard &Lock, bool IsPrimary, bool StartsIdle);
   void idle(Guard &Lock, Worker &Self);
+  bool primaryIsFree() const {
+    return !PrimaryIsBusy.load(std::memory_order_relaxed) && !PrimaryIsReading;
+  }
   bool mayTakeJob(bool IsPrimary);
+  bool read(Guard &Lock, bool IsPrimary);
   void postWatch();
   void summon();
   bool hasSpareWorker();
@@ -150,6 +154,7 @@ private:
   /// These only count, so that the watch can tell movement from a standstill.
   unsigned RoleTurns = 0, JobTurns = 0;
   std::atomic<bool> PrimaryIsBusy{false};
+  bool PrimaryIsReading = false;
   std::atomic<pthread_t> PrimaryThread{};
 
   std::deque<Job> Jobs;
