@@ -47,6 +47,12 @@ private:
 /// As launch(), but returns before the executor is up.
 llvm::Expected<PendingExecutor> start(const LaunchOptions &Options);
 
+/// Gives a handle on the Slurm job whose ExecutorHandle::id() is \p Id, in any
+/// process that can use that cluster. It can watch the job and cancel it, and
+/// dropping it does nothing to the job. It knows what Slurm records, so it has
+/// no pid and its Outcome has no backtrace.
+llvm::Expected<ExecutorHandle> attach(llvm::StringRef Id);
+
 } // namespace outboard
 
 #endif // OUTBOARD_LAUNCH_H

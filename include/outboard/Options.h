@@ -93,8 +93,8 @@ enum class TransportKind {
 };
 
 enum class Compression {
-  Auto, ///< Compress what gets smaller, where the link is slow enough to gain.
-  Zstd,
+  Auto, ///< Use zstd if both sides have it, and skip data that won't shrink.
+  Zstd, ///< Try every block, and fail if either side lacks zstd.
   None,
 };
 

@@ -66,8 +66,13 @@ static Cause judgeByConnection(const Evidence &Facts) {
 
 static Cause findCause(const Evidence &Facts) {
   const ProcessEvent &End = Facts.End;
+  // The route knows how far a launch that was given up had got.
+  if (Facts.Own && End.What == ProcessEvent::FailedToStart)
+    return {Facts.Own->Kind, Facts.Own->Message + detail(End.Text)};
   if (Facts.Own)
     return *Facts.Own;
+  if (End.What == ProcessEvent::BrokeProtocol)
+    return {OutcomeKind::ProtocolError, End.Text};
   if (End.What == ProcessEvent::FailedToStart ||
       End.What == ProcessEvent::FailedToSchedule)
     return {OutcomeKind::LaunchError, End.Text};
@@ -92,7 +97,7 @@ static Cause findCause(const Evidence &Facts) {
     return judgeByConnection(Facts);
   return {End.What == ProcessEvent::Exited ? OutcomeKind::Exited
                                            : OutcomeKind::Signaled,
-          describeWaitStatus(Facts) + limitNote(Facts)};
+          describeWaitStatus(Facts) + limitNote(Facts) + detail(End.Text)};
 }
 
 Outcome judge(const Evidence &Facts) {

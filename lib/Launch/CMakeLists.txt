@@ -1,7 +1,14 @@
 outboard_add_module(Launch
   SOURCES
+    Attach.cpp
+    CommandCarrier.cpp
+    FarRoutes.cpp
+    Helper.cpp
     Launch.cpp
     LocalRoute.cpp
     Pool.cpp
     Routes.cpp
-  USES Controller Process)
+    SlurmCarrier.cpp
+    SlurmJob.cpp
+    TLSCarrier.cpp
+  USES Controller Process Relay)

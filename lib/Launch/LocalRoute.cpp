@@ -35,7 +35,7 @@ private:
 char ExecutorNotFound::ID;
 } // namespace
 
-static Expected<std::string> findExecutor() {
+Expected<std::string> findExecutor() {
   // Whoever sets the variable wants that executor or an error, not another.
   if (const char *Chosen = std::getenv("OUTBOARD_EXECUTOR"); Chosen && *Chosen)
     return Chosen;

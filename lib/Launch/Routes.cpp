@@ -1,6 +1,7 @@
 //===- Routes.cpp - The ways to an executor -------------------------------===//
 
 #include "Launch/Routes.h"
+#include "Launch/FarRoutes.h"
 #include "Process/Spawn.h"
 #include "Support/Error.h"
 #include "outboard/Errors.h"
@@ -14,7 +15,15 @@ static Expected<Connection> openRoute(const LaunchOptions &Options) {
                        Options.Slurm.has_value();
   if (FarRoutes > 1)
     return makeError("only one of connect, via and slurm can be used");
-  return openLocalRoute(Options);
+  if (!FarRoutes)
+    return openLocalRoute(Options);
+  if (!Options.ExecutorPath.empty())
+    return openFarRoute(Options);
+  // Machines that work together tend to share their files, or to mirror them.
+  LaunchOptions Located = Options;
+  Located.ExecutorPath =
+      expectedToOptional(findExecutor()).value_or("outboard-executor");
+  return openFarRoute(Located);
 }
 
 static Error launchError(Error Cause) {

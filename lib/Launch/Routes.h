@@ -7,6 +7,9 @@
 
 namespace outboard {
 
+/// The executor to use when none is named; see launch().
+llvm::Expected<std::string> findExecutor();
+
 /// Starts an executor on this machine.
 llvm::Expected<Connection> openLocalRoute(const LaunchOptions &Options);
 

@@ -37,7 +37,7 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   EventHead Head;
   WireStack Frames;
   if (!decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Frames) ||
-      std::get<0>(Head) > FailedToSchedule ||
+      std::get<0>(Head) > BrokeProtocol ||
       Frames.size() > StackCapture::MaxFrames)
     return std::nullopt;
 

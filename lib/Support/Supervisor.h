@@ -21,12 +21,13 @@ struct ProcessEvent {
     Stopped = 3,  ///< Value: the signal.
     Continued = 4,
     // Each of the rest is the last event.
-    Exited = 5,           ///< Value: the exit code.
-    Signaled = 6,         ///< Value: the signal.
-    TimedOut = 7,         ///< A limit on the far side ended it. Text: which.
-    Lost = 8,             ///< Nobody can say how it ended. Text: why not.
-    FailedToStart = 9,    ///< Text: why. Value: exec's errno, or zero.
-    FailedToSchedule = 10 ///< Text: the scheduler's reason.
+    Exited = 5,            ///< Value: the exit code.
+    Signaled = 6,          ///< Value: the signal.
+    TimedOut = 7,          ///< A limit on the far side ended it. Text: which.
+    Lost = 8,              ///< Nobody can say how it ended. Text: why not.
+    FailedToStart = 9,     ///< Text: why. Value: exec's errno, or zero.
+    FailedToSchedule = 10, ///< Text: the scheduler's reason.
+    BrokeProtocol = 11,    ///< A relay sent nonsense. Text: what.
   };
 
   Kind What = Lost;

@@ -1,6 +1,6 @@
 outboard_add_program(executor
   SOURCES executor.cpp SignalInterposers.cpp
-  USES Executor Process)
+  USES Executor Process Relay)
 target_compile_definitions(executor PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
 
 # JIT'd code and ORC's runtime look libstdc++ and libm up in this process,

@@ -3,11 +3,15 @@
 #include "Executor/Standalone.h"
 #include "Process/Handoff.h"
 #include "Process/Keeper.h"
+#include "Relay/Relay.h"
+#include "Relay/Server.h"
 #include "Support/Arguments.h"
 #include "Support/Error.h"
 #include "Support/Socket.h"
+#include "Support/Units.h"
 
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <fcntl.h>
@@ -20,6 +24,9 @@ static constexpr char Usage[] =
     "or clang-repl\n"
     "       executor IN OUT             started by lli\n"
     "       executor listen=HOST:PORT   one plain session, on loopback only\n"
+    "       executor --stdio            started by controller --via or "
+    "--slurm\n"
+    "       executor --listen=HOST:PORT a server, for controller --connect\n"
     "\n"
     "Runs JIT-linked code for a controller in another process.\n\n";
 
@@ -54,10 +61,72 @@ static Error openChannel(ArrayRef<StringRef> Operands,
                    : takeDescriptor(Out).moveInto(Session.Out);
 }
 
+static Expected<unsigned> parseCount(StringRef Text) {
+  unsigned Count = 0;
+  if (Text.getAsInteger(10, Count) || Count == 0)
+    return makeError("'" + Text + "' is not a whole number above zero");
+  return Count;
+}
+
+static Expected<std::string> parsePath(StringRef Text) {
+  if (Text.empty())
+    return makeError("the file's name is empty");
+  return Text.str();
+}
+
+namespace {
+/// The options that make this process a relay, or a server of relays.
+struct FarOptions {
+  bool Stdio = false;
+  std::optional<Endpoint> Listen;
+  relay::ServerOptions Server;
+};
+} // namespace
+
+static Error checkUsage(const FarOptions &Far, ArrayRef<StringRef> Operands) {
+  if (Far.Stdio && Far.Listen)
+    return makeError("only one of --stdio and --listen can be used");
+  if (!Far.Listen && (!Far.Server.KeyFile.empty() || Far.Server.MaxSessions ||
+                      Far.Server.SessionTimeout))
+    return makeError(
+        "--key-file, --max-sessions and --session-timeout need --listen");
+  if ((Far.Stdio || Far.Listen) && !Operands.empty())
+    return makeError("unexpected argument '" + Operands.front() +
+                     "'; see --help");
+  return Error::success();
+}
+
+static Error serveFromAfar(FarOptions Far) {
+  std::string Self = sys::fs::getMainExecutable("", nullptr);
+  if (Self.empty())
+    return makeError("cannot find this program's own file; is /proc mounted?");
+  if (Far.Stdio)
+    return relay::relayStandardStreams({.ExecutorPath = Self});
+  Far.Server.Address = *Far.Listen;
+  Far.Server.ExecutorPath = Self;
+  return relay::runServer(Far.Server);
+}
+
 static Error run(ArrayRef<StringRef> Words) {
   StandaloneSession Session;
   bool WantsHelp = false, WantsVersion = false;
+  FarOptions Far;
   const Option Options[] = {
+      {"--stdio", Option::Flag, "", "be a relay on standard input and output",
+       doing([&](StringRef) { Far.Stdio = true; })},
+      {"--listen", Option::Valued, "HOST:PORT",
+       "be a server; port 0 picks a free one",
+       storeIn(Far.Listen, Endpoint::parse)},
+      {"--key-file", Option::Valued, "FILE",
+       "its key, made if missing ($XDG_CONFIG_HOME/outboard/key)",
+       storeIn(Far.Server.KeyFile, parsePath)},
+      {"--max-sessions", Option::Valued, "N",
+       "refuse a session while N are running",
+       storeIn(Far.Server.MaxSessions, parseCount)},
+      {"--session-timeout", Option::Valued, "T",
+       "end a session after this long",
+       storeIn(Far.Server.SessionTimeout,
+               [](StringRef Text) { return parseDuration(Text); })},
 
       {"--help", Option::Flag, "", "print this help",
        doing([&](StringRef) { WantsHelp = true; })},
@@ -76,6 +145,11 @@ static Error run(ArrayRef<StringRef> Words) {
               " (LLVM " LLVM_VERSION_STRING ")\n";
   if (WantsHelp || WantsVersion)
     return Error::success();
+
+  if (Error Err = checkUsage(Far, Operands))
+    return Err;
+  if (Far.Stdio || Far.Listen)
+    return serveFromAfar(std::move(Far));
 
   Handoff Handed = Handoff::takeFromEnvironment();
   Session.Ring = std::move(Handed.Ring);

@@ -1,0 +1,71 @@
+//===- Zstd.cpp - Compressing blocks --------------------------------------===//
+
+#include "Relay/Zstd.h"
+#include "Relay/LateLibrary.h"
+#include "Support/Error.h"
+
+#include <zstd.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+/// The fastest ordinary level, which keeps up with a gigabit link.
+static constexpr int Level = 1;
+
+namespace {
+struct LibZstd : LateLibrary {
+  LibZstd() : LateLibrary("libzstd.so.1") {}
+  OUTBOARD_LATE_FUNCTION(ZSTD_compressCCtx);
+  OUTBOARD_LATE_FUNCTION(ZSTD_createCCtx);
+  OUTBOARD_LATE_FUNCTION(ZSTD_createDCtx);
+  OUTBOARD_LATE_FUNCTION(ZSTD_decompressDCtx);
+  OUTBOARD_LATE_FUNCTION(ZSTD_freeCCtx);
+  OUTBOARD_LATE_FUNCTION(ZSTD_freeDCtx);
+  OUTBOARD_LATE_FUNCTION(ZSTD_getErrorName);
+  OUTBOARD_LATE_FUNCTION(ZSTD_isError);
+};
+} // namespace
+
+static const LibZstd &lib() {
+  // Never destroyed: a session's thread may still run as the host exits.
+  static const LibZstd *const Table = new LibZstd;
+  return *Table;
+}
+
+Expected<std::unique_ptr<Zstd>> Zstd::create() {
+  if (!lib().problem().empty())
+    return makeError("cannot load zstd: " + lib().problem());
+  std::unique_ptr<Zstd> Codec(new Zstd);
+  Codec->Compressor = lib().ZSTD_createCCtx();
+  Codec->Expander = lib().ZSTD_createDCtx();
+  if (!Codec->Compressor || !Codec->Expander)
+    return systemError("cannot set up zstd", ENOMEM);
+  return Codec;
+}
+
+Zstd::~Zstd() {
+  lib().ZSTD_freeCCtx(Compressor);
+  lib().ZSTD_freeDCtx(Expander);
+}
+
+std::optional<StringRef> Zstd::compress(StringRef Block, size_t Limit) {
+  Result.resize(std::max(Result.size(), Limit));
+  size_t Size = lib().ZSTD_compressCCtx(Compressor, Result.data(), Limit,
+                                        Block.data(), Block.size(), Level);
+  if (lib().ZSTD_isError(Size))
+    return std::nullopt;
+  return StringRef(Result.data(), Size);
+}
+
+Expected<StringRef> Zstd::expand(StringRef Block, size_t Limit) {
+  Result.resize(std::max(Result.size(), Limit));
+  size_t Size = lib().ZSTD_decompressDCtx(Expander, Result.data(), Limit,
+                                          Block.data(), Block.size());
+  if (lib().ZSTD_isError(Size))
+    return makeError("a compressed block does not expand to " + Twine(Limit) +
+                     " bytes or fewer: " + lib().ZSTD_getErrorName(Size));
+  return StringRef(Result.data(), Size);
+}
+
+} // namespace outboard
