@@ -24,7 +24,8 @@ target_compile_options(OutboardOptions INTERFACE
   -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
   $<$<BOOL:${OUTBOARD_WERROR}>:-Werror>)
 target_link_options(OutboardOptions INTERFACE
-  -pie LINKER:--gc-sections LINKER:--as-needed)
+  $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-pie>
+  LINKER:--gc-sections LINKER:--as-needed)
 target_link_libraries(OutboardOptions INTERFACE Threads::Threads)
 if(OUTBOARD_SANITIZE)
   target_compile_options(OutboardOptions INTERFACE

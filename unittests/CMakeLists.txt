@@ -3,6 +3,8 @@ find_package(GTest REQUIRED)
 # One program for all the unit tests: each link of static LLVM takes seconds.
 outboard_add_program(unittests SOURCES Support/UnitsTest.cpp USES Launch Executor)
 target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+# Assertion macros are slow to optimise, and gain nothing from it.
+target_compile_options(unittests PRIVATE -O0)
 target_link_libraries(unittests PRIVATE GTest::gmock GTest::gtest_main)
 add_dependencies(unittests executor)
 add_test(NAME unittests COMMAND unittests)
@@ -14,3 +16,16 @@ function(outboard_add_unittests)
   target_sources(unittests PRIVATE ${ARG_SOURCES})
   target_link_libraries(unittests PRIVATE ${ARG_USES})
 endfunction()
+
+outboard_add_unittests(SOURCES
+  Channel/ChannelTest.cpp
+  Controller/RemoteExecutorTest.cpp
+  Controller/SupervisionTest.cpp
+  Protocol/ProtocolTest.cpp
+  Transport/TransportTest.cpp)
+
+add_library(call-back MODULE Controller/CallBack.cpp)
+target_link_libraries(call-back PRIVATE OutboardOptions)
+add_dependencies(unittests call-back)
+set_property(SOURCE Controller/SupervisionTest.cpp PROPERTY
+  COMPILE_DEFINITIONS OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>")
