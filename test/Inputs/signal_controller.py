@@ -1,0 +1,26 @@
+"""signal_controller.py SIGNAL COMMAND...
+
+Sends the signal to the command alone once it has printed a line. Then waits for
+every descendant, so a process that is left running fails the test.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+
+from ending import adopt_orphans
+
+signal.alarm(60)
+adopt_orphans()
+controller = subprocess.Popen(sys.argv[2:], stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT, text=True)
+print(controller.stdout.readline(), end="")
+controller.send_signal(signal.Signals[sys.argv[1]])
+print(controller.stdout.read(), end="")
+print("status", controller.wait())
+try:
+    while True:
+        os.wait()
+except ChildProcessError:
+    print("no process remains")
