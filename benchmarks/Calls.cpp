@@ -1,0 +1,204 @@
+//===- Calls.cpp - What a call costs --------------------------------------===//
+
+#include "Harness.h"
+#include "Support/Futex.h"
+#include "Support/Mapping.h"
+#include "Support/Thread.h"
+#include "outboard/Call.h"
+#include "outboard/Pool.h"
+
+#include <barrier>
+#include <latch>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <thread>
+
+using namespace llvm;
+using namespace llvm::orc;
+using namespace outboard;
+using namespace outboard::bench;
+using benchmark::State;
+using enum Peer;
+
+static constexpr char EightBytes[8] = "payload";
+
+static void check(bool IsRight) {
+  if (!IsRight)
+    Must(createStringError("a call gave the wrong answer"));
+}
+
+static void callOnce(const Executor &Remote, ExecutorAddr Echo) {
+  check(Remote->callWrapper(Echo, EightBytes).size() == sizeof(EightBytes));
+}
+
+/// The floor: two processes that spin, each on a cache line that the other
+/// writes.
+static void pingPong(State &S) {
+  if (usableCPUs() < 2)
+    return S.SkipWithError("needs two CPUs");
+  struct Lines {
+    alignas(128) std::atomic<uint64_t> Ping;
+    alignas(128) std::atomic<uint64_t> Pong;
+  };
+  Mapping Memory =
+      Must(Mapping::create(sizeof(Lines), PROT_READ | PROT_WRITE, MAP_SHARED));
+  auto &[Ping, Pong] = *reinterpret_cast<Lines *>(Memory.base());
+  pid_t Child = ::fork();
+  if (Child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (uint64_t Turn = 1;; ++Turn) {
+      while (Ping.load(std::memory_order_acquire) != Turn)
+        _mm_pause();
+      Pong.store(Turn, std::memory_order_release);
+    }
+  }
+  uint64_t Turn = 0;
+  measure(S, [&, &Ping = Ping, &Pong = Pong] {
+    Ping.store(++Turn, std::memory_order_release);
+    while (Pong.load(std::memory_order_acquire) != Turn)
+      _mm_pause();
+  });
+  ::kill(Child, SIGKILL);
+  ::waitpid(Child, nullptr, 0);
+}
+BENCHMARK(pingPong)->Name("ping-pong")->UseRealTime();
+
+static void synchronous(State &S, Peer Which) {
+  Executor Remote(Which);
+  ExecutorAddr Echo = Remote.kernel("echoWrapper");
+  measure(S, [&] { callOnce(Remote, Echo); });
+}
+
+static void typed(State &S, Peer Which) {
+  Executor Remote(Which);
+  RemoteFunction<uint64_t(uint64_t)> Increment(Remote.remote(),
+                                               Remote.kernel("increment"));
+  measure(S, [&] { check(Must(Increment(1)) == 2); });
+}
+
+/// The time from one arrival in the controller to the next is one round trip.
+static void toController(State &S, Peer Which) {
+  Executor Remote(Which);
+  std::vector<Deadline::Clock::time_point> Arrivals(S.max_iterations + 1);
+  ExecutorAddr Arrive = Must(expose(Remote.remote(), [&](uint64_t Number) {
+    Arrivals[Number] = Deadline::Clock::now();
+    return Number + 1;
+  }));
+  RemoteFunction<uint64_t(void *, uint64_t)> Repeat(
+      Remote.remote(), Remote.kernel("callRepeatedly"));
+  while (S.KeepRunningBatch(S.max_iterations))
+    check(Must(Repeat(Arrive, Arrivals.size())) == Arrivals.size());
+  std::vector<double> Samples;
+  for (size_t I = 1; I != Arrivals.size(); ++I)
+    Samples.push_back((Arrivals[I] - Arrivals[I - 1]).count());
+  report(S, std::move(Samples));
+}
+
+static void pipelined(State &S, Peer Which) {
+  constexpr unsigned InFlight = 2000;
+  Executor Remote(Which);
+  ExecutorAddr Echo = Remote.kernel("echoWrapper");
+  measure(
+      S,
+      [&] {
+        std::latch Done(InFlight);
+        for (unsigned I = 0; I != InFlight; ++I)
+          Remote->callWrapperAsync(
+              Echo,
+              [&](shared::WrapperFunctionBuffer Result) {
+                check(Result.size() == sizeof(EightBytes));
+                Done.count_down();
+              },
+              EightBytes);
+        Done.wait();
+      },
+      InFlight);
+}
+
+/// Runs \p Work on a thread that, like all that it starts, has only \p Count
+/// CPUs.
+template <typename Fn> static void confinedTo(int Count, Fn Work) {
+  std::jthread([&] {
+    cpu_set_t CPUs;
+    ::sched_getaffinity(0, sizeof(CPUs), &CPUs);
+    for (int CPU = CPU_SETSIZE - 1; CPU_COUNT(&CPUs) > Count; --CPU)
+      CPU_CLR(CPU, &CPUs);
+    ::sched_setaffinity(0, sizeof(CPUs), &CPUs);
+    Work();
+  }).join();
+}
+
+static void oneCPU(State &S, Peer Which) {
+  confinedTo(1, [&] { synchronous(S, Which); });
+}
+
+/// A sample is the time for every session to make its calls, over the calls of
+/// one.
+static void eightSessions(State &S, Peer Which) {
+  constexpr unsigned Sessions = 8, CallsEach = 200;
+  confinedTo(2, [&] {
+    std::barrier Round(Sessions + 1);
+    std::atomic<bool> IsOver{false};
+    std::vector<std::jthread> Callers(Sessions);
+    for (std::jthread &Caller : Callers)
+      Caller = std::jthread([&] {
+        Executor Remote(Which);
+        ExecutorAddr Echo = Remote.kernel("echoWrapper");
+        for (Round.arrive_and_wait(); !IsOver; Round.arrive_and_wait()) {
+          for (unsigned I = 0; I != CallsEach; ++I)
+            callOnce(Remote, Echo);
+          Round.arrive_and_wait();
+        }
+      });
+    measure(
+        S,
+        [&] {
+          Round.arrive_and_wait();
+          Round.arrive_and_wait();
+        },
+        CallsEach);
+    IsOver = true;
+    Round.arrive_and_wait();
+  });
+}
+
+/// Times getting an executor and one call to it, but not \p Prepare or the end.
+template <typename Fn, typename Getter>
+static void firstCall(State &S, Fn Prepare, Getter Get) {
+  std::vector<double> Samples;
+  for ([[maybe_unused]] auto Iteration : S) {
+    Prepare();
+    std::unique_ptr<RemoteExecutor> Remote;
+    Samples.push_back(nanosecondsFor([&] {
+      Remote = Must(Get());
+      Must(Remote->getMemoryAccess().readUInt8s(
+          {Remote->getJITDispatchInfo().JITDispatchFunction}));
+    }));
+  }
+  report(S, std::move(Samples));
+}
+
+static void coldLaunch(State &S) {
+  firstCall(S, [] {}, [] { return launch({}); });
+}
+BENCHMARK(coldLaunch)->Name("launch/cold")->UseRealTime();
+
+static void warmPool(State &S) {
+  Pool Warm = Must(Pool::create([] { return launch({}); }));
+  firstCall(
+      S, [&] { Must(Warm.waitUntilFull()); }, [&] { return Warm.take(); });
+}
+BENCHMARK(warmPool)->Name("launch/pool")->UseRealTime();
+
+[[maybe_unused]] static const int Rows[] = {
+    registerRow(
+        "call", synchronous,
+        {SharedMemory, Socket, Pipe, StockInPlace, StockThreaded, InProcess}),
+    registerRow("typed", typed, {SharedMemory}),
+    registerRow("to-controller", toController, {SharedMemory}),
+    registerRow("pipelined", pipelined,
+                {SharedMemory, StockInPlace, StockThreaded}),
+    registerRow("one-cpu", oneCPU, {SharedMemory, StockInPlace, StockThreaded}),
+    registerRow("eight-sessions", eightSessions,
+                {SharedMemory, StockInPlace, StockThreaded}),
+};

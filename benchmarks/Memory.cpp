@@ -1,0 +1,44 @@
+//===- Memory.cpp - What moving 16 MiB costs ------------------------------===//
+
+#include "Harness.h"
+
+using namespace llvm;
+using namespace llvm::orc;
+using namespace outboard::bench;
+using benchmark::State;
+using enum Peer;
+
+static constexpr size_t Size = 16 << 20;
+
+static void plainCopy(State &S) {
+  std::vector<char> From(Size, 1), To(Size, 2);
+  measure(S, [&] {
+    std::memcpy(To.data(), From.data(), Size);
+    benchmark::DoNotOptimize(To.data());
+  });
+}
+BENCHMARK(plainCopy)->Name("memcpy")->UseRealTime();
+
+static void writeBuffers(State &S, Peer Which) {
+  Executor Remote(Which);
+  std::vector<char> From(Size, 1);
+  tpctypes::BufferWrite Write(Remote.kernel("LargeBuffer"), From);
+  measure(S, [&] { Must(Remote->getMemoryAccess().writeBuffers(Write)); });
+}
+
+static void readBuffers(State &S, Peer Which) {
+  Executor Remote(Which);
+  ExecutorAddrRange Range(Remote.kernel("LargeBuffer"), Size);
+  // Pages that were never written would all be one page of zeros.
+  Must(Remote->getMemoryAccess().writeBuffers(
+      {{Range.Start, std::vector<char>(Size, 1)}}));
+  measure(S, [&] {
+    benchmark::DoNotOptimize(
+        Must(Remote->getMemoryAccess().readBuffers(Range)));
+  });
+}
+
+[[maybe_unused]] static const int Rows[] = {
+    registerRow("write", writeBuffers, {SharedMemory, StockInPlace}),
+    registerRow("read", readBuffers, {SharedMemory, StockInPlace, InProcess}),
+};
