@@ -1,0 +1,27 @@
+"""Prints the totals of the JUnit XML files in a directory."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+
+def verdict(case: ElementTree.Element) -> str:
+    if case.find("failure") is not None:
+        return "failed"
+    return "passed" if case.find("skipped") is None else "skipped"
+
+
+def main() -> int:
+    totals = Counter(
+        verdict(case)
+        for path in Path(sys.argv[1]).glob("*.xml")
+        for case in ElementTree.parse(path).iter("testcase")
+    )
+    skipped = f", {totals['skipped']} skipped" if totals["skipped"] else ""
+    print(f"{totals['passed']} passed, {totals['failed']} failed{skipped}")
+    return 1 if totals["failed"] or not totals["passed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
