@@ -25,8 +25,8 @@ namespace outboard {
 /// How long srun gets to close a job that has ended, so that Slurm records its
 /// status and not a cancellation; and how long to obey SIGTERM.
 static constexpr Duration CloseTime = 3s, CancelTime = 1500ms;
-/// How long the news that a job is queued may wait for the reason.
-static constexpr Duration ReasonTime = 300ms;
+/// How long news of the job may wait for squeue's details.
+static constexpr Duration AnswerTime = 300ms;
 
 namespace {
 class SlurmCarrier final : public Carrier {
@@ -52,8 +52,8 @@ private:
   bool srunSaid(StringRef Words) const {
     return Srun.Process->text().contains(Words);
   }
-  void readMessages(EventSink Report);
-  void askWhy(EventSink Report);
+  void readMessages();
+  void askSqueue(EventSink Report);
   void reportQueued(StringRef Why, EventSink Report);
   ProcessEvent explainNoStart(const std::optional<ProcessEvent> &Exit,
                               Parting How) const;
@@ -63,7 +63,7 @@ private:
   std::atomic<uint64_t> Job{0};
   Stage Progress = Stage::Submitting;
   std::optional<slurm::JobPoller> Queue;
-  /// What was last reported, and when to report the wait with no reason.
+  /// The reason last reported, and when to stop waiting for squeue.
   std::string Reason;
   Deadline ReportAt;
 };
@@ -75,7 +75,7 @@ void SlurmCarrier::reportQueued(StringRef Why, EventSink Report) {
     Report({ProcessEvent::Queued, 0, Reason});
 }
 
-void SlurmCarrier::readMessages(EventSink Report) {
+void SlurmCarrier::readMessages() {
   for (StringRef Line : split(Srun.Process->text(), '\n')) {
     uint64_t Number = 0;
     if (!Line.consume_front("srun: job ") || Line.consumeInteger(10, Number))
@@ -84,29 +84,32 @@ void SlurmCarrier::readMessages(EventSink Report) {
     if (Progress < Stage::Queued && Line.starts_with(" queued")) {
       Progress = Stage::Queued;
       Queue.emplace(Number);
-      ReportAt = ReasonTime;
-    } else if (Progress < Stage::Allocated &&
+      ReportAt = AnswerTime;
+    } else if (Progress == Stage::Queued &&
                Line.starts_with(" has been allocated")) {
       Progress = Stage::Allocated;
-      Queue.reset();
-      ReportAt = Deadline::never();
-      // The connect timeout runs again from here. The relay will name the node.
-      Report({ProcessEvent::Assigned});
+      Queue.emplace(Number);
+      ReportAt = AnswerTime;
     }
   }
-  // Slurm holds as many jobs as it may, so this one hasn't even a number.
-  if (Progress == Stage::Submitting && srunSaid("sleeping and retrying"))
-    reportQueued("the queue is full", Report);
 }
 
-void SlurmCarrier::askWhy(EventSink Report) {
-  // The job waits just as well if squeue can't say why.
-  std::optional<slurm::JobStatus> Status =
-      expectedToOptional(Queue->poll()).value_or(std::nullopt);
-  if (Status && Status->State == "PENDING" && !Status->Reason.empty())
-    reportQueued(Status->Reason, Report);
-  else if (ReportAt.hasPassed())
+/// The connect timeout rests from Queued to Assigned, so each is reported in
+/// time even if squeue can't give the reason or the node.
+void SlurmCarrier::askSqueue(EventSink Report) {
+  slurm::JobStatus Status = expectedToOptional(Queue->poll())
+                                .value_or(std::nullopt)
+                                .value_or(slurm::JobStatus());
+  if (Progress == Stage::Allocated) {
+    if (Status.Node.empty() && !ReportAt.hasPassed())
+      return;
+    Queue.reset();
+    Report({ProcessEvent::Assigned, 0, Status.Node});
+  } else if (Status.State == "PENDING" && !Status.Reason.empty()) {
+    reportQueued(Status.Reason, Report);
+  } else if (ReportAt.hasPassed()) {
     reportQueued("no reason given yet", Report);
+  }
 }
 
 Expected<Deadline> SlurmCarrier::serve(std::vector<pollfd> &Watched,
@@ -114,11 +117,13 @@ Expected<Deadline> SlurmCarrier::serve(std::vector<pollfd> &Watched,
   Srun.Process->collect();
   Srun.Process->watch(Watched);
   if (Progress < Stage::Allocated)
-    readMessages(Report);
-  if (!Queue)
-    return Deadline::never();
-  askWhy(Report);
-  return std::min(Queue->watch(Watched), ReportAt);
+    readMessages();
+  // Slurm holds as many jobs as it may, so this one hasn't even a number.
+  if (Progress == Stage::Submitting && srunSaid("sleeping and retrying"))
+    reportQueued("the queue is full", Report);
+  if (Queue)
+    askSqueue(Report);
+  return Queue ? std::min(Queue->watch(Watched), ReportAt) : Deadline::never();
 }
 
 void SlurmCarrier::welcomed(const Welcome &Reply, EventSink Report) {
@@ -142,7 +147,8 @@ SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
     return {ProcessEvent::FailedToStart, 0,
             name() + " ended before an executor answered" + Said};
   if (Progress == Stage::Queued &&
-      (srunSaid("revoked") || How == Parting::Abandoned))
+      (How == Parting::Abandoned || srunSaid("revoked") ||
+       srunSaid("already completing")))
     return {ProcessEvent::FailedToSchedule, 0,
             name() + " was cancelled while it waited in the queue"};
 
@@ -159,13 +165,13 @@ SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
 }
 
 ProcessEvent SlurmCarrier::close(ProcessEvent Ending, Parting How) {
-  Queue.reset();
   std::optional<ProcessEvent> Exit = Srun.Process->stop(
       How == Parting::Abandoned ? 0s : CloseTime, CancelTime);
   if (Progress != Stage::Running) {
-    readMessages([](const ProcessEvent &) {});
-    if (How == Parting::Cut || (How == Parting::Abandoned && !Reason.empty() &&
-                                Progress < Stage::Allocated))
+    readMessages();
+    bool WasWaiting = Progress == Stage::Queued ||
+                      (Progress == Stage::Submitting && !Reason.empty());
+    if (How == Parting::Cut || (How == Parting::Abandoned && WasWaiting))
       return explainNoStart(Exit, How);
   }
 

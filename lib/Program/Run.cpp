@@ -57,13 +57,15 @@ std::optional<std::string> RunResult::message() const {
 
 static void announceQueue(const ExecutorHandle &Job,
                           const RunRequest &Request) {
-  auto Announce = [Job, Tell = Request.Tell,
-                   Said = std::make_shared<std::atomic<bool>>()](
-                      ExecutorState State) {
-    if (State == ExecutorState::Pending && !Job.reason().empty() &&
-        !Said->exchange(true))
-      Tell("waiting in the queue as " + Job.id() + " (" + Job.reason() + ")");
-  };
+  auto Announce =
+      [Job, Tell = Request.Tell,
+       Said = std::make_shared<std::atomic<bool>>()](ExecutorState State) {
+        if (State == ExecutorState::Pending && !Job.reason().empty() &&
+            !Said->exchange(true))
+          Tell("waiting in the queue" +
+               (Job.id().empty() ? "" : " as " + Job.id()) + " (" +
+               Job.reason() + ")");
+      };
   Job.subscribe(Announce);
   Announce(Job.state());
 }
@@ -111,8 +113,7 @@ RunResult runProgram(const RunRequest &Request) {
   Session &Executor = **Started;
   if (Launch.Slurm)
     announceQueue(Executor.handle(), Request);
-  if (!Executor.lifecycle().isFar())
-    releaseStandardStreams();
+  releaseStandardStreams();
 
   SignalForwarder Signals(Executor);
   if (Error Err = Signals.start())

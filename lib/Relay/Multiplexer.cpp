@@ -174,11 +174,13 @@ static bool maySend(Side Peer, From Sender, Stream S) {
 Error Multiplexer::checkHeader(uint8_t Number, uint8_t StreamNumber,
                                size_t Size) const {
   if (Number >= std::size(Rules))
-    return makeError("a packet has the unknown kind " + Twine(Number));
+    return makeError("a packet has the unknown kind " +
+                     Twine(unsigned(Number)));
   auto Kind = PacketKind(Number);
   const PacketRule &Rule = Rules[Number];
   if (StreamNumber >= AllStreams.size())
-    return badPacket(Kind, "names the unknown stream " + Twine(StreamNumber));
+    return badPacket(Kind, "names the unknown stream " +
+                               Twine(unsigned(StreamNumber)));
   if (!maySend(peerOf(Own), Rule.Sender, Stream(StreamNumber)))
     return badPacket(Kind, "came from the wrong side");
   if (Size > Rule.MaxPayloadBytes)

@@ -40,6 +40,8 @@ static std::string variable(const char *Name) {
   return Value ? Value : "";
 }
 
+static bool isSlurmTask() { return !variable("SLURMD_NODENAME").empty(); }
+
 static ProcessEvent failureToStart(Error Cause) {
   ProcessEvent Event{ProcessEvent::FailedToStart};
   handleAllErrors(std::move(Cause), [&](const ErrorInfoBase &Info) {
@@ -207,11 +209,12 @@ void Relay::finish(ProcessEvent Event) {
 }
 
 bool Relay::isDone() {
-  // Closing a TCP connection with a heartbeat unread resets it, and the
-  // controller would lose what it hasn't read yet. So it is left to close
-  // first.
+  // Where leaving could lose the last bytes, the controller closes first.
+  // Closing a TCP connection with a heartbeat unread resets it, and srun drops
+  // what it has yet to pass on when a signal ends its task.
+  bool MayLeaveFirst = !Options.IsInServer && !isSlurmTask();
   return Line.failure() || LeaveAt.hasPassed() ||
-         (Ending && !Options.IsInServer && Line.hasSentAll());
+         (Ending && MayLeaveFirst && Line.hasSentAll());
 }
 
 ProcessEvent Relay::run(std::unique_ptr<Wire> Controller) {
@@ -257,8 +260,7 @@ static Expected<Descriptor> takeChargeOfSignals() {
     // because of how a server happened to be started.
     if (Inherited.sa_handler == SIG_IGN)
       ::signal(Signal, SIG_DFL);
-    else if ((Signal == SIGHUP || Signal == SIGINT) &&
-             variable("SLURMD_NODENAME").empty())
+    else if ((Signal == SIGHUP || Signal == SIGINT) && !isSlurmTask())
       sigaddset(&Stops, Signal);
   }
   return takeSignals(Stops);

@@ -15,11 +15,12 @@ namespace outboard::relay {
 
 /// Goes with the key in the clear, and says nothing about it.
 static constexpr StringLiteral Identity = "outboard";
-static constexpr char CipherName[] = "TLS_AES_256_GCM_SHA384";
-static constexpr unsigned char CipherNumber[] = {0x13, 0x02};
+static constexpr char CipherName[] = "TLS_AES_128_GCM_SHA256";
+static constexpr unsigned char CipherNumber[] = {0x13, 0x01};
 /// The slot that OpenSSL keeps for an application's pointer.
 static constexpr int WireSlot = 0;
 
+// NOLINTBEGIN(readability-identifier-naming)
 namespace {
 struct LibSSL : LateLibrary {
   LibSSL() : LateLibrary("libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)) {}
@@ -58,6 +59,7 @@ struct LibSSL : LateLibrary {
   OUTBOARD_LATE_FUNCTION(TLS_method);
 };
 } // namespace
+// NOLINTEND(readability-identifier-naming)
 
 static const LibSSL &lib() {
   // Never destroyed: a session's thread may still run as the host exits.

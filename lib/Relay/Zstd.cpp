@@ -13,6 +13,7 @@ namespace outboard {
 /// The fastest ordinary level, which keeps up with a gigabit link.
 static constexpr int Level = 1;
 
+// NOLINTBEGIN(readability-identifier-naming)
 namespace {
 struct LibZstd : LateLibrary {
   LibZstd() : LateLibrary("libzstd.so.1") {}
@@ -26,6 +27,7 @@ struct LibZstd : LateLibrary {
   OUTBOARD_LATE_FUNCTION(ZSTD_isError);
 };
 } // namespace
+// NOLINTEND(readability-identifier-naming)
 
 static const LibZstd &lib() {
   // Never destroyed: a session's thread may still run as the host exits.
