@@ -22,6 +22,8 @@ outboard_add_unittests(SOURCES
   Controller/RemoteExecutorTest.cpp
   Controller/SupervisionTest.cpp
   Protocol/ProtocolTest.cpp
+  Relay/FarExecutorTest.cpp
+  Relay/MultiplexerTest.cpp
   Transport/TransportTest.cpp)
 
 add_library(call-back MODULE Controller/CallBack.cpp)
