@@ -31,3 +31,5 @@ target_link_libraries(call-back PRIVATE OutboardOptions)
 add_dependencies(unittests call-back)
 set_property(SOURCE Controller/SupervisionTest.cpp PROPERTY
   COMPILE_DEFINITIONS OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>")
+add_subdirectory(JIT)
+add_subdirectory(Launch)

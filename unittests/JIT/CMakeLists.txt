@@ -1,0 +1,1 @@
+outboard_add_unittests(SOURCES CallTest.cpp SharedBufferTest.cpp USES JIT)

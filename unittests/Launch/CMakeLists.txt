@@ -1,0 +1,1 @@
+outboard_add_unittests(SOURCES HostTest.cpp PoolTest.cpp)

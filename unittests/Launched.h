@@ -1,0 +1,34 @@
+//===- Launched.h - Using a real executor without a JIT ---------*- C++ -*-===//
+
+#ifndef OUTBOARD_UNITTESTS_LAUNCHED_H
+#define OUTBOARD_UNITTESTS_LAUNCHED_H
+
+#include "Matchers.h"
+#include "outboard/Call.h"
+#include "outboard/Launch.h"
+
+#include "llvm/ExecutionEngine/Orc/Core.h"
+
+namespace outboard::test {
+
+/// A function of the libraries that every executor has loaded.
+template <typename Signature>
+RemoteFunction<Signature> libc(RemoteExecutor &Remote, llvm::StringRef Name) {
+  llvm::orc::DylibManager &Dylibs = Remote.getDylibMgr();
+  llvm::orc::SymbolLookupSet Names(Remote.intern(Name));
+  auto Found =
+      Must(Dylibs.lookupSymbols({{Must(Dylibs.loadDylib(nullptr)), Names}}));
+  return {Remote, Found[0][0]->getAddress()};
+}
+
+/// The Outcome that a call failed with, if it did.
+template <typename T> std::optional<Outcome> outcomeOf(llvm::Expected<T> Call) {
+  std::optional<Outcome> Ending;
+  llvm::consumeError(llvm::handleErrors(
+      Call.takeError(), [&](const SessionEnded &E) { Ending = E.outcome(); }));
+  return Ending;
+}
+
+} // namespace outboard::test
+
+#endif // OUTBOARD_UNITTESTS_LAUNCHED_H
