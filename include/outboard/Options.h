@@ -55,10 +55,12 @@ struct SessionOptions : ChannelOptions {
   /// Makes the session's TaskDispatcher. By default a task runs on the thread
   /// that dispatches it, and may block: another thread then takes over reading.
   std::function<std::unique_ptr<llvm::orc::TaskDispatcher>()> MakeDispatcher;
-  /// Prints the executor's pid, waits until a debugger has attached to it, and
-  /// from then on tells the debugger about JIT'd code.
+  /// Tells a debugger about the code of an LLJIT. Once its first object has
+  /// been linked, prints the executor's pid and waits until a debugger has
+  /// attached. The wait doesn't count against Timeout.
   bool WaitForDebugger = false;
-  /// Has the executor list JIT'd functions in /tmp/perf-<pid>.map, for perf.
+  /// Has the executor list an LLJIT's functions in /tmp/perf-<pid>.map, for
+  /// perf.
   bool PerfMap = false;
 };
 

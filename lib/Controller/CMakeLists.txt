@@ -2,6 +2,7 @@ outboard_add_module(Controller
   SOURCES
     ExecutorHandle.cpp
     Lifecycle.cpp
+    LoadedObjects.cpp
     MemoryAccess.cpp
     MemoryManager.cpp
     RangeAllocator.cpp

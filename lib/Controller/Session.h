@@ -6,6 +6,7 @@
 #include "Channel/Channel.h"
 #include "Controller/ExposedFunctions.h"
 #include "Controller/Lifecycle.h"
+#include "Controller/LoadedObjects.h"
 #include "Protocol/Payloads.h"
 #include "Support/Connection.h"
 #include "outboard/detail/SPSCall.h"
@@ -70,6 +71,7 @@ public:
   Channel &channel() { return Calls; }
   Lifecycle &lifecycle() { return *Life; }
   Symbolizer &symbolizer() { return Life->symbolizer(); }
+  LoadedObjects &objects() { return Objects; }
   ExposedFunctions &exposed() { return Exposed; }
   ExecutorHandle handle() const { return ExecutorHandle(Life); }
   void setCallHandler(CallHandler &New) { Handler = &New; }
@@ -148,6 +150,7 @@ private:
   llvm::orc::ExecutorAddrRange Arena;
   Address CallFunctionService;
   ExposedFunctions Exposed;
+  LoadedObjects Objects{*this};
   std::atomic<CallHandler *> Handler{nullptr};
 
   bool IsSupervised = false;

@@ -1,6 +1,7 @@
 //===- Server.cpp - The executor's end of a session -----------------------===//
 
 #include "Executor/Server.h"
+#include "Executor/ThreadLocals.h"
 #include "Protocol/Services.h"
 #include "outboard/Errors.h"
 
@@ -44,6 +45,10 @@ Server::Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
   publishPlainCalls(*this);
   publishThunks(*this);
   publishSharedBuffers(*this);
+  publishUnwindTable(*this);
+  publishThreadLocals(*this);
+  publishInitializers(*this);
+  publishDebugging(*this);
   for (const auto &[Name, Address] : Options.BootstrapSymbols)
     publishAddress(Name, Address);
 }
@@ -101,7 +106,11 @@ ExecutorAddrRange Server::accept(uint64_t Version, uint64_t Flags,
     if (!Self.IsOneProgram)
       Self.Controller.allowThreads(Self.InheritedMask);
   });
-  return Self.IsOneProgram ? ExecutorAddrRange() : Self.Memory.reserve();
+  if (Self.IsOneProgram)
+    return {};
+  // First, or the arena would take the place just below the thread pointer.
+  Self.state<ThreadLocals>().reserve();
+  return Self.Memory.reserve();
 }
 
 void Server::runAfterReply(unique_function<void()> Next) {

@@ -133,11 +133,15 @@ private:
 
 /// Each is defined beside the services that it publishes.
 void publishArena(Server &S);
+void publishDebugging(Server &S);
+void publishInitializers(Server &S);
 void publishMemoryAccess(Server &S);
 void publishPlainCalls(Server &S);
 void publishSharedBuffers(Server &S);
 void publishStockServices(Server &S);
+void publishThreadLocals(Server &S);
 void publishThunks(Server &S);
+void publishUnwindTable(Server &S);
 
 } // namespace outboard
 

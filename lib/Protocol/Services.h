@@ -68,6 +68,62 @@ using AttachBufferSignature = sps::SPSExpected<SPSAddress>(int32_t, uint64_t);
 inline constexpr char DetachBuffer[] = "__outboard_detach_buffer";
 using DetachBufferSignature = void(SPSAddress);
 
+/// (whole pages of code, their .eh_frame_hdr): lets the unwinder find it.
+inline constexpr char AddUnwindIndex[] = "__outboard_add_unwind_index";
+using AddUnwindIndexSignature = sps::SPSError(sps::SPSExecutorAddrRange,
+                                              SPSAddress);
+/// Takes the start of that code.
+inline constexpr char RemoveUnwindIndex[] = "__outboard_remove_unwind_index";
+using RemoveUnwindIndexSignature = sps::SPSError(SPSAddress);
+
+/// () -> how thread pointers are aligned, and the (offset, size) of each room
+/// below them that a JIT may use, best first.
+inline constexpr char ThreadLocalRooms[] = "__outboard_thread_local_rooms";
+using ThreadLocalRoomsSignature = sps::SPSTuple<
+    uint64_t, sps::SPSSequence<sps::SPSTuple<int64_t, uint64_t>>>();
+/// (key, offset, size, the image of its first bytes): initialises a block in
+/// every thread, now and until it is undefined.
+inline constexpr char DefineThreadLocals[] = "__outboard_define_thread_locals";
+using DefineThreadLocalsSignature = sps::SPSError(uint64_t, int64_t, uint64_t,
+                                                  sps::SPSExecutorAddrRange);
+inline constexpr char UndefineThreadLocals[] =
+    "__outboard_undefine_thread_locals";
+using UndefineThreadLocalsSignature = sps::SPSError(uint64_t);
+/// (a library's thread-local variable) -> its offset.
+inline constexpr char FindThreadLocal[] = "__outboard_find_thread_local";
+using FindThreadLocalSignature = sps::SPSExpected<int64_t>(sps::SPSString);
+
+/// Not wrappers: C functions like __cxa_atexit, whose third argument is an
+/// object's handle. That is a word that holds the address of the table.
+inline constexpr char AtExit[] = "__outboard_at_exit";
+inline constexpr char AtThreadExit[] = "__outboard_at_thread_exit";
+inline constexpr char ExitHandlerTable[] = "__outboard_exit_handler_table";
+/// Runs those handles' handlers: the serving thread's, and then the process's.
+inline constexpr char RunExitHandlers[] = "__outboard_run_exit_handlers";
+/// Calls the function that each of these words points to.
+inline constexpr char RunInitializers[] = "__outboard_run_initializers";
+using AddressListSignature = void(SPSAddresses);
+inline constexpr char ForgetExitHandlers[] = "__outboard_forget_exit_handlers";
+using ForgetExitHandlersSignature = sps::SPSError(SPSAddress);
+/// Replaces each word with what the function that it points to returns.
+inline constexpr char ResolveIndirectFunctions[] =
+    "__outboard_resolve_indirect_functions";
+using ResolveIndirectFunctionsSignature =
+    sps::SPSError(sps::SPSExecutorAddrRange);
+
+/// (a key of the controller's, an ELF object): lists it for a debugger.
+inline constexpr char AddDebugObject[] = "__outboard_add_debug_object";
+using AddDebugObjectSignature = void(uint64_t, sps::SPSString);
+inline constexpr char RemoveDebugObject[] = "__outboard_remove_debug_object";
+using RemoveDebugObjectSignature = void(uint64_t);
+/// Lets any process of the same user attach. Takes and gives nothing.
+inline constexpr char AllowDebugger[] = "__outboard_allow_debugger";
+/// Returns once one has.
+inline constexpr char AwaitDebugger[] = "__outboard_await_debugger";
+using AwaitDebuggerSignature = sps::SPSError();
+inline constexpr char AppendToPerfMap[] = "__outboard_append_to_perf_map";
+using AppendToPerfMapSignature = sps::SPSError(sps::SPSString);
+
 /// Fills and protects pages of the arena, and runs the finalize actions.
 inline constexpr char CommitMemory[] = "__outboard_commit_memory";
 using CommitMemorySignature = sps::SPSError(sps::SPSFinalizeRequest);

@@ -27,4 +27,18 @@ Expected<Mapping> Mapping::create(size_t Size, int Protection, int Flags,
   return Mapped;
 }
 
+Mapping Mapping::tryAt(uint64_t Address, size_t Size) {
+  void *Wanted = reinterpret_cast<void *>(Address);
+  void *Base = ::mmap(
+      Wanted, Size, PROT_READ | PROT_WRITE,
+      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+  if (Base == MAP_FAILED)
+    return {};
+  Mapping New;
+  New.Base = static_cast<char *>(Base);
+  New.Size = Size;
+  // An old kernel takes the address for a hint.
+  return Base == Wanted ? std::move(New) : Mapping();
+}
+
 } // namespace outboard

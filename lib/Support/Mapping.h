@@ -26,6 +26,9 @@ public:
   static llvm::Expected<Mapping> create(size_t Size, int Protection, int Flags,
                                         int FD = -1);
 
+  /// Private, writable zero pages at \p Address, or nothing if that is taken.
+  static Mapping tryAt(uint64_t Address, size_t Size);
+
   char *base() const { return Base; }
   size_t size() const { return Size; }
   explicit operator bool() const { return Base; }
