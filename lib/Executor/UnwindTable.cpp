@@ -16,6 +16,8 @@
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 
+#include "llvm/Support/Endian.h"
+
 #include <dlfcn.h>
 
 using namespace llvm;
