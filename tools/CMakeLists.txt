@@ -1,4 +1,2 @@
 add_subdirectory(executor)
-if(TARGET OutboardProgramModule)
-  add_subdirectory(controller)
-endif()
+add_subdirectory(controller)

@@ -3,15 +3,20 @@ outboard_add_module(Executor
     Arena.cpp
     CrashCapture.cpp
     Debugging.cpp
+    HeldLibraries.cpp
     Initializers.cpp
+    LoadedLibrary.cpp
     MemoryAccess.cpp
+    Overrides.cpp
     PlainCalls.cpp
+    ProgramLoader.cpp
     Server.cpp
     SharedBuffers.cpp
     Standalone.cpp
     StockServices.cpp
     ThreadLocals.cpp
     Thunks.cpp
+    Unwind.cpp
     UnwindTable.cpp
   USES Channel
   LLVM OrcTargetProcess)

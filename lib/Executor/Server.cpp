@@ -43,7 +43,9 @@ Server::Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
   publishMemoryAccess(*this);
   publishArena(*this);
   publishPlainCalls(*this);
+  publishProgramLoader(*this);
   publishThunks(*this);
+  publishUnwinding(*this);
   publishSharedBuffers(*this);
   publishUnwindTable(*this);
   publishThreadLocals(*this);

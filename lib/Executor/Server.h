@@ -137,10 +137,12 @@ void publishDebugging(Server &S);
 void publishInitializers(Server &S);
 void publishMemoryAccess(Server &S);
 void publishPlainCalls(Server &S);
+void publishProgramLoader(Server &S);
 void publishSharedBuffers(Server &S);
 void publishStockServices(Server &S);
 void publishThreadLocals(Server &S);
 void publishThunks(Server &S);
+void publishUnwinding(Server &S);
 void publishUnwindTable(Server &S);
 
 } // namespace outboard

@@ -5,7 +5,6 @@
 
 #include "llvm/ExecutionEngine/Orc/TargetProcess/ExecutorSharedMemoryMapperService.h"
 #include "llvm/ExecutionEngine/Orc/TargetProcess/JITLoaderGDB.h"
-#include "llvm/ExecutionEngine/Orc/TargetProcess/RegisterEHFrames.h"
 #include "llvm/ExecutionEngine/Orc/TargetProcess/SimpleExecutorDylibManager.h"
 #include "llvm/ExecutionEngine/Orc/TargetProcess/SimpleExecutorMemoryManager.h"
 
@@ -66,10 +65,6 @@ void publishStockServices(Server &S) {
   S.checkArguments<SPSSimpleExecutorDylibManagerResolveSignature>(
       SimpleExecutorDylibManagerResolveWrapperName);
 
-  S.publishAddress(RegisterEHFrameSectionAllocActionName,
-                   llvm_orc_registerEHFrameSectionAllocAction);
-  S.publishAddress(DeregisterEHFrameSectionAllocActionName,
-                   llvm_orc_deregisterEHFrameSectionAllocAction);
   S.publishAddress(RegisterJITLoaderGDBAllocActionName,
                    llvm_orc_registerJITLoaderGDBAllocAction);
 }

@@ -1,7 +1,9 @@
 outboard_add_module(Program
   SOURCES
     LinkedProgram.cpp
+    OutboardLoader.cpp
     Report.cpp
     Run.cpp
     SignalForwarder.cpp
+    StockLoader.cpp
   USES Launch Link)

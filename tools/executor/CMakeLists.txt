@@ -1,5 +1,6 @@
 outboard_add_program(executor
-  SOURCES executor.cpp SignalInterposers.cpp
+  SOURCES executor.cpp AllocationForwarders.cpp SignalInterposers.cpp
+    UnwindInterposer.cpp
   USES Executor Process Relay)
 target_compile_definitions(executor PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
 

@@ -1,0 +1,66 @@
+//===- LinkedProgram.cpp - From inputs to a running program ---------------===//
+
+#include "Program/LinkedProgram.h"
+
+#include "Program/Loader.h"
+#include "Protocol/ProgramServices.h"
+#include "Support/Error.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+Expected<std::unique_ptr<LinkedProgram>>
+LinkedProgram::resolve(const LinkOptions &Options,
+                       function_ref<void(const Twine &)> Warn) {
+  Expected<std::unique_ptr<ProgramImage>> Image = ProgramImage::link(Options);
+  if (!Image)
+    return Image.takeError();
+  const ImagePlan &Plan = (*Image)->plan();
+  if (Plan.ThreadLocalAlignment > service::MaxThreadLocalAlignment)
+    return makeError("a thread-local variable is aligned to " +
+                     Twine(Plan.ThreadLocalAlignment) +
+                     " bytes, past the limit of " +
+                     Twine(service::MaxThreadLocalAlignment));
+  if (is_contained(Plan.Overrides, "malloc"))
+    Warn(
+        "the program replaces malloc, but the dynamic loader, and plugins that "
+        "are opened later, will use the C library's");
+  return std::unique_ptr<LinkedProgram>(new LinkedProgram(std::move(*Image)));
+}
+
+uint64_t LinkedProgram::staticTLSBytes() const {
+  const ImagePlan &Plan = Image->plan();
+  uint64_t Bytes = Plan.ThreadLocalSize
+                       ? Plan.ThreadLocalSize + Plan.ThreadLocalAlignment
+                       : 0;
+  for (const NeededLibrary &Needed : Plan.Libraries)
+    if (!Needed.Library->isInEveryExecutor())
+      Bytes = SaturatingAdd(Bytes, Needed.Library->threadLocalBytes());
+  // glibc keeps the figure in an int. Past this, dlopen says what didn't fit.
+  return std::min(Bytes, uint64_t(3) << 29);
+}
+
+Error LinkedProgram::start(Session &Executor, ArrayRef<std::string> Argv) {
+  std::unique_ptr<Loader> Far =
+      Executor.isOutboardPeer() ? createOutboardLoader(Executor, Image->plan())
+                                : createStockLoader(Executor, Image->plan());
+  Expected<Placement> Place = Far->open();
+  if (!Place)
+    return Place.takeError();
+  Expected<std::vector<ProgramImage::Content>> Contents = Image->fixUp(*Place);
+  if (!Contents)
+    return Contents.takeError();
+
+  Image->forEachObject([&](MemoryBufferRef Bytes,
+                           ArrayRef<ProgramImage::PlacedSection> Sections) {
+    LoadedObject Object = {Bytes.getBufferIdentifier().str(), Bytes, Image};
+    Object.Sections.reserve(Sections.size());
+    for (auto [Index, Address, Size] : Sections)
+      Object.Sections.push_back({Index, Address, Size});
+    Executor.symbolizer().add(std::move(Object));
+  });
+  return Far->start(*Place, *Contents, Argv);
+}
+
+} // namespace outboard

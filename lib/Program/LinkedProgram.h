@@ -1,0 +1,37 @@
+//===- LinkedProgram.h - From inputs to a running program -------*- C++ -*-===//
+
+#ifndef OUTBOARD_PROGRAM_LINKEDPROGRAM_H
+#define OUTBOARD_PROGRAM_LINKEDPROGRAM_H
+
+#include "Controller/Session.h"
+#include "Link/Inputs.h"
+
+namespace outboard {
+
+class ProgramImage;
+
+class LinkedProgram {
+public:
+  /// Does all of the link that needs no executor.
+  static llvm::Expected<std::unique_ptr<LinkedProgram>>
+  resolve(const LinkOptions &Options,
+          llvm::function_ref<void(const llvm::Twine &)> Warn);
+
+  /// How much static thread-local storage the executor must set aside.
+  uint64_t staticTLSBytes() const;
+
+  /// Loads the program, and returns once it has been set going. With an
+  /// Outboard executor that takes two round trips.
+  llvm::Error start(Session &Executor, llvm::ArrayRef<std::string> Argv);
+
+private:
+  explicit LinkedProgram(std::shared_ptr<ProgramImage> Image)
+      : Image(std::move(Image)) {}
+
+  /// Shared with the symbolizer, which reads the objects after a crash.
+  std::shared_ptr<ProgramImage> Image;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_PROGRAM_LINKEDPROGRAM_H

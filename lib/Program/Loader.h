@@ -1,0 +1,35 @@
+//===- Loader.h - Putting a linked program into an executor -----*- C++ -*-===//
+
+#ifndef OUTBOARD_PROGRAM_LOADER_H
+#define OUTBOARD_PROGRAM_LOADER_H
+
+#include "Controller/Session.h"
+#include "Link/ProgramImage.h"
+
+namespace outboard {
+
+class Loader {
+public:
+  virtual ~Loader() = default;
+
+  /// Makes room for the program, opens its libraries and finds its imports.
+  virtual llvm::Expected<Placement> open() = 0;
+
+  /// Fills that room, and sets the program going.
+  virtual llvm::Error start(const Placement &Place,
+                            llvm::ArrayRef<ProgramImage::Content> Contents,
+                            llvm::ArrayRef<std::string> Argv) = 0;
+};
+
+/// Uses the services of Protocol/ProgramServices.h.
+std::unique_ptr<Loader> createOutboardLoader(Session &Executor,
+                                             const ImagePlan &Plan);
+
+/// Uses only what llvm-jitlink-executor has, and refuses a program that needs
+/// more.
+std::unique_ptr<Loader> createStockLoader(Session &Executor,
+                                          const ImagePlan &Plan);
+
+} // namespace outboard
+
+#endif // OUTBOARD_PROGRAM_LOADER_H

@@ -1,0 +1,86 @@
+//===- OutboardLoader.cpp - Loading into our own executor -----------------===//
+
+#include "Link/StubLibrary.h"
+#include "Program/Loader.h"
+#include "Protocol/ProgramServices.h"
+
+using namespace llvm;
+using orc::ExecutorAddr;
+
+namespace outboard {
+
+namespace {
+class OutboardLoader final : public Loader {
+public:
+  OutboardLoader(Session &Executor, const ImagePlan &Plan)
+      : Executor(Executor), Plan(Plan) {}
+
+  Expected<Placement> open() override;
+  Error start(const Placement &Place, ArrayRef<ProgramImage::Content> Contents,
+              ArrayRef<std::string> Argv) override;
+
+private:
+  /// Small enough for the buffers at both ends to be reused while still cached.
+  static constexpr size_t PieceSize = 64 << 10;
+  /// Well below what a session lets queue up.
+  static constexpr size_t MaxPiecesInFlight = (256 << 20) / PieceSize;
+
+  /// Doesn't wait: if the call fails, so does the next one that is waited for.
+  template <typename Signature, typename... Ts>
+  void sendPiece(StringRef Name, const Ts &...Arguments) {
+    if (++PiecesSent % MaxPiecesInFlight)
+      Executor.callAsync<Signature>(Name, consumeError, Arguments...);
+    else
+      consumeError(Executor.call<Signature>(Name, Arguments...));
+  }
+
+  Session &Executor;
+  const ImagePlan &Plan;
+  size_t PiecesSent = 0;
+};
+} // namespace
+
+Expected<Placement> OutboardLoader::open() {
+  Expected<ExecutorAddr> Constructor =
+      Executor.bootstrapSymbol(service::StubConstructor);
+  if (!Constructor)
+    return Constructor.takeError();
+  StubLibrary Stub(Plan, Constructor->getValue());
+  for (size_t Offset = 0; Offset < Stub.bytes().size(); Offset += PieceSize)
+    sendPiece<service::AppendStubSignature>(
+        service::AppendStub, asBytes(Stub.bytes().substr(Offset, PieceSize)));
+
+  auto Words =
+      Executor.call<service::OpenProgramSignature, std::vector<uint64_t>>(
+          service::OpenProgram, Plan.Overrides);
+  if (!Words)
+    return Words.takeError();
+  if (!Words->empty())
+    if (auto Place =
+            Stub.placement(Words->front(), ArrayRef(*Words).drop_front()))
+      return std::move(*Place);
+  return Executor.rejectResult(service::OpenProgram);
+}
+
+Error OutboardLoader::start(const Placement &Place,
+                            ArrayRef<ProgramImage::Content> Contents,
+                            ArrayRef<std::string> Argv) {
+  uint64_t Total = 0;
+  for (auto [Address, Bytes] : Contents) {
+    for (size_t Offset = 0; Offset < Bytes.size(); Offset += PieceSize)
+      sendPiece<service::WriteProgramSignature>(
+          service::WriteProgram, ExecutorAddr(Address + Offset),
+          Bytes.drop_front(Offset).take_front(PieceSize));
+    Total += Bytes.size();
+  }
+  return Executor.call<service::StartProgramSignature>(
+      service::StartProgram,
+      ExecutorAddr(Place.Image + Plan.StartWithLibraries), Total, Argv);
+}
+
+std::unique_ptr<Loader> createOutboardLoader(Session &Executor,
+                                             const ImagePlan &Plan) {
+  return std::make_unique<OutboardLoader>(Executor, Plan);
+}
+
+} // namespace outboard

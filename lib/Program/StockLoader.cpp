@@ -1,0 +1,204 @@
+//===- StockLoader.cpp - Loading into llvm-jitlink-executor ---------------===//
+///
+/// \file
+/// The program goes into anonymous memory, which the dynamic loader knows
+/// nothing about. A stock executor runs calls in parallel, so each is waited
+/// for.
+///
+//===----------------------------------------------------------------------===//
+
+#include "Program/Loader.h"
+#include "Protocol/Services.h"
+#include "Support/Error.h"
+
+using namespace llvm;
+using namespace llvm::orc;
+
+namespace outboard {
+
+namespace {
+class StockLoader final : public Loader {
+public:
+  StockLoader(Session &Executor, const ImagePlan &Plan)
+      : Executor(Executor), Plan(Plan) {}
+
+  Expected<Placement> open() override;
+  Error start(const Placement &Place, ArrayRef<ProgramImage::Content> Contents,
+              ArrayRef<std::string> Argv) override;
+
+private:
+  std::string findUnmetNeed() const;
+  Error resolveFrom(const NeededLibrary &Library,
+                    std::vector<uint64_t> &Addresses);
+
+  Error fill(const Segment &Part, uint64_t Image,
+             ArrayRef<ProgramImage::Content> Contents);
+
+  Session &Executor;
+  const ImagePlan &Plan;
+  ExecutorAddr MemoryManager;
+};
+} // namespace
+
+/// Empty if the program can do without Outboard's executor.
+std::string StockLoader::findUnmetNeed() const {
+  if (Plan.ThreadLocalSize)
+    return "uses thread-local storage";
+  for (const Import &Wanted : Plan.Imports) {
+    if (Wanted.IsThreadLocal)
+      return "uses thread-local storage (" + displayName(Wanted.Name) + ")";
+    if (Wanted.IsVersionExplicit)
+      return ("asks for version " + Wanted.Version + " of " + Wanted.Name)
+          .str();
+  }
+  if (!Plan.Overrides.empty())
+    return "replaces " + displayName(Plan.Overrides.front());
+  for (const Export &Offered : Plan.Exports)
+    if (Offered.IsUsedByLibrary)
+      return "defines " + displayName(Offered.Name) + " for a shared library";
+  return Plan.NeedsExecutableStack ? "needs an executable stack" : "";
+}
+
+Error StockLoader::resolveFrom(const NeededLibrary &Library,
+                               std::vector<uint64_t> &Addresses) {
+  Expected<ExecutorAddr> Manager =
+      Executor.bootstrapSymbol(rt::SimpleExecutorDylibManagerInstanceName);
+  if (!Manager)
+    return Manager.takeError();
+  std::string Path = Library.Directory.empty()
+                         ? Library.Name
+                         : Library.Directory + "/" + Library.Name;
+  Expected<ExecutorAddr> Handle =
+      Executor
+          .call<rt::SPSSimpleExecutorDylibManagerOpenSignature, ExecutorAddr>(
+              rt::SimpleExecutorDylibManagerOpenWrapperName, *Manager, Path,
+              uint64_t(0));
+  if (!Handle)
+    return Handle.takeError();
+
+  RemoteSymbolLookupSet Names;
+  std::vector<uint64_t *> Answers;
+  for (auto [Wanted, Address] : zip_equal(Plan.Imports, Addresses)) {
+    if (Address || (Wanted.Library && Wanted.Library != &Library))
+      continue;
+    Names.push_back({Wanted.Name.str(), /*Required=*/false});
+    Answers.push_back(&Address);
+  }
+  auto Found = Executor.call<rt::SPSSimpleExecutorDylibManagerResolveSignature,
+                             tpctypes::LookupResult>(
+      rt::SimpleExecutorDylibManagerResolveWrapperName, *Handle, Names);
+  if (!Found)
+    return Found.takeError();
+  if (Found->size() != Answers.size())
+    return Executor.rejectResult(
+        rt::SimpleExecutorDylibManagerResolveWrapperName);
+  for (auto [Answer, Symbol] : zip_equal(Answers, *Found))
+    *Answer = Symbol ? Symbol->getAddress().getValue() : 0;
+  return Error::success();
+}
+
+Expected<Placement> StockLoader::open() {
+  if (std::string Need = findUnmetNeed(); !Need.empty())
+    return makeError("the program " + Need +
+                     ", which this executor doesn't support; run it with "
+                     "Outboard's own executor");
+
+  Placement Place;
+  Place.Imports.resize(Plan.Imports.size());
+  for (const NeededLibrary &Library : Plan.Libraries)
+    if (Error Err = resolveFrom(Library, Place.Imports))
+      return Err;
+
+  if (Error Err =
+          Executor.bootstrapSymbol(rt::SimpleExecutorMemoryManagerInstanceName)
+              .moveInto(MemoryManager))
+    return Err;
+  Expected<ExecutorAddr> Base =
+      Executor.call<rt::SPSSimpleExecutorMemoryManagerReserveSignature,
+                    ExecutorAddr>(
+          rt::SimpleExecutorMemoryManagerReserveWrapperName, MemoryManager,
+          Plan.Size + Plan.Alignment - Segment::PageSize);
+  if (!Base)
+    return Base.takeError();
+  Place.Image = Place.Header = Place.Dynamic =
+      alignTo(Base->getValue(), Plan.Alignment);
+  return Place;
+}
+
+/// Memory is reserved as writable zeros, so whatever has no contents is left
+/// so.
+Error StockLoader::fill(const Segment &Part, uint64_t Image,
+                        ArrayRef<ProgramImage::Content> Contents) {
+  constexpr uint64_t PieceSize = 16 << 20;
+  for (uint64_t Offset = Part.Offset; Offset < Part.end();
+       Offset += PieceSize) {
+    uint64_t Start = Image + Offset;
+    uint64_t End = Image + std::min(Offset + PieceSize, Part.end());
+    std::vector<char> Bytes;
+    for (auto [Address, Content] : Contents) {
+      uint64_t From = std::max(Start, Address);
+      uint64_t To = std::min(End, Address + Content.size());
+      if (From >= To)
+        continue;
+      Bytes.resize(From - Start);
+      append_range(Bytes, Content.slice(From - Address, To - From));
+    }
+    if (Bytes.empty())
+      continue;
+
+    tpctypes::FinalizeRequest Request;
+    Request.Segments.push_back({Part.Protection, ExecutorAddr(Start),
+                                alignTo(Bytes.size(), Segment::PageSize),
+                                Bytes});
+    // An action needs a segment to go with: the one that completes the table.
+    ExecutorAddrRange Frames(ExecutorAddr(Image + Plan.Frames.Offset),
+                             Plan.Frames.Size);
+    if (ExecutorAddrRange(ExecutorAddr(Start), ExecutorAddr(End))
+            .contains(Frames.End - 1)) {
+      Expected<ExecutorAddr> Register =
+          Executor.bootstrapSymbol(rt::RegisterEHFrameSectionAllocActionName);
+      if (!Register)
+        return Register.takeError();
+      Request.Actions.push_back(
+          {cantFail(sps::WrapperFunctionCall::Create<
+                    sps::SPSArgList<sps::SPSExecutorAddrRange>>(*Register,
+                                                                Frames)),
+           {}});
+    }
+    if (Error Err =
+            Executor
+                .call<rt::SPSSimpleExecutorMemoryManagerInitializeSignature,
+                      ExecutorAddr>(
+                    rt::SimpleExecutorMemoryManagerInitializeWrapperName,
+                    MemoryManager, Request)
+                .takeError())
+      return Err;
+  }
+  return Error::success();
+}
+
+Error StockLoader::start(const Placement &Place,
+                         ArrayRef<ProgramImage::Content> Contents,
+                         ArrayRef<std::string> Argv) {
+  for (const Segment &Part : Plan.Segments)
+    if (Error Err = fill(Part, Place.Image, Contents))
+      return Err;
+  if (Error Err =
+          Executor.bootstrapSymbol(rt::RunAsMainWrapperName).takeError())
+    return Err;
+  // The start routine ends in exit(), so there is never an answer; and it may
+  // get there before this function returns.
+  Executor.lifecycle().programStarted();
+  Executor.callAsync<rt::SPSRunAsMainSignature, int64_t>(
+      rt::RunAsMainWrapperName,
+      [](Expected<int64_t> Never) { consumeError(Never.takeError()); },
+      ExecutorAddr(Place.Image + Plan.Start), Argv);
+  return Error::success();
+}
+
+std::unique_ptr<Loader> createStockLoader(Session &Executor,
+                                          const ImagePlan &Plan) {
+  return std::make_unique<StockLoader>(Executor, Plan);
+}
+
+} // namespace outboard
