@@ -3,6 +3,7 @@ outboard_add_module(Executor
     Arena.cpp
     CrashCapture.cpp
     Debugging.cpp
+    FrameReader.cpp
     HeldLibraries.cpp
     Initializers.cpp
     LoadedLibrary.cpp
@@ -16,7 +17,6 @@ outboard_add_module(Executor
     StockServices.cpp
     ThreadLocals.cpp
     Thunks.cpp
-    Unwind.cpp
     UnwindTable.cpp
   USES Channel
   LLVM OrcTargetProcess)

@@ -45,7 +45,7 @@ Server::Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
   publishPlainCalls(*this);
   publishProgramLoader(*this);
   publishThunks(*this);
-  publishUnwinding(*this);
+
   publishSharedBuffers(*this);
   publishUnwindTable(*this);
   publishThreadLocals(*this);

@@ -142,7 +142,6 @@ void publishSharedBuffers(Server &S);
 void publishStockServices(Server &S);
 void publishThreadLocals(Server &S);
 void publishThunks(Server &S);
-void publishUnwinding(Server &S);
 void publishUnwindTable(Server &S);
 
 } // namespace outboard

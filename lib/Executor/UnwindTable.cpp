@@ -8,14 +8,17 @@
 ///
 /// No two objects share a page of code. So the table is laid out as a page
 /// table is, and leads from an address to its object's .eh_frame_hdr in three
-/// loads, with no lock, however many objects there are.
+/// loads, with no lock, however many objects there are. An object that comes
+/// through LLVM's registration action has no such index, and is given one.
 ///
 //===----------------------------------------------------------------------===//
 
+#include "Executor/FrameReader.h"
 #include "Executor/Server.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 
+#include "llvm/ExecutionEngine/Orc/TargetProcess/RegisterEHFrames.h"
 #include "llvm/Support/Endian.h"
 
 #include <dlfcn.h>
@@ -26,22 +29,28 @@ using namespace llvm::orc;
 namespace outboard {
 
 namespace {
-/// An .eh_frame_hdr as lib/Link writes it. Offsets count from its start.
+/// An .eh_frame_hdr as lib/Link writes it, which its entries follow.
+struct IndexHeader {
+  uint8_t Encodings[4];
+  int32_t Frames;
+  uint32_t Count;
+};
+
+/// One object's functions, sorted by address.
 struct FrameIndex {
+  /// Both count from Origin.
   struct Entry {
     int32_t Function, Record;
   };
 
-  uint8_t Encodings[4];
-  int32_t Frames;
-  uint32_t Count;
+  const char *at(int32_t Offset) const { return Origin + Offset; }
 
-  ArrayRef<Entry> entries() const {
-    return {reinterpret_cast<const Entry *>(this + 1), Count};
-  }
-  const char *at(int32_t Offset) const {
-    return reinterpret_cast<const char *>(this) + Offset;
-  }
+  const char *Origin;
+  ArrayRef<Entry> Entries;
+  /// The pages that lead here.
+  SmallVector<ExecutorAddrRange, 1> Code;
+  /// Holds the entries, unless the object's own memory does.
+  std::vector<Entry> Storage;
 };
 
 constexpr unsigned PageBits = 12, LevelBits = 12;
@@ -98,38 +107,109 @@ namespace {
 class UnwindEntries {
 public:
   ~UnwindEntries() {
-    for (auto [Start, End] : Ranges)
-      setIndex({Start, End}, nullptr);
+    for (const auto &[Key, Index] : Indices)
+      point(Index, nullptr);
   }
 
-  void add(ExecutorAddrRange Code, const FrameIndex *Index) {
+  void add(ExecutorAddr Key, FrameIndex Index) {
+    remove(Key);
     std::lock_guard Lock(Mutex);
-    Ranges[Code.Start] = Code.End;
-    setIndex(Code, Index);
+    const FrameIndex &Kept = Indices[Key] = std::move(Index);
+    point(Kept, &Kept);
   }
-  void remove(ExecutorAddr Start) {
+  /// No reader can be using the index: it would be unwinding the removed code.
+  bool remove(ExecutorAddr Key) {
     std::lock_guard Lock(Mutex);
-    if (auto Known = Ranges.extract(Start))
-      setIndex({Start, Known.mapped()}, nullptr);
+    auto Known = Indices.extract(Key);
+    if (Known)
+      point(Known.mapped(), nullptr);
+    return !Known.empty();
   }
 
 private:
+  static void point(const FrameIndex &Of, const FrameIndex *To) {
+    for (ExecutorAddrRange Range : Of.Code)
+      setIndex(Range, To);
+  }
+
   std::mutex Mutex;
-  std::map<ExecutorAddr, ExecutorAddr> Ranges;
+  std::map<ExecutorAddr, FrameIndex> Indices;
 };
 } // namespace
+
+static UnwindEntries &entries() {
+  return Server::current().state<UnwindEntries>();
+}
 
 static Error addIndex(ExecutorAddrRange Code, ExecutorAddr Index) {
   if (Code.End.getValue() > AddressLimit)
     return makeError("code lies outside the address space");
-  Server::current().state<UnwindEntries>().add(
-      Code, Index.toPtr<const FrameIndex *>());
+  const auto *Header = Index.toPtr<const IndexHeader *>();
+  entries().add(
+      Code.Start,
+      {Index.toPtr<const char *>(),
+       {reinterpret_cast<const FrameIndex::Entry *>(Header + 1), Header->Count},
+       {Code}});
   return Error::success();
 }
 
 static Error removeIndex(ExecutorAddr Start) {
-  Server::current().state<UnwindEntries>().remove(Start);
+  entries().remove(Start);
   return Error::success();
+}
+
+/// Nothing if the functions are too far from Origin for an index.
+static std::optional<FrameIndex>
+buildIndex(ExecutorAddr Origin, std::vector<FrameFunction> Functions) {
+  sort(Functions, [](const FrameFunction &A, const FrameFunction &B) {
+    return A.Start < B.Start;
+  });
+  FrameIndex Index = {Origin.toPtr<const char *>()};
+  for (const FrameFunction &Each : Functions) {
+    ExecutorAddrRange Code(ExecutorAddr(Each.Start), Each.Size);
+    int64_t Function = Code.Start - Origin;
+    int64_t Record = ExecutorAddr::fromPtr(Each.Record) - Origin;
+    if (!isInt<32>(Function) || !isInt<32>(Record) || !isUInt<31>(Each.Size))
+      return std::nullopt;
+    Index.Storage.push_back({int32_t(Function), int32_t(Record)});
+    // A gap of a page may hold another object.
+    if (Index.Code.empty() ||
+        Code.Start >= Index.Code.back().End + (1 << PageBits))
+      Index.Code.push_back(Code);
+    Index.Code.back().End = std::max(Index.Code.back().End, Code.End);
+  }
+  Index.Entries = Index.Storage;
+  return Index;
+}
+
+/// An embedder's executor may not export the definition in this file.
+static bool isConsultedByLibgcc() {
+  static const bool IsConsulted = [] {
+    Dl_info Theirs = {}, Ours = {};
+    return ::dladdr(::dlsym(RTLD_DEFAULT, "_Unwind_Find_FDE"), &Theirs) &&
+           ::dladdr(&Table, &Ours) && Theirs.dli_fbase == Ours.dli_fbase;
+  }();
+  return IsConsulted;
+}
+
+static Error registerFrames(ExecutorAddrRange Section) {
+  ArrayRef<char> Bytes(Section.Start.toPtr<const char *>(), Section.size());
+  Expected<std::vector<FrameFunction>> Functions = readFrameFunctions(Bytes);
+  if (!Functions)
+    return Functions.takeError();
+  std::optional<FrameIndex> Index =
+      buildIndex(Section.Start, std::move(*Functions));
+  if (!Index || !isConsultedByLibgcc())
+    return registerEHFrameSection(Bytes.data(), Bytes.size());
+  entries().add(Section.Start, std::move(*Index));
+  return Error::success();
+}
+
+static Error deregisterFrames(ExecutorAddrRange Section) {
+  if (entries().remove(Section.Start))
+    return Error::success();
+  return deregisterEHFrameSection(Section.Start.toPtr<const char *>(),
+                                  Section.size());
 }
 
 namespace {
@@ -149,10 +229,10 @@ static const void *findRecord(const char *PC, UnwindBases *Bases) {
   if (!Index)
     return askLibgcc(PC, Bases);
   const FrameIndex::Entry *After =
-      partition_point(Index->entries(), [&](FrameIndex::Entry Each) {
+      partition_point(Index->Entries, [&](FrameIndex::Entry Each) {
         return Index->at(Each.Function) <= PC;
       });
-  if (After == Index->entries().begin())
+  if (After == Index->Entries.begin())
     return nullptr;
   const char *Function = Index->at(After[-1].Function);
   const char *Record = Index->at(After[-1].Record);
@@ -168,6 +248,10 @@ void publishUnwindTable(Server &S) {
       service::AddUnwindIndex);
   S.publish<service::RemoveUnwindIndexSignature, removeIndex>(
       service::RemoveUnwindIndex);
+  using Action = sps::SPSError(sps::SPSExecutorAddrRange);
+  S.publish<Action, registerFrames>(rt::RegisterEHFrameSectionAllocActionName);
+  S.publish<Action, deregisterFrames>(
+      rt::DeregisterEHFrameSectionAllocActionName);
 }
 
 } // namespace outboard

@@ -1,6 +1,5 @@
 outboard_add_program(executor
   SOURCES executor.cpp AllocationForwarders.cpp SignalInterposers.cpp
-    UnwindInterposer.cpp
   USES Executor Process Relay)
 target_compile_definitions(executor PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
 
