@@ -45,7 +45,9 @@ Inbox::StallLimit Session::stallLimit() const {
     Limit = std::max(Limit, 2 * Options.HeartbeatTimeout.value_or(10s));
   else if (Use == Purpose::OneProgram)
     Limit = std::min<Duration>(Limit, 1s);
-  return {Limit, [this] { return Life->stopSignal() != 0; }};
+  // An embedder may suspend its executor at any moment, for as long as it
+  // likes.
+  return {Limit, [this] { return Use == Purpose::JIT && Life->stopSignal(); }};
 }
 
 Error Session::ended() { return make_error<SessionEnded>(*handle().wait()); }

@@ -172,6 +172,21 @@ static void walkStack(ucontext_t &Context, bool IsWildJump) {
   _Unwind_Backtrace(StackWalk::step, &Walk);
 }
 
+/// Has SIGBUS end the walk, as a fault would, should the unwinder wait for a
+/// lock that the interrupted code holds. Gives the timer. libc's wrappers may
+/// allocate.
+static int startWatchdog() {
+  sigevent Notify{};
+  Notify.sigev_notify = SIGEV_THREAD_ID;
+  Notify.sigev_signo = SIGBUS;
+  Notify._sigev_un._tid = ::gettid();
+  itimerspec When{{}, toTimespec(UnwindTime + 100ms)};
+  int Timer = -1;
+  if (::syscall(SYS_timer_create, CLOCK_MONOTONIC, &Notify, &Timer) == 0)
+    ::syscall(SYS_timer_settime, Timer, 0, &When, nullptr);
+  return Timer;
+}
+
 static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
   bool IsFault = Info.si_code > 0 && Info.si_code != SI_KERNEL &&
                  is_contained({SIGSEGV, SIGBUS, SIGFPE, SIGILL}, Signal);
@@ -185,6 +200,7 @@ static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
                              Address >= SP - 4096 && Address - SP < 64 * 1024;
   Capture->FrameCount = Capture->NameBytes = 0;
 
+  const int Watchdog = startWatchdog();
   sigjmp_buf OnFault;
   if (sigsetjmp(OnFault, /*savemask=*/true) == 0) {
     Escape = &OnFault;
@@ -192,6 +208,7 @@ static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
     ::pthread_sigmask(SIG_UNBLOCK, &Faults, nullptr);
     walkStack(Context, IsFault && Signal == SIGSEGV && Address == PC);
   }
+  ::syscall(SYS_timer_delete, Watchdog);
   Escape = nullptr;
   Registers[REG_RIP] = PC;
   Registers[REG_RSP] = SP;
@@ -202,6 +219,8 @@ static bool becomeWriter() {
   return Writer.compare_exchange_strong(Nobody, ::gettid());
 }
 
+static struct sigaction captureAction();
+
 static void onFatalSignal(int Signal, siginfo_t *Info, void *Context) {
   if (::getpid() == CapturedProcess) {
     if (Writer == ::gettid() && Escape)
@@ -211,6 +230,11 @@ static void onFatalSignal(int Signal, siginfo_t *Info, void *Context) {
     for (Deadline GiveUp(2 * UnwindTime); !IsWriter && !GiveUp.hasPassed();
          IsWriter = becomeWriter())
       ::sched_yield();
+    // The process is lost, and a fault in the unwinder isn't the program's to
+    // handle.
+    struct sigaction Ours = captureAction();
+    __sigaction(SIGSEGV, &Ours, nullptr);
+    __sigaction(SIGBUS, &Ours, nullptr);
     if (IsWriter)
       record(Signal, *Info, *static_cast<ucontext_t *>(Context));
   }

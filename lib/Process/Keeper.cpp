@@ -21,7 +21,8 @@ namespace outboard {
 
 /// How long a sample may hold up SIGTERM.
 static constexpr Duration SampleTime = 250ms;
-/// How long to go on with descendants that survive SIGKILL, as a setuid one does.
+/// How long to go on with descendants that survive SIGKILL, as a setuid one
+/// does.
 static constexpr Duration SweepTime = 1s;
 
 static void report(const Descriptor &Controller, const ProcessEvent &Event) {
@@ -35,10 +36,10 @@ static void report(const Descriptor &Controller, const ProcessEvent &Event) {
 namespace {
 class Keeper {
 public:
-  Keeper(Descriptor Controller, Descriptor Signals, pid_t Executor,
-         StackCapture &Capture)
+  Keeper(Descriptor Controller, Descriptor Signals, pid_t Parent,
+         pid_t Executor, StackCapture &Capture)
       : Controller(std::move(Controller)), Signals(std::move(Signals)),
-        Executor(Executor), Capture(Capture) {}
+        Parent(Parent), Executor(Executor), Capture(Capture) {}
 
   void run();
 
@@ -53,7 +54,7 @@ private:
   void attachCapture();
 
   Descriptor Controller, Signals;
-  const pid_t Executor;
+  const pid_t Parent, Executor;
   StackCapture &Capture;
 
   std::optional<ProcessEvent> Ending;
@@ -101,6 +102,8 @@ void Keeper::takeSignals() {
   while (::read(Signals.get(), &Info, sizeof(Info)) == sizeof(Info))
     if (Info.ssi_signo == SIGXCPU && Info.ssi_code == SI_TIMER)
       signal(SIGXCPU);
+  if (::getppid() != Parent)
+    KillAt = Deadline::immediate();
   reap();
 }
 
@@ -242,8 +245,11 @@ Expected<StackCapture *> forkKeeper(Descriptor Controller) {
   if (!Signals)
     return Signals.takeError();
   sighandler_t Inherited = ::signal(SIGCHLD, SIG_DFL);
-  // It must outlive the controller, to clean up after it.
-  ::prctl(PR_SET_PDEATHSIG, 0);
+  // It must outlive the controller, to clean up after it. The socket alone
+  // would
+  // miss the death of a controller whose forked child has inherited it.
+  pid_t Parent = ::getppid();
+  ::prctl(PR_SET_PDEATHSIG, SIGCHLD);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
 
   pid_t Self = ::getpid();
@@ -267,7 +273,8 @@ Expected<StackCapture *> forkKeeper(Descriptor Controller) {
   ::setpgid(0, 0);
   ::prctl(PR_SET_NAME, "outboard-keeper");
   closeAllBut(Controller.get(), Signals->get());
-  Keeper(std::move(Controller), std::move(*Signals), Executor, *Capture).run();
+  Keeper(std::move(Controller), std::move(*Signals), Parent, Executor, *Capture)
+      .run();
   ::_exit(0);
 }
 

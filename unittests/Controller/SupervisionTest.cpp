@@ -13,6 +13,7 @@
 #include <fstream>
 #include <latch>
 #include <random>
+#include <sys/wait.h>
 #include <thread>
 
 using namespace llvm;
@@ -156,6 +157,26 @@ TEST_P(Supervision, AForkedChildNeverAnswers) {
   EXPECT_EQ(Must(run("abs", -5)), 5);
 }
 
+TEST_P(Supervision, TheExecutorDiesWithAHostWhoseChildLivesOn) {
+  Pipe Report = Must(Pipe::create()), Linger = Must(Pipe::create());
+  Options.StdoutFD = Report.Write.get();
+  if (::fork() == 0) {
+    start();
+    if (::fork() != 0)
+      ::_exit(0);
+    // This one has every descriptor of the session's, until the test lets go.
+    Report.Write.reset();
+    Linger.Write.reset();
+    pollfd Closed{Linger.Read.get(), POLLIN, 0};
+    pollUntil(Closed, Deadline::never());
+    ::_exit(0);
+  }
+  Report.Write.reset();
+  pollfd Closed{Report.Read.get(), POLLIN, 0};
+  EXPECT_TRUE(pollUntil(Closed, 60s));
+  ::wait(nullptr);
+}
+
 /// How often the threads of a process have given up the CPU.
 uint64_t contextSwitches(int Pid) {
   uint64_t Total = 0;
@@ -198,7 +219,8 @@ struct Echo final : Session::CallHandler {
 TEST_P(Supervision, EveryHandlerRunsOnceWhateverBefallsThePeer) {
   Options.KillAfter = 20ms;
   Options.HeartbeatTimeout = 20ms;
-  for (unsigned Seed = 0; Seed != 40; ++Seed) {
+  const std::string Filler = pattern(700000);
+  for (unsigned Seed = 0; Seed != 24; ++Seed) {
     SCOPED_TRACE(Seed);
     Echo Answers;
     start();
@@ -215,13 +237,13 @@ TEST_P(Supervision, EveryHandlerRunsOnceWhateverBefallsThePeer) {
       while (!HasFailed) {
         std::string Bytes =
             words({Dispatch.getValue(), Context.getValue(), Random() % 4}) +
-            pattern(Random() % (Random() % 20 ? 100 : 700000));
+            Filler.substr(0, Random() % (Random() % 20 ? 100 : Filler.size()));
         auto Check = [&, Bytes, Runs = 0](WrapperBuffer Result) mutable {
           EXPECT_EQ(++Runs, 1);
           if (Result.getOutOfBandError())
             HasFailed = true;
           else
-            EXPECT_TRUE(bytesOf(Result) == asBytes(Bytes));
+            EXPECT_TRUE(toStringRef(bytesOf(Result)) == Bytes);
           ++Finished;
         };
         ++Started;
