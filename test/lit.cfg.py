@@ -18,7 +18,14 @@ config.test_exec_root = os.path.join(config.outboard_build_dir, "test")
 bin_dir = os.path.join(config.outboard_build_dir, "bin")
 inputs = os.path.join(config.test_source_root, "Inputs")
 config.environment["PATH"] = os.pathsep.join(
-    [config.llvm_bin_dir, os.environ["PATH"], "/usr/sbin", "/sbin"]
+    [
+        config.llvm_bin_dir,
+        # Scripts get lit's own interpreter, and not a version manager's wrapper.
+        os.path.dirname(sys.executable),
+        os.environ["PATH"],
+        "/usr/sbin",
+        "/sbin",
+    ]
 )
 config.environment["PYTHONPATH"] = inputs
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"

@@ -190,7 +190,9 @@ std::vector<StackFrame> Symbolizer::symbolize(ArrayRef<RawFrame> Stack) const {
       Entry->second->describe(Where, Base, Frames);
     else
       Frames.push_back(Base);
-    if (Object)
+    // The code that starts a program is linked like the program, but isn't part
+    // of it.
+    if (Object && !Frames.back().Function.starts_with("__outboard_"))
       EndOfJITFrames = Frames.size();
   }
   Frames.resize(EndOfJITFrames.value_or(Frames.size()));

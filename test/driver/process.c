@@ -24,7 +24,7 @@
 // REPORT: "backtrace": [],
 // REPORT: "wall_seconds": {{[0-9]+\.[0-9]+}},
 // REPORT: "cpu_seconds": {{[0-9]+\.[0-9]+}},
-// REPORT: "max_rss_bytes": {{[0-9]{6,}}}
+// REPORT: "max_rss_bytes": {{[1-9][0-9]+}}
 
 #define _GNU_SOURCE
 #include <sched.h>

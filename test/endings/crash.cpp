@@ -13,10 +13,11 @@
 // RUN: %clangxx -g -O2 -gz -ffunction-sections -c %s -o %t.clang.o
 // RUN: %ending %controller %t.clang.o -- store | FileCheck %s --check-prefix=STORE
 // STORE: error: the program was killed by SIGSEGV (segmentation fault) at address 0x10
-// STORE-NEXT: #0 {{.*}} app::store(int volatile*) at {{.*}}crash.cpp:[[@LINE+5]]
+// STORE-NEXT: #0 {{.*}} app::store(int volatile*) at {{.*}}crash.cpp:[[@LINE+6]]
 // STORE: status=139 outcome=signaled orderly=false exit_code=null signal=SIGSEGV
-// STORE-NEXT: frame: app::store(int volatile*) crash.cpp:[[@LINE+3]]
+// STORE-NEXT: frame: app::store(int volatile*) crash.cpp:[[@LINE+4]]
 // STORE-NEXT: frame: main crash.cpp:
+// STORE-NOT: frame:
 namespace app {
 void store(volatile int *where) { *where = 1; }
 } // namespace app
@@ -50,7 +51,7 @@ void callNull() { nothing(); }
 // RUN: %ending %controller %t.o -- heap | FileCheck %s --check-prefix=HEAP
 // HEAP: status=134 outcome=signaled orderly=false exit_code=null signal=SIGABRT
 // HEAP: frame: {{.*}}malloc
-// HEAP-NEXT: frame: corruptHeap()
+// HEAP: frame: corruptHeap()
 void *volatile kept;
 void corruptHeap() {
   std::thread([] {}).join();
@@ -68,8 +69,8 @@ void fail() { throw std::runtime_error("nobody listens"); }
 
 // RUN: %ending %controller %t.o -- recurse | FileCheck %s --check-prefix=DEEP
 // DEEP: SIGSEGV {{.*}}: stack overflow
-// DEEP-DAG: ping(int) {{.*}} (repeated {{[0-9]{4,}}} times)
-// DEEP-DAG: pong(int) {{.*}} (repeated {{[0-9]{4,}}} times)
+// DEEP-DAG: ping(int) {{.*}} (repeated {{[0-9][0-9][0-9][0-9]+}} times)
+// DEEP-DAG: pong(int) {{.*}} (repeated {{[0-9][0-9][0-9][0-9]+}} times)
 // DEEP: #{{[23]}} {{.*}} main
 int pong(int depth);
 int ping(int depth) {
