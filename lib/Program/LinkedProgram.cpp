@@ -51,16 +51,22 @@ Error LinkedProgram::start(Session &Executor, ArrayRef<std::string> Argv) {
   Expected<std::vector<ProgramImage::Content>> Contents = Image->fixUp(*Place);
   if (!Contents)
     return Contents.takeError();
+  if (Error Err = Far->fill(*Place, *Contents))
+    return Err;
 
+  Error Err = Error::success();
   Image->forEachObject([&](MemoryBufferRef Bytes,
                            ArrayRef<ProgramImage::PlacedSection> Sections) {
     LoadedObject Object = {Bytes.getBufferIdentifier().str(), Bytes, Image};
     Object.Sections.reserve(Sections.size());
     for (auto [Index, Address, Size] : Sections)
       Object.Sections.push_back({Index, Address, Size});
-    Executor.symbolizer().add(std::move(Object));
+    if (!Err)
+      Err = Executor.objects().add(std::move(Object)).takeError();
   });
-  return Far->start(*Place, *Contents, Argv);
+  if (!Err)
+    Err = Executor.objects().awaitDebugger();
+  return Err ? std::move(Err) : Far->start(*Place, Argv);
 }
 
 } // namespace outboard

@@ -15,9 +15,12 @@ public:
   /// Makes room for the program, opens its libraries and finds its imports.
   virtual llvm::Expected<Placement> open() = 0;
 
-  /// Fills that room, and sets the program going.
+  /// Fills that room. It is done before any later call runs.
+  virtual llvm::Error fill(const Placement &Place,
+                           llvm::ArrayRef<ProgramImage::Content> Contents) = 0;
+
+  /// Sets the program going.
   virtual llvm::Error start(const Placement &Place,
-                            llvm::ArrayRef<ProgramImage::Content> Contents,
                             llvm::ArrayRef<std::string> Argv) = 0;
 };
 

@@ -16,8 +16,9 @@ public:
       : Executor(Executor), Plan(Plan) {}
 
   Expected<Placement> open() override;
-  Error start(const Placement &Place, ArrayRef<ProgramImage::Content> Contents,
-              ArrayRef<std::string> Argv) override;
+  Error fill(const Placement &Place,
+             ArrayRef<ProgramImage::Content> Contents) override;
+  Error start(const Placement &Place, ArrayRef<std::string> Argv) override;
 
 private:
   /// Small enough for the buffers at both ends to be reused while still cached.
@@ -37,6 +38,7 @@ private:
   Session &Executor;
   const ImagePlan &Plan;
   size_t PiecesSent = 0;
+  uint64_t BytesSent = 0;
 };
 } // namespace
 
@@ -62,20 +64,23 @@ Expected<Placement> OutboardLoader::open() {
   return Executor.rejectResult(service::OpenProgram);
 }
 
-Error OutboardLoader::start(const Placement &Place,
-                            ArrayRef<ProgramImage::Content> Contents,
-                            ArrayRef<std::string> Argv) {
-  uint64_t Total = 0;
+Error OutboardLoader::fill(const Placement &Place,
+                           ArrayRef<ProgramImage::Content> Contents) {
   for (auto [Address, Bytes] : Contents) {
     for (size_t Offset = 0; Offset < Bytes.size(); Offset += PieceSize)
       sendPiece<service::WriteProgramSignature>(
           service::WriteProgram, ExecutorAddr(Address + Offset),
           Bytes.drop_front(Offset).take_front(PieceSize));
-    Total += Bytes.size();
+    BytesSent += Bytes.size();
   }
+  return Error::success();
+}
+
+Error OutboardLoader::start(const Placement &Place,
+                            ArrayRef<std::string> Argv) {
   return Executor.call<service::StartProgramSignature>(
       service::StartProgram,
-      ExecutorAddr(Place.Image + Plan.StartWithLibraries), Total, Argv);
+      ExecutorAddr(Place.Image + Plan.StartWithLibraries), BytesSent, Argv);
 }
 
 std::unique_ptr<Loader> createOutboardLoader(Session &Executor,

@@ -23,8 +23,9 @@ public:
       : Executor(Executor), Plan(Plan) {}
 
   Expected<Placement> open() override;
-  Error start(const Placement &Place, ArrayRef<ProgramImage::Content> Contents,
-              ArrayRef<std::string> Argv) override;
+  Error fill(const Placement &Place,
+             ArrayRef<ProgramImage::Content> Contents) override;
+  Error start(const Placement &Place, ArrayRef<std::string> Argv) override;
 
 private:
   std::string findUnmetNeed() const;
@@ -177,12 +178,15 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
   return Error::success();
 }
 
-Error StockLoader::start(const Placement &Place,
-                         ArrayRef<ProgramImage::Content> Contents,
-                         ArrayRef<std::string> Argv) {
+Error StockLoader::fill(const Placement &Place,
+                        ArrayRef<ProgramImage::Content> Contents) {
   for (const Segment &Part : Plan.Segments)
     if (Error Err = fill(Part, Place.Image, Contents))
       return Err;
+  return Error::success();
+}
+
+Error StockLoader::start(const Placement &Place, ArrayRef<std::string> Argv) {
   if (Error Err =
           Executor.bootstrapSymbol(rt::RunAsMainWrapperName).takeError())
     return Err;
