@@ -66,7 +66,8 @@ static Symbol &completeFunction(LinkGraph &G, Section &Body) {
       /*IsLive=*/true);
 }
 
-static Error sortTable(LinkGraph &G, const Tables &Names) {
+static Error sortTable(LinkGraph &G, const Tables &Names,
+                       InitializerPriorities *Priorities) {
   std::vector<Piece> Pieces;
   std::vector<Section *> Sources;
   for (Section &S : G.sections()) {
@@ -115,14 +116,17 @@ static Error sortTable(LinkGraph &G, const Tables &Names) {
     P.Pointers->setAlignment(x86_64::PointerSize);
     P.Pointers->setAddress(Next);
     Next += P.Pointers->getSize();
+    if (Priorities)
+      (*Priorities)[P.Pointers] = P.Priority;
   }
   return Error::success();
 }
 
-Error sortInitializers(LinkGraph &G) {
-  if (Error Err = sortTable(G, {section::InitArray, ".ctors", ".init"}))
+Error sortInitializers(LinkGraph &G, InitializerPriorities *Priorities) {
+  if (Error Err =
+          sortTable(G, {section::InitArray, ".ctors", ".init"}, Priorities))
     return Err;
-  return sortTable(G, {section::FiniArray, ".dtors", ".fini"});
+  return sortTable(G, {section::FiniArray, ".dtors", ".fini"}, Priorities);
 }
 
 } // namespace outboard

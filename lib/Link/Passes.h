@@ -15,12 +15,16 @@
 
 namespace outboard {
 
+/// For each block of pointers, when it runs among those of other graphs.
+using InitializerPriorities = llvm::DenseMap<jitlink::Block *, int64_t>;
+
 /// \name Before addresses are chosen
 /// @{
 
 /// Leaves every constructor in .init_array and every destructor in .fini_array,
 /// sorted by priority, including those of .ctors, .dtors, .init and .fini.
-llvm::Error sortInitializers(jitlink::LinkGraph &G);
+llvm::Error sortInitializers(jitlink::LinkGraph &G,
+                             InitializerPriorities *Priorities = nullptr);
 
 /// Rewrites each access to a thread-local variable to use its offset from the
 /// thread pointer.

@@ -1,0 +1,75 @@
+//===- LLJIT.h - An LLJIT whose code runs in an executor --------*- C++ -*-===//
+
+#ifndef OUTBOARD_LLJIT_H
+#define OUTBOARD_LLJIT_H
+
+#include "outboard/Call.h"
+
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+
+namespace outboard {
+
+/// Has \p Builder create a JIT whose code runs in \p Remote, which must be
+/// Outboard's own executor. No ORC runtime is needed. Call it once for a
+/// builder, on one thread; the JIT is as thread-safe as any LLJIT.
+///
+///  - initialize() runs the constructors that have yet to run, in the JITDylib
+///    and those that it links against. deinitialize() runs their exit handlers
+///    and destructors, sparing a JITDylib that another initialised one needs.
+///  - Removing a ResourceTracker frees its memory, thread-local variables and
+///    unwind tables. Its exit handlers and destructors are dropped, not run.
+///  - Destroying the JIT ends the session, and reports nothing about how the
+///    executor ended: its handle knows.
+///
+/// This sets the builder's ExecutionSession, object linking layer and platform.
+/// A JITTargetMachineBuilder that is already set is kept, but made to give
+/// position-independent code with native thread-local storage. To compile on
+/// several threads, set SessionOptions::MakeDispatcher.
+llvm::Error configure(llvm::orc::LLJITBuilder &Builder,
+                      std::unique_ptr<RemoteExecutor> Remote);
+
+/// The same, for lazy compilation. If a function fails to compile when it is
+/// first called, the call goes to the LazyCompileFailureAddr that was set
+/// before this; with none, the session ends in a LinkError.
+llvm::Error configure(llvm::orc::LLLazyJITBuilder &Builder,
+                      std::unique_ptr<RemoteExecutor> Remote);
+
+/// \name For a JIT that came from configure()
+/// Any thread may call these.
+/// @{
+
+/// The executor, which lives as long as \p JIT.
+inline RemoteExecutor &executorOf(llvm::orc::LLJIT &JIT) {
+  return static_cast<RemoteExecutor &>(
+      JIT.getExecutionSession().getExecutorProcessControl());
+}
+
+/// Finds a C function in the main JITDylib, and compiles it if need be.
+template <typename Signature>
+llvm::Expected<RemoteFunction<Signature>> lookup(llvm::orc::LLJIT &JIT,
+                                                 llvm::StringRef Name) {
+  llvm::Expected<llvm::orc::ExecutorAddr> Address = JIT.lookup(Name);
+  if (!Address)
+    return Address.takeError();
+  return RemoteFunction<Signature>(executorOf(JIT), *Address);
+}
+
+/// Defines \p Name, in the main JITDylib, as a C function that calls \p Callee
+/// in this process. See expose() in Call.h.
+template <typename Fn>
+llvm::Error expose(llvm::orc::LLJIT &JIT, llvm::StringRef Name, Fn Callee,
+                   RunOn Thread = RunOn::Dispatcher) {
+  llvm::Expected<llvm::orc::ExecutorAddr> Address =
+      expose(executorOf(JIT), std::move(Callee), Thread);
+  if (!Address)
+    return Address.takeError();
+  llvm::JITSymbolFlags Flags =
+      llvm::JITSymbolFlags::Exported | llvm::JITSymbolFlags::Callable;
+  return JIT.getMainJITDylib().define(llvm::orc::absoluteSymbols(
+      {{JIT.mangleAndIntern(Name), {*Address, Flags}}}));
+}
+/// @}
+
+} // namespace outboard
+
+#endif // OUTBOARD_LLJIT_H
