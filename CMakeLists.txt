@@ -9,6 +9,7 @@ endif()
 
 option(OUTBOARD_BUILD_TESTS "Build the tests, examples and benchmarks"
   ${PROJECT_IS_TOP_LEVEL})
+option(OUTBOARD_INSTALL "Install Outboard with this build" ${PROJECT_IS_TOP_LEVEL})
 option(OUTBOARD_WERROR "Treat compiler warnings as errors" OFF)
 set(OUTBOARD_SANITIZE "" CACHE STRING
   "A value for -fsanitize=, such as address,undefined or thread")
@@ -23,11 +24,16 @@ include(OutboardTargets)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(OutboardLibraries)
+if(OUTBOARD_INSTALL)
+  include(OutboardInstall)
+endif()
 
 if(OUTBOARD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(unittests)
   add_subdirectory(test)
+  add_subdirectory(examples)
   add_subdirectory(fuzz)
   add_subdirectory(benchmarks)
 endif()

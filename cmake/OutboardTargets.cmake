@@ -5,11 +5,21 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+# The expression keeps a multi-configuration generator from adding a directory.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 find_package(Threads REQUIRED)
+
+# A project that encloses this one may well have an `executor` of its own.
+if(PROJECT_IS_TOP_LEVEL OR OUTBOARD_BUILD_TESTS)
+  set(OUTBOARD_CONTROLLER_TARGET controller)
+  set(OUTBOARD_EXECUTOR_TARGET executor)
+else()
+  set(OUTBOARD_CONTROLLER_TARGET OutboardControllerProgram)
+  set(OUTBOARD_EXECUTOR_TARGET OutboardExecutorProgram)
+endif()
 
 add_library(OutboardOptions INTERFACE)
 target_include_directories(OutboardOptions INTERFACE
@@ -52,6 +62,13 @@ function(outboard_add_module name)
   list(TRANSFORM ARG_USES REPLACE "(.+)" "Outboard\\1Module")
   list(TRANSFORM ARG_LLVM PREPEND LLVM)
 
+  set(closure ${name})
+  foreach(used IN LISTS ARG_USES)
+    get_target_property(indirect ${used} OUTBOARD_MODULES)
+    list(APPEND closure ${indirect})
+  endforeach()
+  list(REMOVE_DUPLICATES closure)
+
   # The objects are also archived into the two libraries that embedders link.
   set(objects Outboard${name}Objects)
   add_library(${objects} OBJECT ${ARG_SOURCES})
@@ -60,6 +77,7 @@ function(outboard_add_module name)
 
   set(module Outboard${name}Module)
   add_library(${module} STATIC $<TARGET_OBJECTS:${objects}>)
+  set_target_properties(${module} PROPERTIES OUTBOARD_MODULES "${closure}")
   target_include_directories(${module} PUBLIC "${root}")
   target_link_libraries(${module} PUBLIC OutboardOptions ${ARG_USES} ${ARG_LLVM})
 endfunction()

@@ -4,3 +4,5 @@ find_program(OUTBOARD_LIT NAMES lit llvm-lit REQUIRED
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND "${OUTBOARD_LIT}" -sv "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_subdirectory(embedding/Inputs)

@@ -38,6 +38,7 @@ orc_runtimes = glob.glob(
 config.substitutions += [
     ("%controller", os.path.join(bin_dir, "controller")),
     ("%executor", os.path.join(bin_dir, "executor")),
+    ("%jit", os.path.join(bin_dir, "jit-driver")),
     ("%bin", bin_dir),
     ("%build_dir", config.outboard_build_dir),
     ("%{source_dir}", config.outboard_source_dir),

@@ -1,10 +1,12 @@
-outboard_add_program(controller
+set(program ${OUTBOARD_CONTROLLER_TARGET})
+outboard_add_program(${program}
   SOURCES CommandLine.cpp controller.cpp
   USES Program)
-target_compile_definitions(controller PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
-add_dependencies(controller executor)
+set_target_properties(${program} PROPERTIES OUTPUT_NAME controller)
+target_compile_definitions(${program} PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
+add_dependencies(${program} ${OUTBOARD_EXECUTOR_TARGET})
 
 # Loading libstdc++ would take a fifth of the time of a small run.
 if(NOT OUTBOARD_SANITIZE)
-  target_link_options(controller PRIVATE -static-libstdc++ -static-libgcc)
+  target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc)
 endif()

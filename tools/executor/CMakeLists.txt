@@ -1,14 +1,16 @@
-outboard_add_program(executor
+set(program ${OUTBOARD_EXECUTOR_TARGET})
+outboard_add_program(${program}
   SOURCES executor.cpp AllocationForwarders.cpp SignalInterposers.cpp
   USES Executor Process Relay)
-target_compile_definitions(executor PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
+set_target_properties(${program} PROPERTIES OUTPUT_NAME executor)
+target_compile_definitions(${program} PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
 
 # JIT'd code and ORC's runtime look libstdc++ and libm up in this process,
 # whether or not the executor needs them itself.
-target_link_options(executor PRIVATE
+target_link_options(${program} PRIVATE
   "LINKER:--push-state,--no-as-needed,-lstdc++,-lm,--pop-state"
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/Exports.list"
   "LINKER:--undefined=llvm_orc_registerJITLoaderPerfStart"
   "LINKER:-z,now")
-set_property(TARGET executor APPEND PROPERTY
+set_property(TARGET ${program} APPEND PROPERTY
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/Exports.list")

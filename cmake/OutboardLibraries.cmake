@@ -1,0 +1,43 @@
+# The two libraries that embedders link. Each is a single archive that names no
+# LLVM library, so it links ahead of libLLVM.so and of static LLVM alike.
+
+include(GNUInstallDirs)
+include(OutboardEmbedding)
+
+# outboard_add_library(<name> <module>...) archives the modules, and all that
+# they use, as Outboard::<name>.
+function(outboard_add_library name)
+  set(library Outboard${name})
+  add_library(${library} STATIC)
+  add_library(Outboard::${name} ALIAS ${library})
+  set_target_properties(${library} PROPERTIES EXPORT_NAME ${name})
+
+  set(modules "")
+  foreach(module IN LISTS ARGN)
+    get_target_property(used Outboard${module}Module OUTBOARD_MODULES)
+    list(APPEND modules ${used})
+  endforeach()
+  list(REMOVE_DUPLICATES modules)
+  list(TRANSFORM modules REPLACE "(.+)" "$<TARGET_OBJECTS:Outboard\\1Objects>")
+  target_sources(${library} PRIVATE ${modules})
+
+  target_compile_features(${library} INTERFACE cxx_std_20)
+  target_include_directories(${library} INTERFACE
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  target_include_directories(${library} SYSTEM INTERFACE
+    "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
+  target_link_libraries(${library} INTERFACE -pthread ${CMAKE_DL_LIBS})
+  if(OUTBOARD_SANITIZE)
+    target_link_options(${library} INTERFACE -fsanitize=${OUTBOARD_SANITIZE})
+  endif()
+endfunction()
+
+outboard_add_library(Controller Launch JIT)
+add_dependencies(OutboardController ${OUTBOARD_EXECUTOR_TARGET})
+outboard_locate_executor(OutboardController
+  "${PROJECT_BINARY_DIR}/bin/executor" "${PROJECT_BINARY_DIR}/package")
+
+outboard_add_library(Executor Executor)
+outboard_export_to_jit(OutboardExecutor
+  "${PROJECT_SOURCE_DIR}/tools/executor/Exports.list")

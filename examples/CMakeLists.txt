@@ -1,0 +1,26 @@
+# Part of Outboard's own build, and also a project by itself:
+#
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=<Outboard's prefix>
+cmake_minimum_required(VERSION 3.25)
+project(OutboardExamples LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(Outboard REQUIRED)
+else()
+  link_libraries(OutboardOptions)
+endif()
+
+add_executable(minimal Minimal.cpp)
+target_link_libraries(minimal PRIVATE Outboard::Controller LLVM)
+
+add_executable(repl REPL.cpp)
+target_link_libraries(repl PRIVATE Outboard::Controller LLVM)
+target_compile_definitions(repl PRIVATE
+  CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang")
+
+add_executable(autotuner Autotuner.cpp)
+target_link_libraries(autotuner PRIVATE Outboard::Controller LLVM)
+
+add_executable(own-executor OwnExecutor.cpp)
+target_link_libraries(own-executor PRIVATE
+  Outboard::Controller Outboard::Executor LLVM)
