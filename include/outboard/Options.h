@@ -82,8 +82,10 @@ struct ProcessOptions {
   std::vector<unsigned> CPUs;
   /// Added to the inherited niceness, as `nice -n`.
   int Nice = 0;
-  /// Room in every thread for JIT'd thread-local variables, beyond the kilobyte
-  /// or so that glibc spares. It comes out of each thread's stack.
+  /// Room in every thread for libraries that are opened later and need static
+  /// thread-local storage, beyond the kilobyte or so that glibc spares. It
+  /// comes out of each thread's stack. An LLJIT's own variables need none of
+  /// it.
   uint64_t StaticTLSBytes = 0;
 };
 
