@@ -9,6 +9,8 @@
 
 #include <unistd.h>
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace llvm;
 using namespace llvm::orc;
 
@@ -56,6 +58,9 @@ Server::Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
 }
 
 Server::~Server() {
+  // Freeing memory runs its actions, which are services like any other.
+  RunningCall Shutdown{*this};
+  SaveAndRestore AsCall(Running, &Shutdown);
   for (auto &Service : reverse(Adopted))
     consumeError(Service->shutdown());
 }
