@@ -67,11 +67,6 @@ private:
 };
 } // namespace
 
-/// glibc aligns the thread pointer for the strictest block that there is at
-/// start-up, and later refuses a stricter one.
-alignas(service::MaxThreadLocalAlignment)
-    [[gnu::used, gnu::retain]] static thread_local char AlignsThreadPointer;
-
 ExecutorAddrRange ProgramLoader::rangeOf(const Elf64_Phdr &Segment) const {
   return {ExecutorAddr(Stub->base() + Segment.p_vaddr),
           alignTo(Segment.p_memsz, ::getpagesize())};

@@ -29,8 +29,10 @@ public:
   /// `__start_SECTION`; nothing for any other.
   std::optional<uint64_t> findSymbol(llvm::StringRef Name) const;
 
-  /// Empty if there is no such section.
-  Extent section(llvm::StringRef Name) const { return Sections.lookup(Name); }
+  /// One that doesn't exist is empty, and within reach of the code.
+  Extent section(llvm::StringRef Name) const {
+    return Sections.lookup_or(Name, Extent{CodeEnd, 0});
+  }
 
   uint64_t Size = 0;
   uint64_t Alignment = Segment::PageSize;

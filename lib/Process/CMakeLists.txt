@@ -6,4 +6,5 @@ outboard_add_module(Process
     LocalSupervisor.cpp
     ProcessTree.cpp
     Spawn.cpp
+    ThreadPointer.cpp
   USES Support)

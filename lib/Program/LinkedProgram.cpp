@@ -3,8 +3,6 @@
 #include "Program/LinkedProgram.h"
 
 #include "Program/Loader.h"
-#include "Protocol/ProgramServices.h"
-#include "Support/Error.h"
 
 using namespace llvm;
 
@@ -16,13 +14,7 @@ LinkedProgram::resolve(const LinkOptions &Options,
   Expected<std::unique_ptr<ProgramImage>> Image = ProgramImage::link(Options);
   if (!Image)
     return Image.takeError();
-  const ImagePlan &Plan = (*Image)->plan();
-  if (Plan.ThreadLocalAlignment > service::MaxThreadLocalAlignment)
-    return makeError("a thread-local variable is aligned to " +
-                     Twine(Plan.ThreadLocalAlignment) +
-                     " bytes, past the limit of " +
-                     Twine(service::MaxThreadLocalAlignment));
-  if (is_contained(Plan.Overrides, "malloc"))
+  if (is_contained((*Image)->plan().Overrides, "malloc"))
     Warn(
         "the program replaces malloc, but the dynamic loader, and plugins that "
         "are opened later, will use the C library's");
@@ -39,6 +31,10 @@ uint64_t LinkedProgram::staticTLSBytes() const {
       Bytes = SaturatingAdd(Bytes, Needed.Library->threadLocalBytes());
   // glibc keeps the figure in an int. Past this, dlopen says what didn't fit.
   return std::min(Bytes, uint64_t(3) << 29);
+}
+
+uint64_t LinkedProgram::staticTLSAlignment() const {
+  return Image->plan().ThreadLocalAlignment;
 }
 
 Error LinkedProgram::start(Session &Executor, ArrayRef<std::string> Argv) {

@@ -19,6 +19,7 @@ public:
 
   /// How much static thread-local storage the executor must set aside.
   uint64_t staticTLSBytes() const;
+  uint64_t staticTLSAlignment() const;
 
   /// Loads the program, and returns once it has been set going. With an
   /// Outboard executor that takes two round trips.

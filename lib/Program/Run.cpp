@@ -2,6 +2,7 @@
 
 #include "Program/Run.h"
 #include "Launch/Routes.h"
+#include "Process/ThreadPointer.h"
 #include "Program/LinkedProgram.h"
 #include "Program/SignalForwarder.h"
 #include "outboard/Errors.h"
@@ -106,6 +107,7 @@ RunResult runProgram(const RunRequest &Request) {
   LaunchOptions Launch = Request.Launch;
   Launch.Foreground = true;
   Launch.StaticTLSBytes = (*Program)->staticTLSBytes();
+  requestThreadAlignment(Launch, (*Program)->staticTLSAlignment());
   Expected<std::unique_ptr<Session>> Started =
       startSession(Launch, Purpose::OneProgram);
   if (!Started)

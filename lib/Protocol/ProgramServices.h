@@ -40,9 +40,6 @@ using WriteProgramSignature = void(SPSAddress, SPSBytes);
 inline constexpr char StartProgram[] = "__outboard_start_program";
 using StartProgramSignature = sps::SPSError(SPSAddress, uint64_t, SPSStrings);
 
-/// The strictest alignment that a program's thread-local block can have.
-inline constexpr uint64_t MaxThreadLocalAlignment = 256;
-
 } // namespace outboard::service
 
 #endif // OUTBOARD_PROTOCOL_PROGRAMSERVICES_H

@@ -3,6 +3,7 @@
 #include "Executor/Standalone.h"
 #include "Process/Handoff.h"
 #include "Process/Keeper.h"
+#include "Process/ThreadPointer.h"
 #include "Relay/Relay.h"
 #include "Relay/Server.h"
 #include "Support/Arguments.h"
@@ -163,8 +164,10 @@ static Error run(ArrayRef<StringRef> Words) {
 }
 
 int main(int Count, char **Arguments) {
-  if (Error Err =
-          run(SmallVector<StringRef>(Arguments + 1, Arguments + Count))) {
+  Error Err = provideThreadAlignment(Arguments);
+  if (!Err)
+    Err = run(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
+  if (Err) {
     errs() << "executor: error: " + toString(std::move(Err)) + "\n";
     return 1;
   }
