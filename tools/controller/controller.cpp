@@ -24,6 +24,18 @@ static void say(const Twine &Message) {
   }
 }
 
+/// A failed link may give many errors. Their further lines start with ">>>".
+static void sayErrors(StringRef Message, OutcomeKind Kind) {
+  while (!Message.empty()) {
+    size_t End =
+        Kind == OutcomeKind::LinkError ? Message.find('\n') : StringRef::npos;
+    while (Message.substr(End).starts_with("\n>>>"))
+      End = Message.find('\n', End + 1);
+    say(("error: " + Message.take_front(End)).str());
+    Message = Message.substr(End).substr(1);
+  }
+}
+
 int main(int Count, const char **Arguments) {
   CommandLine Line;
   Error Problem = Line.parse(ArrayRef(Arguments + 1, Arguments + Count));
@@ -48,7 +60,7 @@ int main(int Count, const char **Arguments) {
       Problem ? RunResult::failure(OutcomeKind::LaunchError, std::move(Problem))
               : runProgram(Line.Run);
   if (std::optional<std::string> Message = Result.message())
-    say("error: " + *Message);
+    sayErrors(*Message, Result.Ending.Kind);
   if (Error Err = Report ? Report->write(Result) : Error::success()) {
     say("error: " + toString(std::move(Err)));
     return 125;
