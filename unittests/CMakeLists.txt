@@ -33,3 +33,4 @@ set_property(SOURCE Controller/SupervisionTest.cpp PROPERTY
   COMPILE_DEFINITIONS OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>")
 add_subdirectory(JIT)
 add_subdirectory(Launch)
+add_subdirectory(Link)

@@ -1,0 +1,1 @@
+outboard_add_unittests(SOURCES InputsTest.cpp USES Link)
