@@ -96,7 +96,7 @@ Expected<Deadline> CommandCarrier::serve(std::vector<pollfd> &Watched,
       return makeError(Name +
                        " wants to ask something at the terminal, and can't "
                        "from the background; let it log in without a prompt");
-    Process.process().signalTree(SIGCONT);
+    Process.process().signalGroup(SIGCONT);
   }
   Process.watch(Watched);
   return Deadline::never();

@@ -73,8 +73,10 @@ bool Helper::wait(Deadline Until) {
 std::optional<ProcessEvent> Helper::stop(Duration Patience, Duration Grace) {
   if (wait(Patience))
     return Ending;
-  Child->signalTree(SIGTERM);
-  Child->signalTree(SIGCONT);
+  // Not the tree, which may hold an executor: if that died of this, its keeper
+  // would spare its descendants.
+  Child->signalGroup(SIGTERM);
+  Child->signalGroup(SIGCONT);
   if (!wait(Grace))
     Child->signalTree(SIGKILL);
   return std::nullopt;

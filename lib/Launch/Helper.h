@@ -24,7 +24,7 @@ public:
   void collect();
   /// Collects until it has ended. False if the deadline passed first.
   bool wait(Deadline Until);
-  /// Gives it \p Patience to end by itself, and as long again after SIGTERM.
+  /// Gives it \p Patience to end by itself, and \p Grace after SIGTERM.
   /// Returns how it ended if that was by itself.
   std::optional<ProcessEvent> stop(Duration Patience, Duration Grace);
 

@@ -122,6 +122,12 @@ void ChildProcess::signal(int Signal) {
     ::kill(Pid, Signal);
 }
 
+void ChildProcess::signalGroup(int Signal) {
+  std::lock_guard Lock(Mutex);
+  if (Pid && !HasEnded)
+    ::kill(-Pid, Signal);
+}
+
 void ChildProcess::signalTree(int Signal) {
   std::lock_guard Lock(Mutex);
   if (!Pid || HasEnded)

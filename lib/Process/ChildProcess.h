@@ -38,6 +38,8 @@ public:
   bool waitForEnd(Deadline Until);
 
   void signal(int Signal);
+  /// Signals the process group that the child leads, unless it is Foreground.
+  void signalGroup(int Signal);
   /// Also signals the descendants that can still be traced to the child.
   void signalTree(int Signal);
 
