@@ -6,3 +6,4 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND "${OUTBOARD_LIT}" -sv "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_subdirectory(embedding/Inputs)
+outboard_add_program(test-slurm-job SOURCES remote/Inputs/slurm-job.cpp USES Launch)

@@ -7,12 +7,18 @@ BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libzstd-dev libssl-dev zlib1g-
 TEST_PACKAGES=(
   llvm-22 llvm-22-tools llvm-22-runtime clang-22 clang-tools-22 libclang-rt-22-dev
   python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev mold gdb git
-  dpkg-dev file
+  dpkg-dev file iproute2 openssh-client openssl
+)
+
+# Unpacked and never installed; see unpack-test-servers.
+SERVER_PACKAGES=(openssh-server munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins)
+SERVER_LIBRARY_PACKAGES=(
+  libwrap0 libmunge2 libhwloc15 libnuma1 liblz4-1 libreadline8 libdbus-1-3 libjson-c5
 )
 
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy)
 
-export BUILD_PACKAGES TEST_PACKAGES LINT_PACKAGES
+export BUILD_PACKAGES TEST_PACKAGES LINT_PACKAGES SERVER_PACKAGES SERVER_LIBRARY_PACKAGES
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

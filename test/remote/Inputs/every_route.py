@@ -1,0 +1,94 @@
+"""What must hold however the executor is reached."""
+
+import os
+import random
+import signal
+import subprocess
+
+from remote import SCRATCH, Run, read_line, read_until
+
+
+class EveryRoute:
+    """Mixed into a test case, which sets `route` to the controller's options."""
+
+    def run_program(self, *arguments, options=(), **process):
+        return Run(self, [*self.route, *options], *arguments, **process)
+
+    def test_exit_status_and_no_chatter(self):
+        run = self.run_program("exit", 42).finish(42, "exited")
+        self.assertEqual((run.output, run.errors), (b"exit 42\n", b""))
+        self.assertTrue(run.report["orderly"])
+        self.assertGreater(run.report["max_rss_bytes"], 0)
+
+    def test_streams_are_binary_clean(self):
+        # Several windows' worth, some of which compresses.
+        data = (
+            random.Random(1).randbytes(2 << 20)
+            + bytes(range(256)) * 9000
+            + b"\n~.\r\n\x04"
+        )
+        for compress in ("auto", "zstd", "none"):
+            run = self.run_program("tee", options=[f"--compress={compress}"])
+            run.finish(0, "exited", data=data)
+            self.assertTrue(run.output == data and run.errors == data, compress)
+
+    def test_input_is_not_held_back(self):
+        run = self.run_program("echo").started()
+        for word in ("one", "two"):
+            run.stdin.write(word.encode())
+            read_until(run.stdout.fileno(), word)
+        run.finish(0, "exited")
+
+    def test_output_and_error_to_one_file_keep_their_order(self):
+        run = self.run_program("alternate", 2000, stderr=subprocess.STDOUT).finish(
+            0, "exited"
+        )
+        self.assertEqual(run.output.split(), [b"%d" % line for line in range(2000)])
+
+    def test_crash_has_a_backtrace(self):
+        run = self.run_program("crash").started()
+        run.finish(128 + signal.SIGSEGV, "signaled", r".*SIGSEGV.* at address 0x10\n")
+        self.assertEqual(run.functions()[:2], ["crashHere", "main"])
+        self.assertRegex(run.report["backtrace"][0]["file"], r"program\.c$")
+
+    def test_timeout_says_where_and_ends_descendants(self):
+        run = self.run_program(
+            "spin", options=["--timeout=1", "--kill-after=100ms"]
+        ).started()
+        run.finish(124, "timed_out", ".*timed out").check_nothing_is_left()
+        self.assertIn("spinHere", run.functions())
+
+    def test_signals_are_forwarded_once(self):
+        run = self.run_program("signals", process_group=0).started()
+        for number in (signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGTERM):
+            # To the whole group, as a terminal would: ssh and srun must not get it.
+            os.killpg(run.pid, number)
+            self.assertEqual(read_line(run.stdout), number.name)
+        self.assertEqual(run.finish(7, "exited").output, b"")
+
+    def test_closed_output_gives_sigpipe(self):
+        run = self.run_program("flood").started()
+        run.stdout.close()
+        run.stdout = None
+        self.assertEqual(run.finish(128 + signal.SIGPIPE, "signaled").errors, b"")
+
+    def test_killed_controller_leaves_nothing(self):
+        run = self.run_program("wait").started()
+        run.kill()
+        run.check_nothing_is_left()
+
+    def test_process_options_apply_over_there(self):
+        options = [
+            "--env=GREETING=a b=c",
+            "--unset-env=HOME",
+            f"--chdir={SCRATCH}",
+            "--nice=19",
+        ]
+        options += ["--memory-limit=1G", f"--cpus={min(os.sched_getaffinity(0))}"]
+        run = self.run_program("describe", options=options).finish(0, "exited")
+        facts = dict(line.split("=", 1) for line in run.output.decode().splitlines())
+        wanted = dict(
+            GREETING="a b=c", cwd=str(SCRATCH), nice="19", data=str(1 << 30), cpus="1"
+        )
+        self.assertEqual({name: facts[name] for name in wanted}, wanted)
+        self.assertNotIn("HOME", facts)
