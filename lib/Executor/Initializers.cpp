@@ -12,6 +12,7 @@
 #include "Protocol/Services.h"
 
 #include <cxxabi.h>
+#include <dlfcn.h>
 #include <set>
 #include <unistd.h>
 
@@ -154,6 +155,9 @@ static Error resolveIndirectFunctions(ExecutorAddrRange Slots) {
 
 void publishInitializers(Server &S) {
   using namespace service;
+  for (const char *Name : CPUFeatureSymbols)
+    if (void *Found = ::dlvsym(RTLD_DEFAULT, Name, "GCC_4.8.0"))
+      S.publishAddress(Name, Found);
   S.publishAddress(ExitHandlerTable, &S.state<ExitHandlers>());
   S.publishAddress(AtExit, atExit);
   S.publishAddress(AtThreadExit, atThreadExit);

@@ -3,6 +3,7 @@
 #include "outboard/LLJIT.h"
 #include "JIT/LazyCalls.h"
 #include "JIT/LinkingLayer.h"
+#include "Protocol/Services.h"
 #include "Support/Error.h"
 
 using namespace llvm;
@@ -65,6 +66,14 @@ private:
 };
 } // namespace
 
+static Error defineCPUFeatureSymbols(JITDylib &Dylib, RemoteExecutor &Remote) {
+  SymbolMap Found;
+  for (const char *Name : service::CPUFeatureSymbols)
+    if (ExecutorAddr Address = Remote.getBootstrapSymbolsMap().lookup(Name))
+      Found[Remote.intern(Name)] = {Address, JITSymbolFlags::Exported};
+  return Dylib.define(absoluteSymbols(std::move(Found)));
+}
+
 static Error chooseTarget(LLJITBuilderState &Builder, RemoteExecutor &Remote) {
   // Another machine's processor may lack this one's features.
   if (!Builder.JTMB && !Session::of(Remote).lifecycle().isLocal())
@@ -109,6 +118,8 @@ static Error configureState(LLJITBuilderState &Builder,
     JITDylib &Dylib = ES.createBareJITDylib(PlatformDylibName.str());
     ES.setPlatform(std::make_unique<ExecutorPlatform>(ES, Pending));
     JIT.setPlatformSupport(std::make_unique<InitializerSupport>(Pending));
+    if (Error Err = defineCPUFeatureSymbols(Dylib, executorOf(JIT)))
+      return Err;
     return &Dylib;
   };
   return Error::success();

@@ -121,6 +121,10 @@ Error ObjectLink::addTables(LinkGraph &G) {
     ThreadLocals.place(ThreadLocalPlace->Offset);
   }
   addIndirectFunctionStubs(G);
+  // A weak function that lost to another object's is external now. A reference
+  // to it may be taking its address, and so mustn't get a stub's.
+  for (Symbol *External : G.external_symbols())
+    External->setCallable(false);
   buildOffsetTable(G);
   return Error::success();
 }

@@ -93,6 +93,11 @@ using UndefineThreadLocalsSignature = sps::SPSError(uint64_t);
 inline constexpr char FindThreadLocal[] = "__outboard_find_thread_local";
 using FindThreadLocalSignature = sps::SPSExpected<int64_t>(sps::SPSString);
 
+/// Listed under their own names if libgcc_s has them, since dlsym() can't find
+/// them there. They are behind __builtin_cpu_supports() and target_clones.
+inline constexpr const char *CPUFeatureSymbols[] = {"__cpu_model",
+                                                    "__cpu_indicator_init"};
+
 /// Not wrappers: C functions like __cxa_atexit, whose third argument is an
 /// object's handle. That is a word that holds the address of the table.
 inline constexpr char AtExit[] = "__outboard_at_exit";
