@@ -17,6 +17,7 @@
 using namespace llvm;
 
 // A debugger keeps a breakpoint on the function, and then reads the list.
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" jit_descriptor __jit_debug_descriptor;
 extern "C" void __jit_debug_register_code();
 

@@ -84,9 +84,11 @@ void ExitHandlers::run(pthread_t Thread, const std::set<Handle> *Objects) {
   std::unique_lock Lock(Mutex);
   for (Key Before(Thread, UINT64_MAX);;) {
     auto Entry = Handlers.lower_bound(Before);
-    if (Entry == Handlers.begin() || (--Entry)->first.first != Thread)
+    if (Entry == Handlers.begin())
       return;
-    Before = Entry->first;
+    Before = (--Entry)->first;
+    if (Before.first != Thread)
+      return;
     Handler Due = Entry->second;
     if (Objects && !Objects->contains(Due.Object))
       continue;

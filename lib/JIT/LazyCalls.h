@@ -7,7 +7,6 @@
 #include "outboard/RemoteExecutor.h"
 
 namespace llvm::orc {
-class ExecutionSession;
 class LLLazyJITBuilderState;
 } // namespace llvm::orc
 
