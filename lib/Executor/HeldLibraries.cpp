@@ -33,7 +33,7 @@ static void takeArray(const LoadedLibrary &Library, int64_t Tag,
     return;
   auto **First =
       reinterpret_cast<Function **>(Library.base() + Start->d_un.d_ptr);
-  List.insert(List.end(), First, First + Size->d_un.d_val / sizeof(Function *));
+  append_range(List, ArrayRef(First, Size->d_un.d_val / sizeof(Function *)));
   Library.overwrite(Size->d_un.d_val, 0);
 }
 
@@ -45,6 +45,13 @@ void HeldLibraries::holdOne(const LoadedLibrary &Library) {
 }
 
 void HeldLibraries::hold(ArrayRef<LoadedLibrary> Libraries) {
+  // The loader honours only the last library that asks to be first. If that is
+  // not the stub, it is too late: these have all been initialised.
+  for (const LoadedLibrary &Library : Libraries)
+    if (const Elf64_Dyn *Flags = Library.findDynamic(DT_FLAGS_1);
+        Flags && (Flags->d_un.d_val & DF_1_INITFIRST))
+      return;
+
   // glibc's order: the last loaded first, but each after what it depends on.
   std::vector<bool> IsSeen(Libraries.size());
   std::function<void(size_t)> Visit = [&](size_t Index) {
