@@ -52,8 +52,10 @@ std::string StockLoader::findUnmetNeed() const {
       return ("asks for version " + Wanted.Version + " of " + Wanted.Name)
           .str();
   }
-  if (!Plan.Overrides.empty())
-    return "replaces " + displayName(Plan.Overrides.front());
+  // Most names that a program shares with libc are coincidences, such as y1.
+  for (StringRef Name : Plan.Overrides)
+    if (Name == "malloc" || Name.starts_with("_Zn") || Name.starts_with("_Zd"))
+      return "replaces " + displayName(Name);
   for (const Export &Offered : Plan.Exports)
     if (Offered.IsUsedByLibrary)
       return "defines " + displayName(Offered.Name) + " for a shared library";
