@@ -196,10 +196,15 @@ Symbol *GraphBuilder::findEqualString(const ObjectInGraph &Object,
     return nullptr;
   StringRef Bytes = Object.File->contents(Header);
   Block &B = *Object.Blocks[Section];
-  size_t End = Bytes.find('\0', Offset);
-  if (End == StringRef::npos || Bytes.size() != B.getSize())
+  if (Offset >= Bytes.size() || Bytes.size() != B.getSize())
     return nullptr;
-  size_t Start = Bytes.rfind('\0', Offset) + 1;
+  // Each reference reads its string, so a very long one is left alone.
+  constexpr uint64_t Longest = 4096;
+  size_t Earliest = Offset - std::min(Offset, Longest);
+  size_t Start = Earliest + Bytes.slice(Earliest, Offset).rfind('\0') + 1;
+  size_t End = Bytes.take_front(Start + Longest).find('\0', Offset);
+  if (End == StringRef::npos)
+    return nullptr;
 
   Symbol *&First = Strings[{B.getAlignment(), Bytes.slice(Start, End)}];
   if (!First)
@@ -364,7 +369,7 @@ Error GraphBuilder::addRelocation(ObjectInGraph &Object, uint32_t Section,
 }
 
 Error GraphBuilder::addRelocations(ObjectInGraph &Object) {
-  auto NextFrames = Object.Frames.begin();
+  auto *NextFrames = Object.Frames.begin();
   for (uint32_t Section = 0; Section < Object.Blocks.size(); ++Section) {
     if (!Object.Blocks[Section])
       continue;

@@ -9,7 +9,6 @@
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/StringSaver.h"
 
 #include <cstddef>
 
@@ -132,7 +131,7 @@ Expected<MemoryBufferRef> FileStore::open(StringRef Path) {
 }
 
 StringRef FileStore::save(const Twine &Text) {
-  return StringSaver(Strings).save(Text);
+  return Strings.emplace_back(Text.str());
 }
 
 } // namespace outboard

@@ -9,11 +9,12 @@
 #define OUTBOARD_LINK_INPUTFILE_H
 
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/Allocator.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <deque>
 #include <memory>
+#include <string>
 
 namespace outboard {
 
@@ -37,7 +38,7 @@ public:
 
 private:
   llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> Files;
-  llvm::BumpPtrAllocator Strings;
+  std::deque<std::string> Strings;
 };
 
 } // namespace outboard

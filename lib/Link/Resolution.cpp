@@ -300,8 +300,9 @@ std::vector<StringRef> Resolution::overrides() const {
   for (const GlobalSymbol &Symbol : Symbols.symbols())
     if (Symbol.isDefinedByProgram() && Symbol.isVisible() &&
         !Symbol.Name.contains('@') && !isInlineFunction(Symbol) &&
-        any_of(Loaded, [&](const SharedLibrary *Library) {
-          return Library->find(Symbol.Name).has_value();
+        any_of(Loaded, [Wanted = SharedLibrary::Query(Symbol.Name)](
+                           const SharedLibrary *Library) {
+          return Library->find(Wanted).has_value();
         }))
       Names.insert(Symbol.Name);
   return {Names.begin(), Names.end()};

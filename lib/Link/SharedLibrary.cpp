@@ -85,6 +85,8 @@ Error SharedLibrary::readHashTable() {
   FirstHashed = Words[1];
   if (BucketsStart + BucketCount > Words.size() || FirstHashed > Symbols.size())
     return corrupt("the symbol hash table is too short");
+  BloomFilter = recordsIn<support::ulittle64_t>(contents(*Section))
+                    .slice(HeaderWords / 2, Words[2]);
   Buckets = Words.slice(BucketsStart, BucketCount);
   Chains = Words.drop_front(BucketsStart + BucketCount)
                .take_front(Symbols.size() - FirstHashed);
@@ -140,9 +142,14 @@ SharedLibrary::match(uint32_t Index, StringRef Name, StringRef Version) const {
   return Definition{&Symbol, Found};
 }
 
+SharedLibrary::Query::Query(StringRef VersionedName) {
+  std::tie(Name, Version) = VersionedName.split('@');
+  Hash = djbHash(Name);
+}
+
 std::optional<SharedLibrary::Definition>
-SharedLibrary::find(StringRef VersionedName) const {
-  auto [Name, Version] = VersionedName.split('@');
+SharedLibrary::find(const Query &Wanted) const {
+  auto [Name, Version, Hash] = Wanted;
   if (Buckets.empty()) {
     for (uint32_t Index : ByName.lookup(Name))
       if (std::optional<Definition> Found = match(Index, Name, Version))
@@ -150,8 +157,13 @@ SharedLibrary::find(StringRef VersionedName) const {
     return std::nullopt;
   }
 
+  // One of the filter's two bits is enough to turn most names away. Its size is
+  // a power of two.
+  if (!BloomFilter.empty() &&
+      !(BloomFilter[Hash / 64 & (BloomFilter.size() - 1)] >> Hash % 64 & 1))
+    return std::nullopt;
+
   // A chain holds its symbols' hashes, with the low bit marking the last.
-  uint32_t Hash = djbHash(Name);
   uint32_t First = Buckets[Hash % Buckets.size()];
   if (First == 0 || First < FirstHashed)
     return std::nullopt;

@@ -28,6 +28,15 @@ public:
     llvm::StringRef Version;
   };
 
+  /// "name" or "name@version", hashed once for any number of libraries.
+  struct Query {
+    Query(llvm::StringRef VersionedName);
+
+    llvm::StringRef Name;
+    llvm::StringRef Version;
+    uint32_t Hash;
+  };
+
   /// The library points into File, which must outlive it.
   static llvm::Expected<std::unique_ptr<SharedLibrary>>
   parse(llvm::MemoryBufferRef File);
@@ -44,8 +53,8 @@ public:
   /// The most static thread-local storage that loading the library can take.
   uint64_t threadLocalBytes() const { return ThreadLocalBytes; }
 
-  /// Finds "name", at its default version, or "name@version".
-  std::optional<Definition> find(llvm::StringRef Name) const;
+  /// With no version, finds the default one.
+  std::optional<Definition> find(const Query &Wanted) const;
 
   void forEachDefinition(llvm::function_ref<void(llvm::StringRef)> Visit) const;
 
@@ -77,6 +86,7 @@ private:
 
   // The GNU hash table covers the symbols from FirstHashed on.
   uint32_t FirstHashed = 0;
+  llvm::ArrayRef<llvm::support::ulittle64_t> BloomFilter;
   llvm::ArrayRef<ELFWord> Buckets;
   llvm::ArrayRef<ELFWord> Chains;
   /// Stands in for the table in a library that has none.

@@ -202,8 +202,9 @@ std::vector<Elf64_Phdr> StubWriter::programHeaders() const {
   Add(PT_DYNAMIC, PF_R | PF_W, DynamicOffset, DynamicSize, DynamicSize, 8);
   Add(PT_GNU_EH_FRAME, PF_R, ImageOffset + Plan.FrameIndex.Offset, 0,
       Plan.FrameIndex.Size, 4);
-  Add(PT_GNU_STACK, PF_R | PF_W | (Plan.NeedsExecutableStack ? PF_X : 0), 0, 0,
-      0, 16);
+  Add(PT_GNU_STACK,
+      Plan.NeedsExecutableStack ? PF_R | PF_W | PF_X : PF_R | PF_W, 0, 0, 0,
+      16);
   if (Plan.ThreadLocalSize)
     Add(PT_TLS, PF_R, ImageOffset + Plan.ThreadLocalImage.Offset,
         Plan.ThreadLocalImage.Size, Plan.ThreadLocalSize,

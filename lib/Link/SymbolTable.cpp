@@ -113,7 +113,9 @@ void SymbolTable::addObject(std::unique_ptr<ObjectFile> Owned,
       for (uint32_t Section : Group.Sections)
         Object.Discarded.set(Section);
 
-  Object.Globals.reserve(File.symbols().size() - File.firstGlobal());
+  size_t GlobalCount = File.symbols().size() - File.firstGlobal();
+  Object.Globals.reserve(GlobalCount);
+  ByName.reserve(ByName.size() + GlobalCount);
   for (uint32_t I = File.firstGlobal(); I < File.symbols().size(); ++I) {
     const ELFSymbol &Raw = File.symbols()[I];
     StringRef Name = withoutDefaultVersion(File.symbolName(I));

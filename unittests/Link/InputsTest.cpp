@@ -92,10 +92,10 @@ TEST(SharedLibrary, FindsEveryDefinitionThroughItsHashTable) {
   ASSERT_TRUE(Path);
   auto Library = Must(SharedLibrary::parse(Must(Files.open(*Path))));
   EXPECT_EQ(Library->soname(), "libstdc++.so.6");
-  EXPECT_EQ(Library->find("_Znwm")->Version, "GLIBCXX_3.4");
-  EXPECT_TRUE(Library->find("_Znwm@GLIBCXX_3.4"));
-  EXPECT_FALSE(Library->find("_Znwm@GLIBCXX_3.4.1"));
-  EXPECT_FALSE(Library->find("malloc")) << "it only refers to that";
+  EXPECT_EQ(Library->find({"_Znwm"})->Version, "GLIBCXX_3.4");
+  EXPECT_TRUE(Library->find({"_Znwm@GLIBCXX_3.4"}));
+  EXPECT_FALSE(Library->find({"_Znwm@GLIBCXX_3.4.1"}));
+  EXPECT_FALSE(Library->find({"malloc"})) << "it only refers to that";
 
   size_t Vtables = 0;
   Library->forEachDefinition([&](StringRef Name) {
