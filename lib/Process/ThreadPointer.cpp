@@ -89,7 +89,7 @@ Error provideThreadAlignment(char **Argv) {
   ::unsetenv(LibraryVariable);
   StringRef Preload = std::getenv(PreloadVariable);
   if (Preload.contains(':'))
-    ::setenv(PreloadVariable, Preload.split(':').second.data(),
+    ::setenv(PreloadVariable, Preload.split(':').second.str().c_str(),
              /*overwrite=*/true);
   else
     ::unsetenv(PreloadVariable);

@@ -48,7 +48,7 @@ def link_natively(inputs: list[str], output: str) -> None:
 
 def main(controller: str, *words: str) -> None:
     split = words.index("--") if "--" in words else len(words)
-    options, arguments = words[:split], words[split + 1 :]
+    options, arguments = words[:split], words[split:][1:]
     compilers = [w.removeprefix("--with=") for w in options if w.startswith("--with=")]
     inputs = [w for w in options if not w.startswith("--with=")]
     if not any(name.endswith(SOURCE_SUFFIXES) for name in inputs):

@@ -32,7 +32,8 @@ static void *block(void *) {
     pause();
 }
 
-template <typename Fn> static void attempt(Fn Work) {
+template <typename Fn>
+static void attempt(Fn Work) {
   try {
     Work();
   } catch (const std::exception &Error) {

@@ -45,6 +45,7 @@ using NoThrow = const std::nothrow_t &;
 
 // While the executor exits, it takes memory from libc and gives none back. They
 // are weak so that a sanitizer's own operators win.
+// NOLINTBEGIN(bugprone-macro-parentheses): they are declarations.
 #define FORWARD_NEW(Operator, Name, Parameters, Exceptions, ...)               \
   [[gnu::weak]] void *operator Operator Parameters Exceptions {                \
     static constinit Target Next(Name);                                        \
@@ -57,6 +58,8 @@ using NoThrow = const std::nothrow_t &;
     if (!Overrides::isExecutorExiting())                                       \
       Next.call<void>(__VA_ARGS__);                                            \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define FORWARD_ALL(New, NewName, Delete, DeleteName)                          \
   FORWARD_NEW(New, NewName "m", (size_t Size), , Size)                         \
