@@ -1,7 +1,7 @@
 //===- MultiplexerTest.cpp - The relay protocol, with no wire -------------===//
 
-#include "Matchers.h"
 #include "Relay/Multiplexer.h"
+#include "Matchers.h"
 
 #include "llvm/ADT/StringExtras.h"
 

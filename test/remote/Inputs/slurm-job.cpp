@@ -36,7 +36,8 @@ static void printStates(const ExecutorHandle &Job) {
          << " requested=" << Ending->Requested
          << " message=" << Ending->Message;
     if (std::exchange(Shared->Last, Line) != Line)
-      std::cout << Line << '\n' << std::flush;
+      std::cout << Line << '\n'
+                << std::flush;
   };
   Job.subscribe(Print);
   Print(Job.state());
