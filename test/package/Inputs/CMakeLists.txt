@@ -7,6 +7,9 @@ if(OUTBOARD_URL)
   include(FetchContent)
   FetchContent_Declare(Outboard GIT_REPOSITORY "${OUTBOARD_URL}" GIT_TAG main)
   FetchContent_MakeAvailable(Outboard)
+  # LLVM's variables, which mapping its components needs, stay in Outboard's scope.
+  enable_language(C)
+  find_package(LLVM 22.1 REQUIRED CONFIG)
 else()
   find_package(Outboard REQUIRED)
   # A second time does no harm.
