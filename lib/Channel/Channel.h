@@ -128,6 +128,11 @@ public:
   void join() { Workers.join(); }
   bool isOnWorker() const { return Thread::isWorkingFor(&Workers); }
   bool isClosed() const { return IsClosed; }
+  /// Whether it is open, and every call made on it has been answered.
+  bool isQuiet() {
+    Crew::Guard Lock(Mutex);
+    return !IsClosed && Pending.empty();
+  }
 
 private:
   /// ORC's own callWrapper() is an asynchronous call and a wait, and looks like

@@ -1,5 +1,6 @@
 outboard_add_module(Controller
   SOURCES
+    DirectMemory.cpp
     ExecutorHandle.cpp
     Lifecycle.cpp
     LoadedObjects.cpp

@@ -1,13 +1,15 @@
 //===- MemoryAccess.cpp - Reading and writing the executor's memory -------===//
 ///
 /// \file
-/// A large buffer goes as a train of small calls. Each piece stays in the cache
-/// on its way through, the two processes copy at the same time, and neither has
-/// to fault in memory for a second copy of the whole.
+/// The kernel copies a large buffer directly where it may. Otherwise the buffer
+/// goes as a train of small calls: each piece stays in the cache on its way
+/// through, the two processes copy at the same time, and neither has to fault
+/// in memory for a second copy of the whole.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "Controller/MemoryAccess.h"
+#include "Controller/DirectMemory.h"
 #include "Controller/Session.h"
 #include "Protocol/Services.h"
 
@@ -49,7 +51,8 @@ struct Train {
 
 class RemoteMemoryAccess final : public MemoryAccess {
 public:
-  explicit RemoteMemoryAccess(Session &Executor) : Executor(Executor) {}
+  explicit RemoteMemoryAccess(Session &Executor)
+      : Executor(Executor), Direct(Executor.setup()) {}
 
   void writeUInt8sAsync(ArrayRef<tpctypes::UInt8Write> Writes,
                         WriteResultFn Then) override {
@@ -124,7 +127,14 @@ private:
         Name, std::move(CheckCount), From);
   }
 
+  /// A direct copy would overtake calls that are still on their way.
+  bool mayCopyDirectly(uint64_t Size) const {
+    return Size >= PieceBytes && Executor.lifecycle().isLocal() &&
+           Executor.channel().isQuiet();
+  }
+
   Session &Executor;
+  const DirectMemory Direct;
 };
 } // namespace
 
@@ -164,7 +174,9 @@ void RemoteMemoryAccess::writeBuffersAsync(
   auto Work = std::make_shared<Train>();
   Work->OnDone = std::move(Then);
   for (auto [Index, Write] : enumerate(Writes))
-    Work->addBuffer(Index, Write.Buffer.size());
+    if (!mayCopyDirectly(Write.Buffer.size()) ||
+        !Direct.write(Write.Addr, Write.Buffer))
+      Work->addBuffer(Index, Write.Buffer.size());
 
   // The SPS form is laid out by hand, so that the bytes needn't be copied into
   // it.
@@ -207,8 +219,9 @@ void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
     Err ? Then(std::move(Err)) : Then(std::move(Read));
   };
   for (auto [Index, Range] : enumerate(From)) {
-    Work->addBuffer(Index, Range.size());
-    Work->Read.emplace_back(Range.size());
+    std::vector<uint8_t> &Bytes = Work->Read.emplace_back(Range.size());
+    if (!mayCopyDirectly(Bytes.size()) || !Direct.read(Range.Start, Bytes))
+      Work->addBuffer(Index, Range.size());
   }
 
   WrapperBuffer Arguments;

@@ -34,6 +34,9 @@ Server::Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
   Setup.PageSize = ::getpagesize();
   Setup.setNumber(service::VersionKey, service::Version);
   Setup.setNumber(service::PidKey, ::getpid());
+  std::ignore = ::getentropy(&Token, sizeof(Token));
+  Setup.setNumber(service::TokenKey, Token);
+  publishAddress(service::Token, &Token);
   if (Ring)
     Setup.setNumber(service::RingKey, service::RingVersion);
 

@@ -111,6 +111,7 @@ private:
 
   const std::function<void(const Outcome &)> OnEnd;
   SetupInfo Setup;
+  uint64_t Token = 0;
   /// Sorted by address once run() begins.
   std::vector<Check> Checks;
   std::vector<std::unique_ptr<llvm::orc::ExecutorBootstrapService>> Adopted;

@@ -37,6 +37,10 @@ inline constexpr char VersionKey[] = "outboard.version";
 inline constexpr char PidKey[] = "outboard.pid";
 /// The version of the ring's layout, if the executor was handed one.
 inline constexpr char RingKey[] = "outboard.shm";
+/// A random number, and the symbol at which the executor keeps it. Finding it
+/// there shows that a pid is the executor's.
+inline constexpr char TokenKey[] = "outboard.token";
+inline constexpr char Token[] = "__outboard_token";
 inline constexpr uint64_t Version = 1;
 inline constexpr uint64_t RingVersion = 1;
 

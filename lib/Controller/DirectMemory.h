@@ -1,0 +1,35 @@
+//===- DirectMemory.h - One copy, straight between two processes -*- C++
+//-*-===//
+
+#ifndef OUTBOARD_CONTROLLER_DIRECTMEMORY_H
+#define OUTBOARD_CONTROLLER_DIRECTMEMORY_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ExecutionEngine/Orc/Shared/ExecutorAddress.h"
+
+namespace outboard {
+
+struct SetupInfo;
+
+/// Has the kernel copy to or from a local executor. A container or a security
+/// module may refuse that, and an address may be bad: then these return false,
+/// perhaps after part of the copy, and the caller goes through the channel.
+class DirectMemory {
+public:
+  explicit DirectMemory(const SetupInfo &Setup);
+
+  bool write(llvm::orc::ExecutorAddr To, llvm::ArrayRef<char> Bytes) const;
+  bool read(llvm::orc::ExecutorAddr From,
+            llvm::MutableArrayRef<uint8_t> Bytes) const;
+
+private:
+  bool isTheExecutor() const;
+
+  int Pid;
+  uint64_t Token;
+  llvm::orc::ExecutorAddr TokenAddress;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_CONTROLLER_DIRECTMEMORY_H
