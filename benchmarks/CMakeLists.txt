@@ -1,13 +1,21 @@
 find_package(benchmark REQUIRED)
 
-outboard_add_program(benchmarks
-  SOURCES Calls.cpp Harness.cpp Memory.cpp
-  USES JIT Launch)
-target_link_libraries(benchmarks PRIVATE benchmark::benchmark)
-target_compile_definitions(benchmarks PRIVATE
-  OUTBOARD_STOCK_EXECUTOR="${LLVM_TOOLS_BINARY_DIR}/llvm-jitlink-executor"
-  OUTBOARD_KERNELS="$<TARGET_FILE:benchmark-kernels>")
-
 add_library(benchmark-kernels MODULE Kernels.cpp)
 target_link_libraries(benchmark-kernels PRIVATE OutboardOptions)
-add_dependencies(benchmarks benchmark-kernels executor)
+add_library(benchmark-small OBJECT programs/small.c)
+add_library(benchmark-thrower OBJECT programs/thrower.cpp)
+set_target_properties(benchmark-small benchmark-thrower PROPERTIES
+  POSITION_INDEPENDENT_CODE ON)
+
+# Linked as an embedder's program is. The internal headers only help it to start
+# the peers that Outboard is measured beside.
+add_executable(benchmarks Calls.cpp Harness.cpp Memory.cpp Objects.cpp)
+target_link_libraries(benchmarks PRIVATE
+  OutboardOptions Outboard::Controller LLVM benchmark::benchmark)
+target_include_directories(benchmarks PRIVATE "${PROJECT_SOURCE_DIR}/lib")
+target_compile_definitions(benchmarks PRIVATE
+  OUTBOARD_STOCK_EXECUTOR="${LLVM_TOOLS_BINARY_DIR}/llvm-jitlink-executor"
+  OUTBOARD_KERNELS="$<TARGET_FILE:benchmark-kernels>"
+  OUTBOARD_SMALL_OBJECT="$<TARGET_OBJECTS:benchmark-small>"
+  OUTBOARD_THROWER_OBJECT="$<TARGET_OBJECTS:benchmark-thrower>")
+add_dependencies(benchmarks benchmark-kernels benchmark-small benchmark-thrower)

@@ -61,8 +61,8 @@ ExecutorAddr kernel(ExecutorProcessControl &Executor, StringRef Name) {
 
 void report(benchmark::State &State, std::vector<double> Nanoseconds) {
   sort(Nanoseconds);
-  State.counters["p50"] = Nanoseconds[Nanoseconds.size() / 2];
-  State.counters["p99"] = Nanoseconds[Nanoseconds.size() * 99 / 100];
+  State.counters["@p50"] = Nanoseconds[Nanoseconds.size() / 2];
+  State.counters["@p99"] = Nanoseconds[Nanoseconds.size() * 99 / 100];
 }
 
 int registerRow(const char *Row, void (*Body)(benchmark::State &, Peer),
@@ -79,4 +79,8 @@ int registerRow(const char *Row, void (*Body)(benchmark::State &, Peer),
 
 } // namespace outboard::bench
 
-BENCHMARK_MAIN();
+int main(int Count, char **Arguments) {
+  benchmark::Initialize(&Count, Arguments);
+  outboard::bench::IsBrief = Count > 1 && StringRef(Arguments[1]) == "--brief";
+  benchmark::RunSpecifiedBenchmarks();
+}

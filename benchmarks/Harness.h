@@ -21,6 +21,9 @@ enum class Peer {
   InProcess,
 };
 
+/// Whether the benchmarks of a fixed size should use a small one.
+inline bool IsBrief = false;
+
 inline const llvm::ExitOnError Must("benchmarks: error: ");
 
 std::unique_ptr<llvm::orc::ExecutorProcessControl> startExecutor(Peer Which);
@@ -50,6 +53,7 @@ private:
 };
 
 /// Reports the median and the 99th percentile of samples, in nanoseconds.
+/// table.py takes each counter whose name starts with @.
 void report(benchmark::State &State, std::vector<double> Nanoseconds);
 
 template <typename Fn> double nanosecondsFor(Fn &&Work) {

@@ -1,0 +1,136 @@
+"""Times whole commands: the controller beside llvm-jitlink and native linking."""
+
+import os
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCES = Path(__file__).parent / "programs"
+
+Command = list[str | Path]
+Figures = dict[str, float]
+
+
+@dataclass
+class Bench:
+    controller: Path
+    scratch: Path
+    brief: bool
+
+    def compile(self, source: Path, *flags: str) -> Path:
+        target = self.scratch / (source.stem + ".o")
+        subprocess.run(["gcc", "-O2", *flags, "-c", source, "-o", target], check=True)
+        return target
+
+    def race(self, row: str, rounds: int, **entrants: list[Command]) -> Figures:
+        """Each entrant's median time in ns, and under /bytes its peak memory.
+
+        They take turns, so that a change in the machine's speed affects all alike.
+        """
+        times: dict[str, list[int]] = {name: [] for name in entrants}
+        figures: Figures = {}
+        for _ in range(1 if self.brief else rounds):
+            for name, commands in entrants.items():
+                start = time.perf_counter_ns()
+                figures[f"{row}/{name}/bytes"] = max(map(run, commands))
+                times[name].append(time.perf_counter_ns() - start)
+        return figures | {f"{row}/{name}": statistics.median(times[name])
+                          for name in entrants}
+
+
+def run(command: Command) -> int:
+    """Returns the peak resident bytes of its largest process."""
+    quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    pid = os.posix_spawnp(command[0], command, os.environ, file_actions=quiet)
+    _, status, usage = os.wait4(pid, 0)
+    if status != 0:
+        raise SystemExit(f"failed with wait status {status}: {command[:4]}")
+    return usage.ru_maxrss * 1024
+
+
+def ask(*command: str) -> str:
+    return subprocess.check_output(command, text=True).strip()
+
+
+def stock(*inputs: str | Path) -> Command:
+    tools = Path(ask("llvm-config-22", "--bindir"))
+    return [tools / "llvm-jitlink",
+            f"--oop-executor={tools / 'llvm-jitlink-executor'}", *inputs]
+
+
+def hello(bench: Bench) -> Figures:
+    program = bench.compile(SOURCES / "hello.c")
+    large = bench.compile(SOURCES / "large_bss.c")
+    return bench.race("hello", 101, ours=[[bench.controller, program]],
+                      stock=[stock(program)], bss=[[bench.controller, large]])
+
+
+def sqlite(bench: Bench) -> Figures:
+    inputs: Command = [bench.compile(SOURCES / "query.c"),
+                       ask("gcc", "-print-file-name=libsqlite3.a")]
+    native = bench.scratch / "query"
+    return bench.race(
+        "sqlite", 31, ours=[[bench.controller, *inputs]], stock=[stock(*inputs)],
+        mold=[["gcc", "-fuse-ld=mold", *inputs, "-lm", "-o", native], [native]])
+
+
+def compute(bench: Bench) -> Figures:
+    objects = [bench.compile(SOURCES / name, "-fPIC")
+               for name in ("compute_main.c", "compute_step.c")]
+    native = bench.scratch / "compute"
+    run(["gcc", *objects, "-o", native])
+    steps = "1000" if bench.brief else "400000000"
+    return bench.race("compute", 7, native=[[native, steps]],
+                      ours=[[bench.controller, *objects, "--", steps]])
+
+
+def assemble(bench: Bench, name: str, lines: list[str]) -> Path:
+    source = bench.scratch / f"{name}.s"
+    source.write_text("\n".join([*lines, '.section .note.GNU-stack,""\n']))
+    return bench.compile(source)
+
+
+def many_objects(bench: Bench, count: int) -> list[Path]:
+    """A chain of calls, with each link in an object of its own."""
+    # Renaming in the bytes is far quicker than running the assembler each time.
+    template = assemble(bench, "link", [".globl fAAAAAA", "fAAAAAA: jmp fBBBBBB"])
+    image = template.read_bytes()
+    objects = [assemble(bench, f"ends{count}", [
+        f".globl main, f{count:06}", "main: jmp f000000",
+        f"f{count:06}: xor %eax, %eax; ret"])]
+    for index in range(count):
+        objects.append(bench.scratch / f"link{index}.o")
+        objects[-1].write_bytes(image.replace(b"AAAAAA", b"%06d" % index)
+                                .replace(b"BBBBBB", b"%06d" % (index + 1)))
+    return objects
+
+
+MAIN = [".globl main", "main: xor %eax, %eax; ret"]
+
+
+def many_symbols(bench: Bench, count: int) -> list[Path]:
+    return [assemble(bench, f"symbols{count}",
+                     MAIN + [f".globl f{n}; f{n}: ret" for n in range(count)])]
+
+
+def many_relocations(bench: Bench, count: int) -> list[Path]:
+    return [assemble(bench, f"relocations{count}",
+                     MAIN + [".data", f".rept {count}", ".quad main", ".endr"])]
+
+
+def scaling(bench: Bench) -> Figures:
+    figures: Figures = {}
+    for row, make, count in (("objects", many_objects, 2_000),
+                             ("symbols", many_symbols, 50_000),
+                             ("relocations", many_relocations, 200_000)):
+        count //= 100 if bench.brief else 1
+        figures |= bench.race(
+            row, 7, once=[[bench.controller, *make(bench, count)]],
+            tenfold=[[bench.controller, *make(bench, 10 * count)]])
+    return figures
+
+
+def measure(bench: Bench) -> Figures:
+    return hello(bench) | sqlite(bench) | compute(bench) | scaling(bench)

@@ -1,0 +1,112 @@
+"""table.py BIN [--brief]: runs every benchmark, and prints one table."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import programs
+from programs import Figures
+
+# (work, Outboard's figure, the other's name, the other's figure). Where the other
+# has several keys joined by +, their figures are added.
+ROWS = [
+    ("`callWrapper`, 8 bytes", "call/shm", "stock", "call/stock"),
+    ("", "call/shm", "in-process plus ping-pong", "call/in-process+ping-pong"),
+    ("… over a socket", "call/socket", "stock", "call/stock"),
+    ("… over pipes", "call/pipe", "stock", "call/stock"),
+    ("typed blocking call", "typed/shm", "ping-pong", "ping-pong"),
+    ("call to the controller", "to-controller/shm", "ping-pong", "ping-pong"),
+    ("2,000 `callWrapperAsync`, each", "pipelined/shm", "stock", "pipelined/stock"),
+    ("a call, both on one CPU", "one-cpu/shm", "stock", "one-cpu/stock"),
+    ("a call, 8 sessions on two CPUs", "eight-sessions/shm",
+     "stock", "eight-sessions/stock"),
+    ("`writeBuffers`, 16 MiB", "write/shm", "`memcpy`", "memcpy"),
+    ("`readBuffers`, 16 MiB", "read/shm", "in-process", "read/in-process"),
+    ("add, run and remove an object", "cycle/shm", "in-process", "cycle/in-process"),
+    ("take from a pool, and call", "launch/pool", "cold launch", "launch/cold"),
+    ("`controller hello.o`", "hello/ours", "stock", "hello/stock"),
+    ("link and run an SQLite query", "sqlite/ours", "stock", "sqlite/stock"),
+    ("", "sqlite/ours", "mold, then run", "sqlite/mold"),
+    ("compute-bound program", "compute/ours", "native", "compute/native"),
+    ("1 GiB `.bss`", "hello/bss", "hello", "hello/ours"),
+    ("", "hello/bss/bytes", "hello", "hello/ours/bytes"),
+    ("adding the last of 40,000 objects", "live/last", "the first", "live/first"),
+    ("a throw among them", "live/last-throw", "with one", "live/first-throw"),
+    ("controller after 100,000 cycles", "churn/controller-after/bytes",
+     "after 10,000", "churn/controller-before/bytes"),
+    ("executor after 100,000 cycles", "churn/executor-after/bytes",
+     "after 10,000", "churn/executor-before/bytes"),
+    *((work, f"{kind}/tenfold{unit}", "a tenth", f"{kind}/once{unit}")
+      for kind, title in (("objects", "20,000 objects"),
+                          ("symbols", "500,000 symbols"),
+                          ("relocations", "2,000,000 relocations"))
+      for work, unit in ((f"linking {title}", ""), ("", "/bytes"))),
+]
+
+
+def library_figures(program: Path, brief: bool) -> Figures:
+    """Each counter's median over the repetitions. p50 goes by its row's own name."""
+    effort = (["--benchmark_min_time=0.001", "--brief"] if brief else
+              ["--benchmark_min_time=0.1", "--benchmark_repetitions=5",
+               "--benchmark_enable_random_interleaving"])
+    output = subprocess.check_output([program, "--benchmark_format=json", *effort])
+    samples: dict[str, list[float]] = defaultdict(list)
+    for run in json.loads(output)["benchmarks"]:
+        if run["run_type"] == "iteration":
+            row = run["name"].split("/real_time")[0].split("/iterations")[0]
+            for key, value in run.items():
+                if key.startswith("@"):
+                    samples[f"{row}/{key[1:]}".removesuffix("/p50")].append(value)
+    figures = {key: statistics.median(values) for key, values in samples.items()}
+
+    for key in [key for key in figures if key.endswith("/stock-threaded")]:
+        stock = key.removesuffix("-threaded")
+        faster = min(key, f"{stock}-in-place", key=figures.__getitem__)
+        figures[stock] = figures[faster]
+        figures[f"{stock}/p99"] = figures[f"{faster}/p99"]
+    return figures
+
+
+def show(key: str, value: float) -> str:
+    if key.endswith("/bytes"):
+        return f"{value / 2**20:.1f} MiB"
+    scale, unit = (1e9, "s") if value >= 1e9 else \
+        (1e6, "ms") if value >= 1e6 else (1e3, "µs")
+    return f"{value / scale:.3g} {unit}"
+
+
+def cell(figures: Figures, keys: str) -> tuple[float, str]:
+    value = sum(figures[key] for key in keys.split("+"))
+    text = show(keys, value)
+    is_one_call = keys.startswith(("call/", "typed/", "to-", "one-cpu/", "ping-"))
+    if is_one_call and "+" not in keys:
+        text += f" ({show(keys, figures[keys + '/p99'])})"
+    return value, text
+
+
+def main() -> None:
+    binaries, brief = Path(sys.argv[1]).resolve(), "--brief" in sys.argv[2:]
+    figures = library_figures(binaries / "benchmarks", brief)
+    with tempfile.TemporaryDirectory() as scratch:
+        figures |= programs.measure(
+            programs.Bench(binaries / "controller", Path(scratch), brief))
+    if brief:
+        print("A brief run, on smaller inputs: these figures mean nothing.\n")
+
+    print("| Work | Outboard | Beside | Its figure | Ratio |\n" + "| --- " * 5 + "|")
+    for work, our_key, other, other_key in ROWS:
+        if "ping-pong" in other_key and "ping-pong" not in figures:
+            continue  # It needs two CPUs.
+        ours, our_text = cell(figures, our_key)
+        theirs, their_text = cell(figures, other_key)
+        ratio = (f"{theirs / ours:.1f}× faster" if theirs > 1.1 * ours
+                 and "bytes" not in our_key else f"{ours / theirs:.2f}×")
+        print(f"| {work} | {our_text} | {other} | {their_text} | {ratio} |")
+
+
+if __name__ == "__main__":
+    main()
