@@ -1,11 +1,9 @@
-find_package(benchmark REQUIRED)
-
 add_library(benchmark-kernels MODULE Kernels.cpp)
 target_link_libraries(benchmark-kernels PRIVATE OutboardOptions)
 add_library(benchmark-small OBJECT programs/small.c)
 add_library(benchmark-thrower OBJECT programs/thrower.cpp)
 set_target_properties(benchmark-small benchmark-thrower PROPERTIES
-  POSITION_INDEPENDENT_CODE ON)
+  POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
 
 # Linked as an embedder's program is. The internal headers only help it to start
 # the peers that Outboard is measured beside.

@@ -38,7 +38,7 @@ static void readBuffers(State &S, Peer Which) {
   });
 }
 
-[[maybe_unused]] static const int Rows[] = {
+[[maybe_unused]] static const int MemoryRows[] = {
     registerRow("write", writeBuffers, {SharedMemory, StockInPlace}),
     registerRow("read", readBuffers, {SharedMemory, StockInPlace, InProcess}),
 };

@@ -5,8 +5,8 @@ add_custom_target(fuzzers)
 
 # outboard_add_fuzzer(<name> SOURCES <file>... USES <module>...)
 #
-# Builds bin/fuzz-<name>. If fuzz/seeds/<name>.sh exists, utils/fuzz runs it to
-# make seeds in the directory that it is given.
+# Builds bin/fuzz-<name>. If fuzz/seeds/<name>.sh exists, utils/run-fuzzers runs
+# it to make seeds in the directory that it is given.
 function(outboard_add_fuzzer name)
   outboard_add_program(fuzz-${name} ${ARGN})
   set_target_properties(fuzz-${name} PROPERTIES EXCLUDE_FROM_ALL ON)

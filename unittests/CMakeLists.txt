@@ -1,13 +1,13 @@
-find_package(GTest REQUIRED)
-
 # One program for all the unit tests: each link of static LLVM takes seconds.
 outboard_add_program(unittests SOURCES Support/UnitsTest.cpp USES Launch Executor)
 target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Assertion macros are slow to optimise, and gain nothing from it.
 target_compile_options(unittests PRIVATE -O0)
 target_link_libraries(unittests PRIVATE GTest::gmock GTest::gtest_main)
+set_target_properties(unittests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 add_dependencies(unittests executor)
 add_test(NAME unittests COMMAND unittests)
+set_tests_properties(unittests PROPERTIES FIXTURES_REQUIRED built TIMEOUT 600)
 
 # outboard_add_unittests(SOURCES <file>... [USES <module>...])
 function(outboard_add_unittests)

@@ -12,3 +12,7 @@ outboard_add_module(Controller
     Verdict.cpp
   USES Channel Symbolize
   LLVM OrcJIT JITLink)
+
+# These bring in ORC and its static constructors, which the command line does without.
+set_source_files_properties(MemoryManager.cpp RemoteExecutor.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)

@@ -12,3 +12,7 @@ outboard_add_module(Launch
     SlurmJob.cpp
     TLSCarrier.cpp
   USES Controller Process Relay)
+
+# As for RemoteExecutor.cpp, which these use.
+set_source_files_properties(Launch.cpp Pool.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)

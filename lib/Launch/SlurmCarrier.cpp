@@ -26,7 +26,7 @@ namespace outboard {
 /// status and not a cancellation; and how long to obey SIGTERM.
 static constexpr Duration CloseTime = 3s, CancelTime = 1500ms;
 /// How long news of the job may wait for squeue's details.
-static constexpr Duration AnswerTime = 300ms;
+static constexpr Duration DetailTime = 300ms;
 
 namespace {
 class SlurmCarrier final : public Carrier {
@@ -84,12 +84,12 @@ void SlurmCarrier::readMessages() {
     if (Progress < Stage::Queued && Line.starts_with(" queued")) {
       Progress = Stage::Queued;
       Queue.emplace(Number);
-      ReportAt = AnswerTime;
+      ReportAt = DetailTime;
     } else if (Progress == Stage::Queued &&
                Line.starts_with(" has been allocated")) {
       Progress = Stage::Allocated;
       Queue.emplace(Number);
-      ReportAt = AnswerTime;
+      ReportAt = DetailTime;
     }
   }
 }

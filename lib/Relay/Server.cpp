@@ -30,7 +30,7 @@ static constexpr unsigned MaxAcceptsInARow = 8;
 /// How long to leave the port alone when descriptors or memory have run out.
 static constexpr Duration AcceptRest = 100ms;
 /// How long relays get to end their sessions when the server stops.
-static constexpr Duration StopTime = 3s;
+static constexpr Duration WindDownTime = 3s;
 static constexpr size_t MaxLogBacklogBytes = 1 << 20;
 
 namespace {
@@ -305,7 +305,7 @@ void Server::stop() {
   Port.reset();
   Handshakes.clear();
   signalRelays(SIGTERM);
-  KillAt = StopTime;
+  KillAt = WindDownTime;
 }
 
 void Server::takeSignals() {

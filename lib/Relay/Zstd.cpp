@@ -29,44 +29,44 @@ struct LibZstd : LateLibrary {
 } // namespace
 // NOLINTEND(readability-identifier-naming)
 
-static const LibZstd &lib() {
+static const LibZstd &libZstd() {
   // Never destroyed: a session's thread may still run as the host exits.
   static const LibZstd *const Table = new LibZstd;
   return *Table;
 }
 
 Expected<std::unique_ptr<Zstd>> Zstd::create() {
-  if (!lib().problem().empty())
-    return makeError("cannot load zstd: " + lib().problem());
+  if (!libZstd().problem().empty())
+    return makeError("cannot load zstd: " + libZstd().problem());
   std::unique_ptr<Zstd> Codec(new Zstd);
-  Codec->Compressor = lib().ZSTD_createCCtx();
-  Codec->Expander = lib().ZSTD_createDCtx();
+  Codec->Compressor = libZstd().ZSTD_createCCtx();
+  Codec->Expander = libZstd().ZSTD_createDCtx();
   if (!Codec->Compressor || !Codec->Expander)
     return systemError("cannot set up zstd", ENOMEM);
   return Codec;
 }
 
 Zstd::~Zstd() {
-  lib().ZSTD_freeCCtx(Compressor);
-  lib().ZSTD_freeDCtx(Expander);
+  libZstd().ZSTD_freeCCtx(Compressor);
+  libZstd().ZSTD_freeDCtx(Expander);
 }
 
 std::optional<StringRef> Zstd::compress(StringRef Block, size_t Limit) {
   Result.resize(std::max(Result.size(), Limit));
-  size_t Size = lib().ZSTD_compressCCtx(Compressor, Result.data(), Limit,
-                                        Block.data(), Block.size(), Level);
-  if (lib().ZSTD_isError(Size))
+  size_t Size = libZstd().ZSTD_compressCCtx(Compressor, Result.data(), Limit,
+                                            Block.data(), Block.size(), Level);
+  if (libZstd().ZSTD_isError(Size))
     return std::nullopt;
   return StringRef(Result.data(), Size);
 }
 
 Expected<StringRef> Zstd::expand(StringRef Block, size_t Limit) {
   Result.resize(std::max(Result.size(), Limit));
-  size_t Size = lib().ZSTD_decompressDCtx(Expander, Result.data(), Limit,
-                                          Block.data(), Block.size());
-  if (lib().ZSTD_isError(Size))
+  size_t Size = libZstd().ZSTD_decompressDCtx(Expander, Result.data(), Limit,
+                                              Block.data(), Block.size());
+  if (libZstd().ZSTD_isError(Size))
     return makeError("a compressed block does not expand to " + Twine(Limit) +
-                     " bytes or fewer: " + lib().ZSTD_getErrorName(Size));
+                     " bytes or fewer: " + libZstd().ZSTD_getErrorName(Size));
   return StringRef(Result.data(), Size);
 }
 
