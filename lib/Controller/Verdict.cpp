@@ -45,7 +45,7 @@ static std::string describeWaitStatus(const Evidence &Facts) {
   return End.IsStackOverflow ? Text + ": stack overflow" : Text;
 }
 
-static std::string detail(const std::string &Text) {
+static std::string colonAnd(const std::string &Text) {
   return Text.empty() ? "" : ": " + Text;
 }
 
@@ -58,17 +58,17 @@ static Cause judgeByConnection(const Evidence &Facts) {
   if (Channel.What == Closure::HungUp)
     return {OutcomeKind::Exited, "the session was disconnected"};
   if (Channel.What == Closure::PeerHungUp)
-    return {OutcomeKind::Exited, "the executor hung up" + detail(Why)};
+    return {OutcomeKind::Exited, "the executor hung up" + colonAnd(Why)};
   return {OutcomeKind::Disconnected,
           "the executor disconnected without a Hangup" +
-              detail(Channel.Message.empty() ? Why : Channel.Message)};
+              colonAnd(Channel.Message.empty() ? Why : Channel.Message)};
 }
 
 static Cause findCause(const Evidence &Facts) {
   const ProcessEvent &End = Facts.End;
   // The route knows how far a launch that was given up had got.
   if (Facts.Own && End.What == ProcessEvent::FailedToStart)
-    return {Facts.Own->Kind, Facts.Own->Message + detail(End.Text)};
+    return {Facts.Own->Kind, Facts.Own->Message + colonAnd(End.Text)};
   if (Facts.Own)
     return *Facts.Own;
   if (End.What == ProcessEvent::BrokeProtocol)
@@ -97,7 +97,7 @@ static Cause findCause(const Evidence &Facts) {
     return judgeByConnection(Facts);
   return {End.What == ProcessEvent::Exited ? OutcomeKind::Exited
                                            : OutcomeKind::Signaled,
-          describeWaitStatus(Facts) + limitNote(Facts) + detail(End.Text)};
+          describeWaitStatus(Facts) + limitNote(Facts) + colonAnd(End.Text)};
 }
 
 Outcome judge(const Evidence &Facts) {

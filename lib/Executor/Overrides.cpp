@@ -8,7 +8,9 @@
 
 using namespace llvm;
 
-extern "C" __attribute__((visibility("hidden"))) void *__dso_handle; // NOLINT
+// Under its own name, this would clash with the one that g++ declares for
+// itself.
+[[gnu::visibility("hidden")]] extern void *OwnHandle __asm__("__dso_handle");
 
 namespace outboard {
 
@@ -37,7 +39,7 @@ void Overrides::rebind(const LoadedLibrary &Library) const {
 
 void Overrides::runExecutorExitHandlers() {
   IsExecutorExiting = true;
-  abi::__cxa_finalize(__dso_handle);
+  abi::__cxa_finalize(OwnHandle);
   IsExecutorExiting = false;
 }
 

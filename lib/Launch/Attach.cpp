@@ -20,7 +20,7 @@ namespace outboard {
 /// How long Slurm may go without answering.
 static constexpr Duration AnswerTime = 30s;
 /// How long dropping the handle waits for an scancel that is under way.
-static constexpr Duration CancelTime = 2s;
+static constexpr Duration ScancelTime = 2s;
 
 /// Gives nothing for a job that isn't over.
 static std::optional<ProcessEvent> endingOf(uint64_t Job,
@@ -97,7 +97,7 @@ private:
 JobWatcher::~JobWatcher() {
   if (CaughtUp)
     CaughtUp->set_value();
-  Deadline Until(CancelTime);
+  Deadline Until(ScancelTime);
   for (const std::unique_ptr<Helper> &Cancel : Cancels)
     Cancel->wait(Until);
 }
