@@ -172,6 +172,18 @@ static void walkStack(ucontext_t &Context, bool IsWildJump) {
   _Unwind_Backtrace(StackWalk::step, &Walk);
 }
 
+static void walkStackUntilFault(ucontext_t &Context, bool IsWildJump) {
+  sigjmp_buf OnFault;
+  if (sigsetjmp(OnFault, /*savemask=*/true) == 0) {
+    Escape = &OnFault;
+    sigset_t Faults = signalSet({SIGSEGV, SIGBUS});
+    ::pthread_sigmask(SIG_UNBLOCK, &Faults, nullptr);
+    walkStack(Context, IsWildJump);
+    ::pthread_sigmask(SIG_BLOCK, &Faults, nullptr);
+  }
+  Escape = nullptr;
+}
+
 /// Has SIGBUS end the walk, as a fault would, should the unwinder wait for a
 /// lock that the interrupted code holds. Gives the timer. libc's wrappers may
 /// allocate.
@@ -200,16 +212,9 @@ static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
                              Address >= SP - 4096 && Address - SP < 64 * 1024;
   Capture->FrameCount = Capture->NameBytes = 0;
 
-  const int Watchdog = startWatchdog();
-  sigjmp_buf OnFault;
-  if (sigsetjmp(OnFault, /*savemask=*/true) == 0) {
-    Escape = &OnFault;
-    sigset_t Faults = signalSet({SIGSEGV, SIGBUS});
-    ::pthread_sigmask(SIG_UNBLOCK, &Faults, nullptr);
-    walkStack(Context, IsFault && Signal == SIGSEGV && Address == PC);
-  }
+  int Watchdog = startWatchdog();
+  walkStackUntilFault(Context, IsFault && Signal == SIGSEGV && Address == PC);
   ::syscall(SYS_timer_delete, Watchdog);
-  Escape = nullptr;
   Registers[REG_RIP] = PC;
   Registers[REG_RSP] = SP;
 }
@@ -308,8 +313,20 @@ bool isCaptured(int Signal) {
   return Capture && is_contained(FatalSignals, Signal);
 }
 
+static void withdrawAlternateStack() {
+  stack_t Current{}, Disable{nullptr, SS_DISABLE, 0};
+  if (::gettid() == ::getpid() &&
+      ::syscall(SYS_sigaltstack, nullptr, &Current) == 0 &&
+      Current.ss_sp == std::exchange(AlternateStack, nullptr))
+    ::syscall(SYS_sigaltstack, &Disable, nullptr);
+}
+
 int programSigaction(int Signal, const struct sigaction *New,
                      struct sigaction *Old) {
+  // Natively this handler would have the whole stack, so take the small one
+  // away.
+  if (New && (New->sa_flags & SA_ONSTACK))
+    withdrawAlternateStack();
   if (!isCaptured(Signal))
     return __sigaction(Signal, New, Old);
   struct sigaction Ours = captureAction();

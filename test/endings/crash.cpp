@@ -101,6 +101,20 @@ void restore() {
   inThread();
 }
 
+// Nor does its handler run on our small stack.
+// RUN: %ending %controller %t.o -- on-stack | FileCheck %s --check-prefix=HANDLED
+void onStack() {
+  struct sigaction action = {};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int) {
+    char room[1 << 20];
+    memset(room, 42, sizeof room);
+    _exit(room[7]);
+  };
+  sigaction(SIGUSR1, &action, nullptr);
+  raise(SIGUSR1);
+}
+
 // RUN: %ending --each-transport %controller %t.o -- kill | FileCheck %s --check-prefix=KILL
 // KILL: error: the program was killed by SIGKILL
 // KILL-NEXT: status=137 outcome=signaled orderly=false exit_code=null signal=SIGKILL
@@ -125,5 +139,7 @@ int main(int argc, char **argv) {
     handle();
   if (how == "restore")
     restore();
+  if (how == "on-stack")
+    onStack();
   raise(SIGKILL);
 }

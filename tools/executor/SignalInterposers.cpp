@@ -38,4 +38,10 @@ sighandler_t signal(int Signal, sighandler_t Handler) noexcept {
 sighandler_t __sysv_signal(int Signal, sighandler_t Handler) noexcept {
   return setHandler(Signal, Handler, SA_RESETHAND | SA_NODEFER);
 }
+
+// NOLINTBEGIN(readability-identifier-naming)
+[[gnu::alias("signal")]] sighandler_t bsd_signal(int, sighandler_t) noexcept;
+[[gnu::alias("__sysv_signal")]] sighandler_t sysv_signal(int,
+                                                         sighandler_t) noexcept;
+// NOLINTEND(readability-identifier-naming)
 }
