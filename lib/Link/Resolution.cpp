@@ -39,6 +39,23 @@ static NeededLibrary describeForLoader(const SharedLibrary &Library) {
   return {&Library, std::string(Path)};
 }
 
+/// The libraries share one run path. One whose soname would find another file
+/// there is opened by its own path.
+static void pinShadowedLibraries(MutableArrayRef<NeededLibrary> Needed) {
+  for (NeededLibrary &Each : Needed) {
+    auto Shadows = [&](const NeededLibrary &Other) {
+      std::string Rival = Other.Directory + "/" + Each.Name;
+      return !Other.Directory.empty() && sys::fs::exists(Rival) &&
+             !sys::fs::equivalent(Rival, Each.Library->name());
+    };
+    if (!any_of(Needed, Shadows))
+      continue;
+    SmallString<128> Path(Each.Library->name());
+    std::ignore = sys::fs::make_absolute(Path);
+    Each.Name = std::string(Path);
+  }
+}
+
 Expected<std::unique_ptr<Resolution>>
 Resolution::create(const LinkOptions &Options) {
   std::unique_ptr<Resolution> Link(new Resolution(Options));
@@ -69,6 +86,7 @@ Resolution::create(const LinkOptions &Options) {
   for (const std::unique_ptr<SharedLibrary> &Library : Link->Libraries)
     if (Link->isKept(*Library))
       Link->Needed.push_back(describeForLoader(*Library));
+  pinShadowedLibraries(Link->Needed);
   return Link;
 }
 

@@ -42,6 +42,9 @@ extern _Noreturn int __libc_start_main(int (*Main)(int, char **, char **),
                                        Destructor *Finalize, void *StackEnd);
 
 HIDDEN WEAK void *__dso_handle = &__dso_handle;
+HIDDEN WEAK const int _IO_stdin_used = 0x20001;
+HIDDEN WEAK void _init(void) {}
+HIDDEN WEAK void _fini(void) {}
 WEAK int __data_start = 1;
 extern WEAK int data_start __attribute__((alias("__data_start")));
 

@@ -28,14 +28,28 @@ GlobalSymbol &SymbolTable::intern(StringRef Name) {
   return *Symbol;
 }
 
-static void tryImport(GlobalSymbol &Symbol, const SharedLibrary &Library) {
+/// Library's definition, if that would settle Symbol.
+static std::optional<SharedLibrary::Definition>
+findImport(const GlobalSymbol &Symbol, const SharedLibrary &Library) {
   // A reference that is hidden or protected is a promise of a definition in
   // the program itself.
-  if (Symbol.State != GlobalSymbol::Undefined ||
+  bool IsCommon = Symbol.State == GlobalSymbol::Common;
+  if ((Symbol.State != GlobalSymbol::Undefined && !IsCommon) ||
       Symbol.Visibility != STV_DEFAULT)
-    return;
+    return std::nullopt;
+  std::optional<SharedLibrary::Definition> Found = Library.find(Symbol.Name);
+  // A tentative definition, such as `int optind;`, yields to a real variable.
+  if (Found && IsCommon &&
+      (Found->Symbol->getType() != STT_OBJECT ||
+       Found->Symbol->getBinding() == STB_WEAK ||
+       Found->Symbol->st_size < Symbol.definition().st_size))
+    return std::nullopt;
+  return Found;
+}
+
+static void tryImport(GlobalSymbol &Symbol, const SharedLibrary &Library) {
   if (std::optional<SharedLibrary::Definition> Found =
-          Library.find(Symbol.Name)) {
+          findImport(Symbol, Library)) {
     Symbol.State = GlobalSymbol::Shared;
     Symbol.Library = &Library;
     Symbol.Import = *Found;
@@ -135,8 +149,7 @@ void SymbolTable::addObject(std::unique_ptr<ObjectFile> Owned,
 
 bool SymbolTable::isUseful(const SharedLibrary &Library) const {
   return any_of(Wanted, [&](const GlobalSymbol *Symbol) {
-    return Symbol->State == GlobalSymbol::Undefined &&
-           Symbol->Visibility == STV_DEFAULT && Library.find(Symbol->Name);
+    return findImport(*Symbol, Library).has_value();
   });
 }
 
