@@ -45,6 +45,14 @@ static std::string tooLarge(const char *What, uint64_t Size, uint64_t Limit) {
       .str();
 }
 
+/// A peer's words end up on somebody's terminal.
+static std::string withoutControlCharacters(std::string Text) {
+  for (char &C : Text)
+    if (isASCII(C) && !isPrint(C) && C != '\n' && C != '\t')
+      C = '?';
+  return Text;
+}
+
 Channel::Channel(Role Self, std::unique_ptr<Transport> NewBytes,
                  Delegate &Owner, const ChannelOptions &Options,
                  std::optional<Inbox::StallLimit> Stall)
@@ -332,7 +340,7 @@ Channel::ReadResult Channel::readOne(Crew::Guard &Lock, ReadBy Who,
           Lock, {Closure::ProtocolError, toString(Info.takeError())});
     return closeAsReader(
         Lock, {Info->Problem ? Closure::PeerError : Closure::PeerHungUp,
-               Info->Problem.value_or("")});
+               withoutControlCharacters(Info->Problem.value_or(""))});
   }
   llvm_unreachable("the decoder checks the opcode");
 }

@@ -253,6 +253,7 @@ void Lifecycle::apply(const ProcessEvent &Event) {
     if (Event.What == ProcessEvent::FailedToSchedule)
       Reason = Event.Text;
     Facts.End = Event;
+    StopSignal = 0;
     HasLastEvent = true;
   }
   Changed.notify_all();

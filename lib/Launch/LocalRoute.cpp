@@ -99,6 +99,12 @@ Expected<Connection> openLocalRoute(const LaunchOptions &Given) {
     if (Error Err = findExecutor().moveInto(Options.ExecutorPath))
       return Err;
 
+  // A bare name is a file here if there is one, and is otherwise sought on
+  // PATH.
+  if (!StringRef(Options.ExecutorPath).contains('/') &&
+      sys::fs::can_execute(Options.ExecutorPath))
+    Options.ExecutorPath.insert(0, "./");
+
   Connection Route;
   Route.RequiresRing = Options.Transport == TransportKind::SharedMemory;
   Descriptor Ring;

@@ -68,7 +68,11 @@ private:
 void Keeper::run() {
   while (!Ending && !(KillAt && KillAt->hasPassed()))
     waitForNews(KillAt.value_or(Deadline::never()));
-  if (IsDismissed && !KillAt)
+  // SIGKILL for the whole process group may show here before the controller's
+  // death does.
+  bool WasKilled = Ending && Ending->What == ProcessEvent::Signaled &&
+                   Ending->Value == SIGKILL;
+  if ((IsDismissed || WasKilled) && !KillAt)
     KillAt = Deadline::immediate();
 
   // Descendants of a program that ended by itself live on, as they would
@@ -172,6 +176,8 @@ static bool takesSamples(pid_t Executor) {
 }
 
 void Keeper::terminate(Duration Grace) {
+  if (KillAt)
+    KillAt = std::min(*KillAt, Deadline(Grace));
   if (KillAt || Ending)
     return;
   bool Samples = takesSamples(Executor);

@@ -121,9 +121,12 @@ extern "C" int __clone(int (*Body)(void *), void *Stack, int Flags,
                        void *Argument, ...);
 
 static Expected<std::string> locate(const std::string &Name) {
+  const StringRef DefaultPath[] = {"/bin", "/usr/bin"};
   ErrorOr<std::string> Found =
       Name.empty() ? make_error_code(std::errc::no_such_file_or_directory)
-                   : sys::findProgramByName(Name);
+                   : sys::findProgramByName(Name, std::getenv("PATH")
+                                                      ? ArrayRef<StringRef>()
+                                                      : DefaultPath);
   if (!Found)
     return make_error<ExecFailed>(Name, Found.getError().value());
   // The child changes directory before it looks for the file.

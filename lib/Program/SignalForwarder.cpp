@@ -13,8 +13,8 @@ namespace outboard {
 /// use.
 static sigset_t forwardedSignals() {
   sigset_t Set = allSignals();
-  for (int Own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT,
-                  SIGCHLD, SIGTTIN, SIGTTOU})
+  for (int Own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGCHLD,
+                  SIGTTIN, SIGTTOU})
     sigdelset(&Set, Own);
   return Set;
 }

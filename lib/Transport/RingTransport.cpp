@@ -7,6 +7,7 @@
 
 #include <cstring>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,10 @@ std::error_code RingCorrupted::convertToErrorCode() const {
 
 Expected<Descriptor> RingTransport::createMemory() {
   const char *What = "cannot create shared memory";
+  // Past this limit, ftruncate() would kill the host with SIGXFSZ.
+  if (rlimit Files{};
+      ::getrlimit(RLIMIT_FSIZE, &Files) == 0 && Files.rlim_cur < sizeof(Region))
+    return systemError(What, EFBIG);
   Expected<Descriptor> Memory = Descriptor::adopt(
       ::memfd_create("outboard-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING), What);
   if (Memory && (::ftruncate(Memory->get(), sizeof(Region)) != 0 ||

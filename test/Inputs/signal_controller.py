@@ -1,7 +1,8 @@
 """signal_controller.py SIGNAL COMMAND...
 
-Sends the signal to the command alone once it has printed a line. Then waits for
-every descendant, so a process that is left running fails the test.
+Sends the signal to the command, or with WHOLE_GROUP set to its group, once it has
+printed a line. Then waits for every descendant, so that one which is left running
+fails the test.
 """
 
 import os
@@ -13,10 +14,11 @@ from ending import adopt_orphans
 
 signal.alarm(60)
 adopt_orphans()
-controller = subprocess.Popen(sys.argv[2:], stdout=subprocess.PIPE,
+controller = subprocess.Popen(sys.argv[2:], stdout=subprocess.PIPE, process_group=0,
                               stderr=subprocess.STDOUT, text=True)
 print(controller.stdout.readline(), end="")
-controller.send_signal(signal.Signals[sys.argv[1]])
+send = os.killpg if "WHOLE_GROUP" in os.environ else os.kill
+send(controller.pid, signal.Signals[sys.argv[1]])
 print(controller.stdout.read(), end="")
 print("status", controller.wait())
 try:

@@ -54,6 +54,12 @@ send("two\n", "got two")
 send("\x04", "prompt> ")
 print("end of input:", last_status())
 
+# The input has ended by the time it resumes, so it exits at once.
+send(command + "\n", "ready")
+send("\x1a", "prompt> ")
+send("fg\n\x04", "prompt> ")
+print("resumed to exit:", last_status())
+
 # A shell abandons a list only if the command died of SIGINT itself.
 send(command + "; echo went$((0))on\n", "ready")
 said = send("\x03", "prompt> ")

@@ -13,6 +13,14 @@
 // RESPONSE: ADDED=two words
 // RESPONSE: argument @{{.*}}.rsp
 
+// RUN: echo "%t.o -- ''" > %t.rsp
+// RUN: %controller @%t.rsp | grep -x 'argument '
+
+// The ring is a file as far as this limit goes, so the session does without it.
+// RUN: (ulimit -f 100; %controller %t.o > /dev/null)
+// RUN: env -i %controller --via=env %t.o > /dev/null
+// RUN: (cd %bin; ./controller --exec=executor %t.o > /dev/null)
+
 // Nothing that the controller hands its executor shows.
 // RUN: %controller --entry=printEnvironment %t.o | not grep -e OUTBOARD_ -e GLIBC_TUNABLES
 

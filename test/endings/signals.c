@@ -15,6 +15,7 @@
 // Nothing outlives a killed controller, not even a child in another session.
 // RUN: %{send} SIGKILL %controller %t.o -- fork | FileCheck %s --check-prefix=KILL
 // RUN: %{send} SIGKILL %controller --exec=llvm-jitlink-executor %t.o | FileCheck %s --check-prefix=KILL
+// RUN: env WHOLE_GROUP=1 %{send} SIGKILL %controller %t.o -- fork | FileCheck %s --check-prefix=KILL
 // KILL: status -9
 // KILL-NEXT: no process remains
 

@@ -2,6 +2,7 @@
 // RUN: %python %inputs/terminal.py %controller %t.o -- | FileCheck %s --match-full-lines
 // CHECK: stopped
 // CHECK-NEXT: end of input: 4
+// CHECK-NEXT: resumed to exit: 4
 // CHECK-NEXT: interrupt: 130 False False
 // CHECK-NEXT: closed pipe: 141 False
 

@@ -24,12 +24,33 @@ static Expected<Duration> parseTime(StringRef Value) {
   return parseDuration(Value);
 }
 
+/// Splits as gcc does; LLVM's tokenizer would drop an empty word in quotes.
+/// False if a quote is left open.
+static bool splitWords(StringRef Text, std::vector<std::string> &Words) {
+  char Quote = 0;
+  for (bool IsInWord = false; !Text.empty(); Text = Text.drop_front()) {
+    char C = Text.front();
+    if (!Quote && isSpace(C)) {
+      IsInWord = false;
+      continue;
+    }
+    if (!std::exchange(IsInWord, true))
+      Words.emplace_back();
+    if (C == '\\' && Text.size() > 1)
+      Words.back() += (Text = Text.drop_front()).front();
+    else if (Quote ? C == Quote : C == '"' || C == '\'')
+      Quote = Quote ? 0 : C;
+    else
+      Words.back() += C;
+  }
+  return !Quote;
+}
+
 static Expected<std::vector<std::string>> parseWords(StringRef Value) {
-  BumpPtrAllocator Memory;
-  StringSaver Saver(Memory);
-  SmallVector<const char *> Words;
-  cl::TokenizeGNUCommandLine(Value, Saver, Words);
-  return std::vector<std::string>(Words.begin(), Words.end());
+  std::vector<std::string> Words;
+  if (!splitWords(Value, Words))
+    return makeError("a quote is left open in: " + Value);
+  return Words;
 }
 
 static Expected<std::vector<std::string>> parseCommand(StringRef Value) {
@@ -209,8 +230,15 @@ static Error expandResponseFiles(BumpPtrAllocator &Memory,
                                  SmallVectorImpl<const char *> &Words) {
   if (none_of(Words, [](StringRef Word) { return Word.starts_with("@"); }))
     return Error::success();
-  return cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine)
-      .expandResponseFiles(Words);
+  auto Tokenize = [](StringRef Text, StringSaver &Saver,
+                     SmallVectorImpl<const char *> &Out, bool) {
+    // As for gcc, the end of the file closes a quote.
+    std::vector<std::string> Split;
+    splitWords(Text, Split);
+    for (const std::string &Word : Split)
+      Out.push_back(Saver.save(Word).data());
+  };
+  return cl::ExpansionContext(Memory, Tokenize).expandResponseFiles(Words);
 }
 
 Error CommandLine::parse(ArrayRef<const char *> Given) {
