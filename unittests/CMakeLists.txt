@@ -3,6 +3,9 @@ outboard_add_program(unittests SOURCES Support/UnitsTest.cpp USES Launch Executo
 target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Assertion macros are slow to optimise, and gain nothing from it.
 target_compile_options(unittests PRIVATE -O0)
+# g++ takes a file in a unity build for a header, where this warning makes sense.
+target_compile_options(unittests PRIVATE
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_libraries(unittests PRIVATE GTest::gmock GTest::gtest_main)
 set_target_properties(unittests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 add_dependencies(unittests executor)
