@@ -5,6 +5,8 @@
 #include "Protocol/Services.h"
 #include "Support/Thread.h"
 
+#include <atomic>
+#include <sched.h>
 #include <sys/uio.h>
 
 using namespace llvm;
@@ -20,25 +22,33 @@ static bool transfer(SystemCall Copy, int Pid, const void *Here,
   return Copy(Pid, &Local, 1, &Remote, 1, 0) == ssize_t(Size);
 }
 
-/// The kernel pins each page as it goes, which halves its speed. Two threads
-/// make up for that.
+/// The kernel pins each page as it goes, which halves its speed, so a second
+/// thread shares the work. Meanwhile this one first calls \p Prepare with ever
+/// larger sizes; only that much of \p Here may be touched.
 template <typename SystemCall>
-static bool transferInHalves(SystemCall Copy, int Pid, const void *Here,
-                             ExecutorAddr There, size_t Size) {
-  constexpr size_t WorthAThread = 2 << 20;
-  size_t Half = Size / 2;
-  bool SecondWorked = false;
-  auto CopySecond = [&] {
-    SecondWorked = transfer(Copy, Pid, static_cast<const char *>(Here) + Half,
-                            There + Half, Size - Half);
+static bool transferWithHelp(SystemCall Copy, int Pid, const void *Here,
+                             ExecutorAddr There, size_t Size,
+                             function_ref<void(size_t)> Prepare) {
+  constexpr size_t Step = 512 << 10;
+  std::atomic<size_t> Prepared{0}, Claimed{0};
+  std::atomic<bool> Worked{true};
+  auto CopySteps = [&] {
+    for (size_t Start; Worked && (Start = Claimed.fetch_add(Step)) < Size;) {
+      while (Prepared <= Start)
+        ::sched_yield();
+      if (!transfer(Copy, Pid, static_cast<const char *>(Here) + Start,
+                    There + Start, std::min(Step, Size - Start)))
+        Worked = false;
+    }
   };
   Thread Helper;
-  if (Size < WorthAThread || usableCPUs() < 2 ||
-      errorToBool(Thread::start("outboard-copy", CopySecond).moveInto(Helper)))
-    return transfer(Copy, Pid, Here, There, Size);
-  bool FirstWorked = transfer(Copy, Pid, Here, There, Half);
+  if (Size >= 4 * Step && usableCPUs() > 1)
+    consumeError(Thread::start("outboard-copy", CopySteps).moveInto(Helper));
+  for (size_t End = 0; End != Size; Prepared = End)
+    Prepare(End = std::min(End + Step, Size));
+  CopySteps();
   Helper.join();
-  return FirstWorked && SecondWorked;
+  return Worked;
 }
 
 DirectMemory::DirectMemory(const SetupInfo &Setup)
@@ -56,14 +66,20 @@ bool DirectMemory::isTheExecutor() const {
 }
 
 bool DirectMemory::write(ExecutorAddr To, ArrayRef<char> Bytes) const {
-  return isTheExecutor() && transferInHalves(::process_vm_writev, Pid,
-                                             Bytes.data(), To, Bytes.size());
+  return isTheExecutor() &&
+         transferWithHelp(::process_vm_writev, Pid, Bytes.data(), To,
+                          Bytes.size(), [](size_t) {});
 }
 
-bool DirectMemory::read(ExecutorAddr From,
-                        MutableArrayRef<uint8_t> Bytes) const {
-  return isTheExecutor() && transferInHalves(::process_vm_readv, Pid,
-                                             Bytes.data(), From, Bytes.size());
+bool DirectMemory::read(ExecutorAddrRange From,
+                        std::vector<uint8_t> &Bytes) const {
+  // A vector can only grow by writing zeros, which takes half as long as the
+  // copy.
+  Bytes.reserve(From.size());
+  return isTheExecutor() &&
+         transferWithHelp(::process_vm_readv, Pid, Bytes.data(), From.Start,
+                          From.size(),
+                          [&](size_t Size) { Bytes.resize(Size); });
 }
 
 } // namespace outboard

@@ -19,8 +19,9 @@ public:
   explicit DirectMemory(const SetupInfo &Setup);
 
   bool write(llvm::orc::ExecutorAddr To, llvm::ArrayRef<char> Bytes) const;
-  bool read(llvm::orc::ExecutorAddr From,
-            llvm::MutableArrayRef<uint8_t> Bytes) const;
+  /// \p Bytes must be empty.
+  bool read(llvm::orc::ExecutorAddrRange From,
+            std::vector<uint8_t> &Bytes) const;
 
 private:
   bool isTheExecutor() const;

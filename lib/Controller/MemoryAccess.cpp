@@ -219,9 +219,11 @@ void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
     Err ? Then(std::move(Err)) : Then(std::move(Read));
   };
   for (auto [Index, Range] : enumerate(From)) {
-    std::vector<uint8_t> &Bytes = Work->Read.emplace_back(Range.size());
-    if (!mayCopyDirectly(Bytes.size()) || !Direct.read(Range.Start, Bytes))
-      Work->addBuffer(Index, Range.size());
+    std::vector<uint8_t> &Bytes = Work->Read.emplace_back();
+    if (mayCopyDirectly(Range.size()) && Direct.read(Range, Bytes))
+      continue;
+    Bytes.resize(Range.size());
+    Work->addBuffer(Index, Range.size());
   }
 
   WrapperBuffer Arguments;

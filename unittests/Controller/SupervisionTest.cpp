@@ -4,6 +4,7 @@
 #include "Protocol/Services.h"
 #include "Support/Time.h"
 #include "Wire.h"
+#include "outboard/Call.h"
 #include "outboard/Launch.h"
 
 #include "llvm/ExecutionEngine/Orc/Core.h"
@@ -175,6 +176,21 @@ TEST_P(Supervision, TheExecutorDiesWithAHostWhoseChildLivesOn) {
   pollfd Closed{Report.Read.get(), POLLIN, 0};
   EXPECT_TRUE(pollUntil(Closed, 60s));
   ::wait(nullptr);
+}
+
+TEST_P(Supervision, LargeBuffersArriveAndABadAddressStillCrashes) {
+  start();
+  std::string Sent = pattern(5'000'003);
+  ExecutorAddr Block = Must(
+      RemoteFunction<void *(size_t)>(*Remote, lookUp("malloc"))(Sent.size()));
+  MemoryAccess &Memory = Remote->getMemoryAccess();
+  Must(Memory.writeBuffers({{Block, asBytes(Sent)}}));
+  EXPECT_TRUE(
+      toStringRef(Must(Memory.readBuffers({{Block, Sent.size()}}))[0]) == Sent);
+  // The kernel refuses this copy, so it goes through the channel.
+  EXPECT_THAT(
+      messageOf(Memory.writeBuffers({{ExecutorAddr(8), asBytes(Sent)}})),
+      HasSubstr("SIGSEGV"));
 }
 
 /// How often the threads of a process have given up the CPU.
