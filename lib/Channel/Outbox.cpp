@@ -1,6 +1,7 @@
 //===- Outbox.cpp - Writing frames without waiting for the peer -----------===//
 
 #include "Channel/Outbox.h"
+#include "Support/Copy.h"
 #include "Support/Time.h"
 
 using namespace llvm;
@@ -41,11 +42,14 @@ bool Outbox::send(const FrameHeader &Header, Pieces Payload) {
     IsSealed = Header.Op == Opcode::Hangup;
 
     char Gathered[GatherBytes];
-    std::memcpy(Gathered, &Header, sizeof(Header));
+    copyWords(Gathered, &Header, sizeof(Header));
     char *End = Gathered + sizeof(Header);
     while (!Payload.empty() &&
-           Payload.front().size() <= size_t(std::end(Gathered) - End))
-      End = copy(Payload.consume_front(), End);
+           Payload.front().size() <= size_t(std::end(Gathered) - End)) {
+      ArrayRef<char> Piece = Payload.consume_front();
+      copyWords(End, Piece.data(), Piece.size());
+      End += Piece.size();
+    }
     put(ArrayRef(Gathered, End));
     for (ArrayRef<char> Piece : Payload)
       put(Piece);

@@ -1,6 +1,7 @@
 //===- FrameDecoder.cpp - From bytes to frames ----------------------------===//
 
 #include "Protocol/FrameDecoder.h"
+#include "Support/Copy.h"
 #include "Support/Error.h"
 #include "Support/Units.h"
 
@@ -41,7 +42,7 @@ Expected<bool> FrameDecoder::next(Frame &Out) {
                      " bytes, past the limit of " + formatSize(MaxFrameBytes));
   if (Available < sizeof(Header))
     return false;
-  std::memcpy(&Header, Staging + Begin, sizeof(Header));
+  copyWords(&Header, Staging + Begin, sizeof(Header));
   if (Header.Op > Opcode::CallWrapper)
     return badHeader("a frame has the unknown opcode " +
                      Twine(uint64_t(Header.Op)));
@@ -49,7 +50,8 @@ Expected<bool> FrameDecoder::next(Frame &Out) {
   const char *Payload = Staging + Begin + sizeof(Header);
   size_t PayloadSize = Header.Size - sizeof(Header);
   if (Available >= Header.Size) {
-    Out.Payload = WrapperBuffer::copyFrom(Payload, PayloadSize);
+    Out.Payload = WrapperBuffer::allocate(PayloadSize);
+    copyWords(Out.Payload.data(), Payload, PayloadSize);
     Begin += Header.Size;
     return true;
   }

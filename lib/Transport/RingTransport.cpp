@@ -1,6 +1,7 @@
 //===- RingTransport.cpp - Bytes through shared memory --------------------===//
 
 #include "Transport/RingTransport.h"
+#include "Support/Copy.h"
 #include "Support/Error.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -108,7 +109,7 @@ size_t RingTransport::drainCell(MutableArrayRef<char> Buffer) {
   const char *Source = isInline(CellSize)
                            ? In.Cells[Read.Cells % CellCount].Bytes
                            : In.Bulk + Read.Bulk % BulkBytes;
-  std::memcpy(Buffer.data(), Source + CellOffset, Count);
+  copyWords(Buffer.data(), Source + CellOffset, Count);
   CellOffset += Count;
   if (CellOffset != CellSize)
     return Count;
@@ -190,8 +191,8 @@ Expected<Transfer> RingTransport::write(ArrayRef<char> Bytes, Deadline Until) {
   }
 
   Cell &Next = Out.Cells[Written.Cells % CellCount];
-  std::memcpy(isInline(Size) ? Next.Bytes : Out.Bulk + Written.Bulk % BulkBytes,
-              Bytes.data(), Size);
+  copyWords(isInline(Size) ? Next.Bytes : Out.Bulk + Written.Bulk % BulkBytes,
+            Bytes.data(), Size);
   Written.Bulk += bulkSpan(Size);
   // A plain store commits with the bytes before it. With a locked one, the
   // spinning
