@@ -1,7 +1,8 @@
 # Startup.c becomes part of the user's program, so none of this build's flags,
-# such as a sanitizer's, may reach it.
+# such as a sanitizer's, may reach it. With -fPIC it reaches libc however large
+# the program is.
 add_custom_command(OUTPUT Startup.inc
-  COMMAND "${CMAKE_C_COMPILER}" -c -O1 -fPIE -fno-stack-protector
+  COMMAND "${CMAKE_C_COMPILER}" -c -O1 -fPIC -fno-stack-protector
     -fasynchronous-unwind-tables -Wall -Wextra
     "${CMAKE_CURRENT_SOURCE_DIR}/Startup.c" -o Startup.o
   COMMAND "${CMAKE_COMMAND}" -DINPUT=Startup.o -DOUTPUT=Startup.inc
