@@ -11,7 +11,7 @@ using namespace outboard;
 
 template <typename Signature, typename T = void>
 static void result(ArrayRef<char> Bytes) {
-  auto Value = detail::decodeResult<Signature, T>(
+  auto Value = outboard::detail::decodeResult<Signature, T>(
       sps::WrapperFunctionBuffer::copyFrom(Bytes.data(), Bytes.size()),
       [] { return createStringError("malformed"); });
   if constexpr (std::is_void_v<T>)
