@@ -14,7 +14,7 @@ namespace outboard::detail {
 Session::Session(Connection &Route, const SessionOptions &Options,
                  const ProcessOptions &Process, Purpose Use)
     : Options(Options), Use(Use), Ring(std::move(Route.Ring)),
-      RequiresRing(Route.RequiresRing),
+      RequiresRing(Route.RequiresRing), CapturesStdout(Route.CapturesStdout),
       Life(std::make_shared<Lifecycle>(std::move(Route.Watcher), Options,
                                        Process)),
       Calls(Role::Controller, std::move(Route.Frames), *this, Options,
@@ -74,6 +74,7 @@ Error Session::negotiate() {
     Calls.peerIsOutboard();
     uint64_t Flags =
         (UsesRing ? service::UseRing : uint64_t(0)) |
+        (CapturesStdout ? service::BufferLines : uint64_t(0)) |
         (Use == Purpose::OneProgram ? service::OneProgram : uint64_t(0));
     if (Error Err =
             call<service::AcceptSignature, ExecutorAddrRange>(

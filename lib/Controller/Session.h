@@ -143,7 +143,7 @@ private:
   const SessionOptions Options;
   const Purpose Use;
   std::unique_ptr<Transport> Ring;
-  const bool RequiresRing;
+  const bool RequiresRing, CapturesStdout;
 
   SetupInfo Setup;
   bool IsOutboardPeer = false;

@@ -107,6 +107,8 @@ ExecutorAddrRange Server::accept(uint64_t Version, uint64_t Flags,
   Self.HasHadCall = Self.PeerIsOutboard = true;
   Self.UsesRing = WantsRing;
   Self.IsOneProgram = Flags & service::OneProgram;
+  if (Flags & service::BufferLines)
+    ::setlinebuf(stdout);
   Self.Controller.peerIsOutboard();
   Self.Controller.setMaxFrameBytes(MaxFrameBytes);
   Self.runAfterReply([&Self] {

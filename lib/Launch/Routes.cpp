@@ -41,6 +41,7 @@ Expected<std::unique_ptr<Session>> startSession(const LaunchOptions &Options,
   Expected<Connection> Route = openRoute(Options);
   if (!Route)
     return launchError(Route.takeError());
+  Route->CapturesStdout = bool(Options.OnStdout);
   Expected<std::unique_ptr<Session>> New =
       Session::create(std::move(*Route), Options, Options, Use);
   if (!New)

@@ -55,6 +55,8 @@ enum AcceptFlags : uint64_t {
   /// The executor is to become one program: it starts no thread and reserves
   /// no arena.
   OneProgram = 2,
+  /// stdout is flushed at each line, as on a terminal, so a crash loses little.
+  BufferLines = 4,
 };
 
 /// Calls a C function: (its address, a CallShape, the words that the shape

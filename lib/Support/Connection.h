@@ -19,6 +19,8 @@ struct Connection {
   std::unique_ptr<Transport> Ring;
   /// Whether an executor that doesn't offer it is a launch error.
   bool RequiresRing = false;
+  /// Whether its standard output goes to a callback.
+  bool CapturesStdout = false;
 };
 
 } // namespace outboard

@@ -128,4 +128,15 @@ TEST(HostTest, StreamsAreCapturedOrRedirected) {
   EXPECT_EQ(Err, "Interrupt\n");
 }
 
+TEST(HostTest, ACapturedLineSurvivesACrash) {
+  std::string Out;
+  LaunchOptions Options;
+  Options.OnStdout = [&](StringRef Bytes) { Out += Bytes; };
+  auto Remote = Must(launch(Options));
+  Must(libc<int(int)>(*Remote, "putchar")('\n'));
+  Remote->handle().kill();
+  Remote->handle().wait();
+  EXPECT_EQ(Out, "\n");
+}
+
 } // namespace
