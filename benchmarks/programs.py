@@ -43,11 +43,11 @@ class Bench:
 def run(command: Command) -> int:
     """Returns the peak resident bytes of its largest process."""
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    pid = os.posix_spawnp(command[0], command, os.environ, file_actions=quiet)
+    pid = os.posix_spawnp(command[0], tuple(command), os.environ, file_actions=quiet)
     _, status, usage = os.wait4(pid, 0)
     if status != 0:
         raise SystemExit(f"failed with wait status {status}: {command[:4]}")
-    return usage.ru_maxrss * 1024
+    return int(usage.ru_maxrss) * 1024
 
 
 def ask(*command: str) -> str:

@@ -34,9 +34,10 @@ ExecutorAddrRange RangeAllocator::free(Range Freed) {
     Freed.End += After->second;
     withdraw({After->first, After->second});
   }
-  if (auto Before = SizeByStart.lower_bound(Freed.Start);
-      Before != SizeByStart.begin() &&
-      (--Before, Before->first + Before->second == Freed.Start)) {
+  if (auto Before =
+          std::make_reverse_iterator(SizeByStart.lower_bound(Freed.Start));
+      Before != SizeByStart.rend() &&
+      Before->first + Before->second == Freed.Start) {
     Freed.Start = Before->first;
     withdraw({Before->first, Before->second});
   }

@@ -236,7 +236,7 @@ static Error expandResponseFiles(BumpPtrAllocator &Memory,
     std::vector<std::string> Split;
     splitWords(Text, Split);
     for (const std::string &Word : Split)
-      Out.push_back(Saver.save(Word).data());
+      Out.push_back(Saver.save(Word).begin());
   };
   return cl::ExpansionContext(Memory, Tokenize).expandResponseFiles(Words);
 }
