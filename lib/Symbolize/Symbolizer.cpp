@@ -75,22 +75,32 @@ std::unique_ptr<Module> Module::openLibrary(StringRef Path, StringRef BuildID) {
 }
 
 std::string Module::symbolAt(SectionedAddress Where) const {
-  const auto &ELF = cast<ELFObjectFileBase>(*File);
+  const auto *Object = dyn_cast<ELF64LEObjectFile>(File.get());
+  if (!Object)
+    return "";
   // Of several names for one function, the shortest is the familiar one.
   StringRef Best;
-  for (auto Table : {ELF.getDynamicSymbolIterators(), ELF.symbols()}) {
-    for (ELFSymbolRef Symbol : Table) {
-      std::optional<uint64_t> Start = expectedToOptional(Symbol.getValue());
-      if (!Start ||
-          Where.Address - *Start >= std::max<uint64_t>(Symbol.getSize(), 1) ||
-          Symbol.getELFType() == ELF::STT_SECTION ||
-          Symbol.getELFType() == ELF::STT_TLS)
+  for (auto Table : {Object->getDynamicSymbolIterators(), Object->symbols()}) {
+    if (Table.empty())
+      continue;
+    // A SymbolRef checks the whole table at each access, so search the raw one.
+    DataRefImpl Position = Table.begin()->getRawDataRefImpl();
+    auto Section =
+        expectedToOptional(Object->getELFFile().getSection(Position.d.a));
+    auto Raw = expectedToOptional(
+        Object->getELFFile().symbols(Section.value_or(nullptr)));
+    for (const ELF64LE::Sym &Each : Raw.value_or(ELF64LE::SymRange())) {
+      if (Where.Address - Each.st_value >=
+              std::max<uint64_t>(Each.st_size, 1) ||
+          Each.isUndefined() || Each.getType() == ELF::STT_SECTION ||
+          Each.getType() == ELF::STT_TLS)
         continue;
-      std::optional<section_iterator> Section =
+      ELFSymbolRef Symbol = Object->toSymbolRef(*Section, &Each - Raw->begin());
+      std::optional<section_iterator> Home =
           expectedToOptional(Symbol.getSection());
-      if (!Section || *Section == File->section_end() ||
+      if (!Home || *Home == File->section_end() ||
           (File->isRelocatableObject() &&
-           (*Section)->getIndex() != Where.SectionIndex))
+           (*Home)->getIndex() != Where.SectionIndex))
         continue;
       StringRef Name =
           expectedToOptional(Symbol.getName()).value_or("").split('@').first;
