@@ -30,24 +30,30 @@ class Bench:
         They take turns, so that a change in the machine's speed affects all alike.
         """
         times: dict[str, list[int]] = {name: [] for name in entrants}
-        figures: Figures = {}
+        figures: Figures = {f"{row}/{name}/bytes": peak_bytes(commands[0])
+                            for name, commands in entrants.items()}
         for _ in range(1 if self.brief else rounds):
             for name, commands in entrants.items():
                 start = time.perf_counter_ns()
-                figures[f"{row}/{name}/bytes"] = max(map(run, commands))
+                for command in commands:
+                    run(command)
                 times[name].append(time.perf_counter_ns() - start)
         return figures | {f"{row}/{name}": statistics.median(times[name])
                           for name in entrants}
 
 
-def run(command: Command) -> int:
-    """Returns the peak resident bytes of its largest process."""
+def run(command: Command) -> None:
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     pid = os.posix_spawnp(command[0], tuple(command), os.environ, file_actions=quiet)
-    _, status, usage = os.wait4(pid, 0)
-    if status != 0:
+    if status := os.waitpid(pid, 0)[1]:
         raise SystemExit(f"failed with wait status {status}: {command[:4]}")
-    return int(usage.ru_maxrss) * 1024
+
+
+def peak_bytes(command: Command) -> int:
+    """Of its largest process. A child of ours would count our own memory too."""
+    timed: Command = ["time", "--format=%M", *command]
+    done = subprocess.run(timed, capture_output=True, check=True)
+    return int(done.stderr.split()[-1]) * 1024
 
 
 def ask(*command: str) -> str:

@@ -1,0 +1,40 @@
+# The tests, examples and benchmarks. As in LLVM they are not part of the default
+# target: `test-depends` builds them, and `check` also runs the tests.
+
+find_package(GTest QUIET)
+find_package(benchmark QUIET)
+find_package(Python3 QUIET COMPONENTS Interpreter)
+find_program(OUTBOARD_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}")
+if(NOT (TARGET GTest::gmock AND benchmark_FOUND AND Python3_FOUND AND OUTBOARD_LIT))
+  message(STATUS "No tests: they need GoogleTest, GoogleMock, Google Benchmark, "
+    "Python and lit, which utils/run-tests installs")
+  return()
+endif()
+
+enable_testing()
+add_custom_target(test-depends DEPENDS controller)
+add_custom_target(check
+  COMMAND "${CMAKE_CTEST_COMMAND}" --output-on-failure
+  DEPENDS test-depends USES_TERMINAL)
+
+function(outboard_needed_by_tests directory)
+  get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
+  if(targets)
+    add_dependencies(test-depends ${targets})
+  endif()
+  get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    outboard_needed_by_tests("${child}")
+  endforeach()
+endfunction()
+
+foreach(directory IN ITEMS unittests test examples benchmarks)
+  add_subdirectory(${directory} EXCLUDE_FROM_ALL)
+  outboard_needed_by_tests(${directory})
+endforeach()
+add_subdirectory(fuzz)
+
+# So that ctest works by itself.
+add_test(NAME build COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}"
+  --target all test-depends)
+set_tests_properties(build PROPERTIES FIXTURES_SETUP built)
