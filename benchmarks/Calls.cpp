@@ -1,9 +1,9 @@
 //===- Calls.cpp - What a call costs --------------------------------------===//
 
 #include "Harness.h"
-#include "Support/Futex.h"
-#include "Support/Mapping.h"
-#include "Support/Thread.h"
+#include "System/Futex.h"
+#include "System/Mapping.h"
+#include "System/Thread.h"
 #include "outboard/Call.h"
 #include "outboard/Pool.h"
 

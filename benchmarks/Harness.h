@@ -1,5 +1,4 @@
-//===- Harness.h - The executors under test, and how they are timed -*- C++
-//-*-===//
+//===- Harness.h - The executors, and how they are timed --------*- C++ -*-===//
 
 #ifndef OUTBOARD_BENCHMARKS_HARNESS_H
 #define OUTBOARD_BENCHMARKS_HARNESS_H

@@ -52,6 +52,14 @@ if(OUTBOARD_SANITIZE)
   target_link_options(OutboardOptions INTERFACE -fsanitize=${OUTBOARD_SANITIZE})
 endif()
 
+# Replaces each module's name in <list> with its target's. That of Link/Input is
+# OutboardLinkInput<suffix>.
+function(outboard_module_targets list suffix)
+  list(TRANSFORM ${list} REPLACE "/" "")
+  list(TRANSFORM ${list} REPLACE "(.+)" "Outboard\\1${suffix}")
+  set(${list} "${${list}}" PARENT_SCOPE)
+endfunction()
+
 # outboard_add_module(<name> SOURCES <file>... [USES <module>...]
 #                     [LLVM <component>...])
 #
@@ -63,10 +71,12 @@ endif()
 # takes longer than a whole run.
 function(outboard_add_module name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES;LLVM" ${ARGN})
-  set(root "${PROJECT_BINARY_DIR}/modules/${name}")
-  file(MAKE_DIRECTORY "${root}")
+  string(REPLACE "/" "" flat "${name}")
+  set(root "${PROJECT_BINARY_DIR}/modules/${flat}")
+  get_filename_component(parent "${root}/${name}" DIRECTORY)
+  file(MAKE_DIRECTORY "${parent}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${name}" SYMBOLIC)
-  list(TRANSFORM ARG_USES REPLACE "(.+)" "Outboard\\1Module")
+  outboard_module_targets(ARG_USES Module)
   list(TRANSFORM ARG_LLVM PREPEND LLVM)
 
   set(closure ${name})
@@ -77,12 +87,12 @@ function(outboard_add_module name)
   list(REMOVE_DUPLICATES closure)
 
   # The objects are also archived into the two libraries that embedders link.
-  set(objects Outboard${name}Objects)
+  set(objects Outboard${flat}Objects)
   add_library(${objects} OBJECT ${ARG_SOURCES})
   target_include_directories(${objects} PRIVATE "${root}")
   target_link_libraries(${objects} PRIVATE OutboardOptions ${ARG_USES})
 
-  set(module Outboard${name}Module)
+  set(module Outboard${flat}Module)
   add_library(${module} STATIC $<TARGET_OBJECTS:${objects}>)
   set_target_properties(${module} PROPERTIES OUTBOARD_MODULES "${closure}")
   target_include_directories(${module} PUBLIC "${root}")
@@ -94,7 +104,7 @@ endfunction()
 function(outboard_add_program name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES;LLVM" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
-  list(TRANSFORM ARG_USES REPLACE "(.+)" "Outboard\\1Module")
+  outboard_module_targets(ARG_USES Module)
   list(TRANSFORM ARG_LLVM PREPEND LLVM)
   target_link_libraries(${name} PRIVATE OutboardOptions ${ARG_USES} ${ARG_LLVM})
 endfunction()

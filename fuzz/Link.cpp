@@ -7,11 +7,11 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "Link/GraphBuilder.h"
-#include "Link/LinkerScript.h"
-#include "Link/ProgramImage.h"
-#include "Link/StubLibrary.h"
-#include "Support/Descriptor.h"
+#include "Link/Image/ProgramImage.h"
+#include "Link/Image/StubLibrary.h"
+#include "Link/Input/LinkerScript.h"
+#include "Link/Passes/GraphBuilder.h"
+#include "System/Descriptor.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 //===- Payloads.cpp - Every parser of a payload ---------------------------===//
 
 #include "Protocol/Payloads.h"
+#include "Process/Supervisor.h"
 #include "Protocol/Services.h"
-#include "Support/Supervisor.h"
 #include "outboard/detail/SPSCall.h"
 
 using namespace llvm;

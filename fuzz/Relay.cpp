@@ -1,6 +1,6 @@
 //===- Relay.cpp - The relay protocol, as either side receives it ---------===//
 
-#include "Relay/Multiplexer.h"
+#include "Remote/Relay/Multiplexer.h"
 
 #include <fuzzer/FuzzedDataProvider.h>
 

@@ -3,4 +3,5 @@ add_test(NAME lit COMMAND "${OUTBOARD_LIT}" -sv "${CMAKE_CURRENT_BINARY_DIR}")
 set_tests_properties(lit PROPERTIES FIXTURES_REQUIRED built TIMEOUT 1200)
 
 add_subdirectory(embedding/Inputs)
-outboard_add_program(test-slurm-job SOURCES remote/Inputs/slurm-job.cpp USES Launch)
+outboard_add_program(test-slurm-job SOURCES remote/Inputs/slurm-job.cpp
+  USES LaunchForOrc)

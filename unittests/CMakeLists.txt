@@ -1,5 +1,20 @@
 # One program for all the unit tests: each link of static LLVM takes seconds.
-outboard_add_program(unittests SOURCES Support/UnitsTest.cpp USES Launch Executor)
+outboard_add_program(unittests
+  SOURCES
+    Channel/ChannelTest.cpp
+    Controller/SupervisionTest.cpp
+    Launch/HostTest.cpp
+    Launch/PoolTest.cpp
+    Link/InputsTest.cpp
+    Orc/CallTest.cpp
+    Orc/RemoteExecutorTest.cpp
+    Orc/SharedBufferTest.cpp
+    Protocol/ProtocolTest.cpp
+    Remote/FarExecutorTest.cpp
+    Remote/MultiplexerTest.cpp
+    Support/UnitsTest.cpp
+    Transport/TransportTest.cpp
+  USES LaunchForOrc Executor)
 target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Assertion macros are slow to optimise, and gain nothing from it.
 target_compile_options(unittests PRIVATE -O0)
@@ -12,28 +27,8 @@ add_dependencies(unittests executor)
 add_test(NAME unittests COMMAND unittests)
 set_tests_properties(unittests PROPERTIES FIXTURES_REQUIRED built TIMEOUT 600)
 
-# outboard_add_unittests(SOURCES <file>... [USES <module>...])
-function(outboard_add_unittests)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
-  list(TRANSFORM ARG_USES REPLACE "(.+)" "Outboard\\1Module")
-  target_sources(unittests PRIVATE ${ARG_SOURCES})
-  target_link_libraries(unittests PRIVATE ${ARG_USES})
-endfunction()
-
-outboard_add_unittests(SOURCES
-  Channel/ChannelTest.cpp
-  Controller/RemoteExecutorTest.cpp
-  Controller/SupervisionTest.cpp
-  Protocol/ProtocolTest.cpp
-  Relay/FarExecutorTest.cpp
-  Relay/MultiplexerTest.cpp
-  Transport/TransportTest.cpp)
-
 add_library(call-back MODULE Controller/CallBack.cpp)
 target_link_libraries(call-back PRIVATE OutboardOptions)
 add_dependencies(unittests call-back)
 set_property(SOURCE Controller/SupervisionTest.cpp PROPERTY
   COMPILE_DEFINITIONS OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>")
-add_subdirectory(JIT)
-add_subdirectory(Launch)
-add_subdirectory(Link)

@@ -1,7 +1,7 @@
 outboard_add_module(Channel
   SOURCES
     Channel.cpp
-    Crew.cpp
-    Inbox.cpp
-    Outbox.cpp
+    FrameReader.cpp
+    FrameWriter.cpp
+    WorkerPool.cpp
   USES Protocol Transport)

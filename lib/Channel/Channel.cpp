@@ -4,8 +4,8 @@
 #include "Protocol/Payloads.h"
 #include "Support/Error.h"
 #include "Support/SPS.h"
-#include "Support/Time.h"
 #include "Support/Units.h"
+#include "System/Time.h"
 #include "outboard/Errors.h"
 
 #include "llvm/ADT/StringExtras.h"

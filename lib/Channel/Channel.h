@@ -17,9 +17,9 @@
 #ifndef OUTBOARD_CHANNEL_CHANNEL_H
 #define OUTBOARD_CHANNEL_CHANNEL_H
 
-#include "Channel/Crew.h"
-#include "Channel/Inbox.h"
-#include "Channel/Outbox.h"
+#include "Channel/FrameReader.h"
+#include "Channel/FrameWriter.h"
+#include "Channel/WorkerPool.h"
 #include "outboard/Options.h"
 #include "outboard/Outcome.h"
 

@@ -3,7 +3,7 @@
 #include "Controller/DirectMemory.h"
 #include "Protocol/Payloads.h"
 #include "Protocol/Services.h"
-#include "Support/Thread.h"
+#include "System/Thread.h"
 
 #include <atomic>
 #include <sched.h>

@@ -1,5 +1,4 @@
-//===- DirectMemory.h - One copy, straight between two processes -*- C++
-//-*-===//
+//===- DirectMemory.h - One copy between two processes ----------*- C++ -*-===//
 
 #ifndef OUTBOARD_CONTROLLER_DIRECTMEMORY_H
 #define OUTBOARD_CONTROLLER_DIRECTMEMORY_H

@@ -1,8 +1,8 @@
 //===- ExecutorHandle.cpp - Watching and ending an executor ---------------===//
 
 #include "outboard/ExecutorHandle.h"
-#include "Controller/Lifecycle.h"
-#include "Support/Time.h"
+#include "Controller/ProcessMonitor.h"
+#include "System/Time.h"
 
 using namespace llvm;
 

@@ -4,7 +4,7 @@
 #define OUTBOARD_CONTROLLER_EXPOSEDFUNCTIONS_H
 
 #include "Protocol/Frame.h"
-#include "Support/Futex.h"
+#include "System/Futex.h"
 
 #include "llvm/ADT/FunctionExtras.h"
 

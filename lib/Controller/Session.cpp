@@ -3,7 +3,7 @@
 #include "Controller/Session.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
-#include "Support/Time.h"
+#include "System/Time.h"
 #include "outboard/Errors.h"
 
 using namespace llvm;

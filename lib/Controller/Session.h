@@ -5,10 +5,10 @@
 
 #include "Channel/Channel.h"
 #include "Controller/ExposedFunctions.h"
-#include "Controller/Lifecycle.h"
 #include "Controller/LoadedObjects.h"
+#include "Controller/ProcessMonitor.h"
+#include "Process/Connection.h"
 #include "Protocol/Payloads.h"
-#include "Support/Connection.h"
 #include "outboard/detail/SPSCall.h"
 
 namespace outboard {

@@ -1,8 +1,8 @@
 //===- Verdict.cpp - From the evidence to one Outcome ---------------------===//
 
 #include "Controller/Verdict.h"
-#include "Support/Signals.h"
 #include "Support/Units.h"
+#include "System/Signals.h"
 
 #include "llvm/ADT/StringExtras.h"
 

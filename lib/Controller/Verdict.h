@@ -11,8 +11,8 @@
 #ifndef OUTBOARD_CONTROLLER_VERDICT_H
 #define OUTBOARD_CONTROLLER_VERDICT_H
 
-#include "Channel/Closure.h"
-#include "Support/Supervisor.h"
+#include "Channel/CloseReason.h"
+#include "Process/Supervisor.h"
 #include "outboard/Options.h"
 #include "outboard/Outcome.h"
 

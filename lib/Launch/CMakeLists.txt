@@ -1,18 +1,10 @@
 outboard_add_module(Launch
   SOURCES
-    Attach.cpp
-    CommandCarrier.cpp
     FarRoutes.cpp
-    Helper.cpp
-    Launch.cpp
     LocalRoute.cpp
-    Pool.cpp
     Routes.cpp
-    SlurmCarrier.cpp
-    SlurmJob.cpp
-    TLSCarrier.cpp
-  USES Controller Process Relay)
+  USES Remote/Slurm)
 
-# As for RemoteExecutor.cpp, which these use.
-set_source_files_properties(Launch.cpp Pool.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON)
+# These give a RemoteExecutor, and so bring in ORC and its static constructors,
+# which the command line does without.
+outboard_add_module(LaunchForOrc SOURCES Launch.cpp Pool.cpp USES Launch Orc)

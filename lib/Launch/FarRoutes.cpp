@@ -1,8 +1,8 @@
 //===- FarRoutes.cpp - An executor on another machine ---------------------===//
 
 #include "Launch/FarRoutes.h"
-#include "Launch/Carriers.h"
-#include "Relay/RelayClient.h"
+#include "Remote/Relay/RelayClient.h"
+#include "Remote/Slurm/SlurmCarrier.h"
 
 using namespace llvm;
 

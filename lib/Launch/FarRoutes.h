@@ -3,7 +3,7 @@
 #ifndef OUTBOARD_LAUNCH_FARROUTES_H
 #define OUTBOARD_LAUNCH_FARROUTES_H
 
-#include "Support/Connection.h"
+#include "Process/Connection.h"
 #include "outboard/Options.h"
 
 namespace outboard {

@@ -9,8 +9,8 @@
 
 #include "outboard/Pool.h"
 #include "Support/Error.h"
-#include "Support/Thread.h"
-#include "Support/Time.h"
+#include "System/Thread.h"
+#include "System/Time.h"
 
 using namespace llvm;
 

@@ -4,39 +4,39 @@
 add_custom_command(OUTPUT Startup.inc
   COMMAND "${CMAKE_C_COMPILER}" -c -O1 -fPIC -fno-stack-protector
     -fasynchronous-unwind-tables -Wall -Wextra
-    "${CMAKE_CURRENT_SOURCE_DIR}/Startup.c" -o Startup.o
+    "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/Startup.c" -o Startup.o
   COMMAND "${CMAKE_COMMAND}" -DINPUT=Startup.o -DOUTPUT=Startup.inc
     -P "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
-  DEPENDS Startup.c "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
+  DEPENDS ../Executor/Glibc/Startup.c "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
   BYPRODUCTS Startup.o
   VERBATIM)
 
 outboard_add_module(Link
   SOURCES
-    Archive.cpp
-    ArchiveSearch.cpp
-    Diagnostics.cpp
-    ELFFile.cpp
-    FrameIndex.cpp
-    FrameRecords.cpp
-    Graph.cpp
-    GraphBuilder.cpp
-    Initializers.cpp
-    InputFile.cpp
-    Layout.cpp
-    LinkerScript.cpp
-    ObjectFile.cpp
-    OffsetTable.cpp
-    ProgramImage.cpp
-    Resolution.cpp
-    SearchPath.cpp
-    SharedLibrary.cpp
+    Image/Layout.cpp
+    Image/ProgramImage.cpp
+    Image/StubLibrary.cpp
+    Input/Archive.cpp
+    Input/ELFFile.cpp
+    Input/InputFile.cpp
+    Input/LinkerScript.cpp
+    Input/ObjectFile.cpp
+    Input/SearchPath.cpp
+    Input/SharedLibrary.cpp
+    Passes/EHFrameSection.cpp
+    Passes/Graph.cpp
+    Passes/GraphBuilder.cpp
+    Passes/Initializers.cpp
+    Passes/OffsetTable.cpp
+    Passes/ThreadLocals.cpp
+    Passes/UnwindIndex.cpp
+    Resolve/ArchiveSearch.cpp
+    Resolve/Diagnostics.cpp
+    Resolve/Resolution.cpp
+    Resolve/StartupObject.cpp
+    Resolve/SymbolTable.cpp
     Startup.inc
-    StartupObject.cpp
-    StubLibrary.cpp
-    SymbolTable.cpp
-    ThreadLocals.cpp
-  USES Support
+  USES System
   LLVM BinaryFormat Demangle JITLink Object)
-set_property(SOURCE StartupObject.cpp
+set_property(SOURCE Resolve/StartupObject.cpp
   PROPERTY INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")

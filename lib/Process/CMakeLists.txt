@@ -6,5 +6,4 @@ outboard_add_module(Process
     LocalSupervisor.cpp
     ProcessTree.cpp
     Spawn.cpp
-    ThreadPointer.cpp
-  USES Support)
+  USES Protocol System)

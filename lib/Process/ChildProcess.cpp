@@ -2,8 +2,8 @@
 
 #include "Process/ChildProcess.h"
 #include "Process/ProcessTree.h"
-#include "Support/Signals.h"
-#include "Support/Time.h"
+#include "System/Signals.h"
+#include "System/Time.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -4,8 +4,8 @@
 #define OUTBOARD_PROCESS_CHILDPROCESS_H
 
 #include "Process/Spawn.h"
-#include "Support/Supervisor.h"
-#include "Support/Thread.h"
+#include "Process/Supervisor.h"
+#include "System/Thread.h"
 
 #include <condition_variable>
 #include <deque>

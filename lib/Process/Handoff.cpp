@@ -2,6 +2,7 @@
 
 #include "Process/Handoff.h"
 #include "Process/Spawn.h"
+#include "Protocol/Environment.h"
 
 #include <cstdlib>
 #include <fcntl.h>
@@ -10,11 +11,7 @@ using namespace llvm;
 
 namespace outboard {
 
-static constexpr char KeeperVariable[] = "OUTBOARD_KEEPER_FD";
-static constexpr char RingVariable[] = "OUTBOARD_RING_FD";
 static constexpr char TunablesVariable[] = "GLIBC_TUNABLES";
-/// "=" and then the user's own tunables; or empty, if there were none.
-static constexpr char SavedTunablesVariable[] = "OUTBOARD_SAVED_TUNABLES";
 
 static void reserveStaticTLS(ProcessOptions &Process) {
   std::optional<std::string> Own;
@@ -25,7 +22,7 @@ static void reserveStaticTLS(ProcessOptions &Process) {
     Own = Inherited;
 
   constexpr uint64_t GlibcDefault = 512;
-  Process.Environment[SavedTunablesVariable] = Own ? "=" + *Own : "";
+  Process.Environment[handoff::SavedTunables] = Own ? "=" + *Own : "";
   Process.Environment[TunablesVariable] =
       (Own ? *Own + ":" : "") + "glibc.rtld.optional_static_tls=" +
       std::to_string(Process.StaticTLSBytes + GlibcDefault);
@@ -40,10 +37,15 @@ void Handoff::addTo(SpawnRequest &Request) const {
       Request.Passed.push_back(FD.get());
     }
   };
-  Pass(KeeperVariable, Keeper);
-  Pass(RingVariable, Ring);
+  Pass(handoff::KeeperFD, Keeper);
+  Pass(handoff::RingFD, Ring);
   if (Request.Process.StaticTLSBytes)
     reserveStaticTLS(Request.Process);
+}
+
+void requestThreadAlignment(ProcessOptions &Process, uint64_t Alignment) {
+  if (Alignment > handoff::BuiltInThreadAlignment)
+    Process.Environment[handoff::ThreadAlignment] = std::to_string(Alignment);
 }
 
 static Descriptor takeDescriptor(const char *Variable) {
@@ -56,14 +58,14 @@ static Descriptor takeDescriptor(const char *Variable) {
 }
 
 Handoff Handoff::takeFromEnvironment() {
-  if (const char *Saved = std::getenv(SavedTunablesVariable)) {
+  if (const char *Saved = std::getenv(handoff::SavedTunables)) {
     if (*Saved)
       ::setenv(TunablesVariable, Saved + 1, /*overwrite=*/true);
     else
       ::unsetenv(TunablesVariable);
-    ::unsetenv(SavedTunablesVariable);
+    ::unsetenv(handoff::SavedTunables);
   }
-  return {takeDescriptor(KeeperVariable), takeDescriptor(RingVariable)};
+  return {takeDescriptor(handoff::KeeperFD), takeDescriptor(handoff::RingFD)};
 }
 
 } // namespace outboard

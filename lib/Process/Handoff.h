@@ -10,10 +10,11 @@
 #ifndef OUTBOARD_PROCESS_HANDOFF_H
 #define OUTBOARD_PROCESS_HANDOFF_H
 
-#include "Support/Descriptor.h"
+#include "System/Descriptor.h"
 
 namespace outboard {
 
+struct ProcessOptions;
 struct SpawnRequest;
 
 struct Handoff {
@@ -28,6 +29,9 @@ struct Handoff {
   /// In the executor. Leaves the environment as the user asked for it.
   static Handoff takeFromEnvironment();
 };
+
+/// Asks the executor for thread pointers that are so aligned.
+void requestThreadAlignment(ProcessOptions &Process, uint64_t Alignment);
 
 } // namespace outboard
 

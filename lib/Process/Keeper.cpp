@@ -4,9 +4,10 @@
 #include "Process/ChildProcess.h"
 #include "Process/ProcessTree.h"
 #include "Support/Error.h"
-#include "Support/Mapping.h"
-#include "Support/Signals.h"
-#include "Support/Time.h"
+#include "System/Futex.h"
+#include "System/Mapping.h"
+#include "System/Signals.h"
+#include "System/Time.h"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>

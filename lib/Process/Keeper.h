@@ -12,8 +12,8 @@
 #ifndef OUTBOARD_PROCESS_KEEPER_H
 #define OUTBOARD_PROCESS_KEEPER_H
 
-#include "Support/Descriptor.h"
-#include "Support/StackCapture.h"
+#include "Protocol/CrashRecord.h"
+#include "System/Descriptor.h"
 
 namespace outboard {
 

@@ -3,7 +3,7 @@
 #include "Process/LocalSupervisor.h"
 #include "Process/ChildProcess.h"
 #include "Process/Handoff.h"
-#include "Support/Time.h"
+#include "System/Time.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -3,8 +3,8 @@
 #ifndef OUTBOARD_PROCESS_LOCALSUPERVISOR_H
 #define OUTBOARD_PROCESS_LOCALSUPERVISOR_H
 
-#include "Support/Descriptor.h"
-#include "Support/Supervisor.h"
+#include "Process/Supervisor.h"
+#include "System/Descriptor.h"
 #include "outboard/Options.h"
 
 namespace outboard {

@@ -1,7 +1,7 @@
 //===- ProcessTree.cpp - Finding a process's descendants ------------------===//
 
 #include "Process/ProcessTree.h"
-#include "Support/Descriptor.h"
+#include "System/Descriptor.h"
 
 #include "llvm/ADT/StringRef.h"
 

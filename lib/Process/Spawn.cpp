@@ -9,8 +9,8 @@
 
 #include "Process/Spawn.h"
 #include "Support/Error.h"
-#include "Support/Signals.h"
-#include "Support/Time.h"
+#include "System/Signals.h"
+#include "System/Time.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -3,7 +3,7 @@
 #ifndef OUTBOARD_PROCESS_SPAWN_H
 #define OUTBOARD_PROCESS_SPAWN_H
 
-#include "Support/Descriptor.h"
+#include "System/Descriptor.h"
 #include "outboard/Options.h"
 
 #include <array>

@@ -4,7 +4,7 @@
 #define OUTBOARD_PROGRAM_LINKEDPROGRAM_H
 
 #include "Controller/Session.h"
-#include "Link/Inputs.h"
+#include "Link/Input/LinkOptions.h"
 
 namespace outboard {
 

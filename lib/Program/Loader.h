@@ -4,7 +4,7 @@
 #define OUTBOARD_PROGRAM_LOADER_H
 
 #include "Controller/Session.h"
-#include "Link/ProgramImage.h"
+#include "Link/Image/ProgramImage.h"
 
 namespace outboard {
 

@@ -1,6 +1,6 @@
 //===- OutboardLoader.cpp - Loading into our own executor -----------------===//
 
-#include "Link/StubLibrary.h"
+#include "Link/Image/StubLibrary.h"
 #include "Program/Loader.h"
 #include "Protocol/ProgramServices.h"
 

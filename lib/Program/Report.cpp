@@ -2,7 +2,7 @@
 
 #include "Program/Report.h"
 #include "Support/Error.h"
-#include "Support/Signals.h"
+#include "System/Signals.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"

@@ -4,7 +4,7 @@
 #define OUTBOARD_PROGRAM_REPORT_H
 
 #include "Program/Run.h"
-#include "Support/Descriptor.h"
+#include "System/Descriptor.h"
 
 namespace outboard {
 

@@ -2,7 +2,7 @@
 
 #include "Program/Run.h"
 #include "Launch/Routes.h"
-#include "Process/ThreadPointer.h"
+#include "Process/Handoff.h"
 #include "Program/LinkedProgram.h"
 #include "Program/SignalForwarder.h"
 #include "outboard/Errors.h"

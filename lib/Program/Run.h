@@ -3,7 +3,7 @@
 #ifndef OUTBOARD_PROGRAM_RUN_H
 #define OUTBOARD_PROGRAM_RUN_H
 
-#include "Link/Inputs.h"
+#include "Link/Input/LinkOptions.h"
 #include "outboard/Options.h"
 #include "outboard/Outcome.h"
 

@@ -13,8 +13,8 @@
 #define OUTBOARD_PROGRAM_SIGNALFORWARDER_H
 
 #include "Controller/Session.h"
-#include "Support/Descriptor.h"
-#include "Support/Signals.h"
+#include "System/Descriptor.h"
+#include "System/Signals.h"
 
 struct signalfd_siginfo;
 

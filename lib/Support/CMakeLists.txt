@@ -1,17 +1,9 @@
 outboard_add_module(Support
   SOURCES
     Arguments.cpp
-    Descriptor.cpp
+    EHFrame.cpp
     Error.cpp
-    Futex.cpp
-    Mapping.cpp
     Outcome.cpp
-    SharedSegment.cpp
-    Signals.cpp
-    Socket.cpp
-    StackCapture.cpp
-    Supervisor.cpp
-    Thread.cpp
-    Transport.cpp
+    RangeAllocator.cpp
     Units.cpp
   LLVM Support)

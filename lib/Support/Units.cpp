@@ -2,7 +2,6 @@
 
 #include "Support/Units.h"
 #include "Support/Error.h"
-#include "Support/Time.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -12,6 +11,7 @@
 #include <sched.h>
 
 using namespace llvm;
+using namespace std::chrono_literals;
 
 namespace outboard {
 

@@ -1,4 +1,4 @@
 outboard_add_module(Symbolize
   SOURCES Symbolizer.cpp ToolFormats.cpp
-  USES Support
+  USES Protocol
   LLVM DebugInfoDWARF Object Demangle)

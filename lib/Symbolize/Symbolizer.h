@@ -1,10 +1,9 @@
-//===- Symbolizer.h - From addresses to functions, files and lines -*- C++
-//-*-===//
+//===- Symbolizer.h - From addresses to functions and lines -----*- C++ -*-===//
 
 #ifndef OUTBOARD_SYMBOLIZE_SYMBOLIZER_H
 #define OUTBOARD_SYMBOLIZE_SYMBOLIZER_H
 
-#include "Support/StackCapture.h"
+#include "Protocol/CrashRecord.h"
 #include "Symbolize/LoadedObject.h"
 #include "outboard/Outcome.h"
 

@@ -2,4 +2,5 @@ outboard_add_module(Transport
   SOURCES
     DescriptorTransport.cpp
     RingTransport.cpp
-  USES Support)
+    Transport.cpp
+  USES System)

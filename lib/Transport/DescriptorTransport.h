@@ -3,7 +3,7 @@
 #ifndef OUTBOARD_TRANSPORT_DESCRIPTORTRANSPORT_H
 #define OUTBOARD_TRANSPORT_DESCRIPTORTRANSPORT_H
 
-#include "Support/Descriptor.h"
+#include "System/Descriptor.h"
 #include "outboard/Transport.h"
 
 #include <atomic>

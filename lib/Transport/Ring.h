@@ -24,7 +24,7 @@
 #ifndef OUTBOARD_TRANSPORT_RING_H
 #define OUTBOARD_TRANSPORT_RING_H
 
-#include "Support/Futex.h"
+#include "System/Futex.h"
 
 #include <cstddef>
 

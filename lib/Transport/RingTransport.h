@@ -3,8 +3,8 @@
 #ifndef OUTBOARD_TRANSPORT_RINGTRANSPORT_H
 #define OUTBOARD_TRANSPORT_RINGTRANSPORT_H
 
-#include "Support/Descriptor.h"
-#include "Support/Mapping.h"
+#include "System/Descriptor.h"
+#include "System/Mapping.h"
 #include "Transport/Ring.h"
 #include "outboard/Transport.h"
 

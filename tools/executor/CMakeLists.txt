@@ -1,7 +1,9 @@
 set(program ${OUTBOARD_EXECUTOR_TARGET})
 outboard_add_program(${program}
-  SOURCES executor.cpp AllocationForwarders.cpp SignalInterposers.cpp
-  USES Executor Process Relay)
+  SOURCES executor.cpp
+    "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/AllocationForwarders.cpp"
+    "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/SignalInterposers.cpp"
+  USES Executor Remote/Server)
 set_target_properties(${program} PROPERTIES OUTPUT_NAME executor)
 target_compile_definitions(${program} PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
 

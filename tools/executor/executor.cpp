@@ -1,15 +1,15 @@
 //===- executor.cpp - The process that runs JIT'd code --------------------===//
 
-#include "Executor/Standalone.h"
+#include "Executor/Glibc/ThreadAlignment.h"
+#include "Executor/Server/Standalone.h"
 #include "Process/Handoff.h"
 #include "Process/Keeper.h"
-#include "Process/ThreadPointer.h"
-#include "Relay/Relay.h"
-#include "Relay/Server.h"
+#include "Remote/Relay/Relay.h"
+#include "Remote/Server/Server.h"
 #include "Support/Arguments.h"
 #include "Support/Error.h"
-#include "Support/Socket.h"
 #include "Support/Units.h"
+#include "System/Socket.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"

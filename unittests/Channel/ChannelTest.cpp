@@ -3,7 +3,7 @@
 #include "Channel/Channel.h"
 #include "Protocol/Payloads.h"
 #include "Support/SPS.h"
-#include "Support/Time.h"
+#include "System/Time.h"
 #include "Wire.h"
 #include "outboard/Errors.h"
 

@@ -2,7 +2,7 @@
 
 #include "Controller/Session.h"
 #include "Protocol/Services.h"
-#include "Support/Time.h"
+#include "System/Time.h"
 #include "Wire.h"
 #include "outboard/Call.h"
 #include "outboard/Launch.h"

@@ -1,7 +1,7 @@
 //===- HostTest.cpp - Being a good guest in the host's process ------------===//
 
 #include "Launched.h"
-#include "Support/Descriptor.h"
+#include "System/Descriptor.h"
 
 #include "llvm/Support/Compiler.h"
 

@@ -1,8 +1,8 @@
 //===- InputsTest.cpp - Parsing what a link is given ----------------------===//
 
-#include "Link/LinkerScript.h"
-#include "Link/Resolution.h"
-#include "Link/StartupObject.h"
+#include "Link/Input/LinkerScript.h"
+#include "Link/Resolve/Resolution.h"
+#include "Link/Resolve/StartupObject.h"
 #include "Matchers.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -1,11 +1,11 @@
 //===- ProtocolTest.cpp - The codecs and the state machine ----------------===//
 
 #include "Matchers.h"
+#include "Process/Supervisor.h"
 #include "Protocol/FrameDecoder.h"
 #include "Protocol/Payloads.h"
 #include "Protocol/StateMachine.h"
 #include "Support/SPS.h"
-#include "Support/Supervisor.h"
 #include "Wire.h"
 
 #include <random>

@@ -2,7 +2,7 @@
 
 #include "Support/Units.h"
 #include "Matchers.h"
-#include "Support/Time.h"
+#include "System/Time.h"
 
 using namespace outboard;
 using namespace outboard::test;

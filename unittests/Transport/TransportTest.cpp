@@ -1,6 +1,6 @@
 //===- TransportTest.cpp - One suite for every transport ------------------===//
 
-#include "Support/Time.h"
+#include "System/Time.h"
 #include "Wire.h"
 
 #include <random>

@@ -1,0 +1,174 @@
+//===- WorkerPool.h - Who reads, and who runs what was read -----*- C++ -*-===//
+///
+/// \file
+/// Waking a thread costs as much as a hundred calls through shared memory. So
+/// no thread is the listener. Reading is a *role* that any thread may take, and
+/// whoever reads a frame deals with it:
+///
+///  - A caller takes the role and reads its own reply.
+///  - A worker reads a call, puts the role down, and runs the call itself.
+///
+/// Neither wakes anyone. The price is that the role may be left lying, because
+/// the callers have gone or the worker's job blocks. One idle worker is
+/// therefore on *watch*: it looks about once a millisecond, and steps in if the
+/// role or the queue of jobs hasn't been touched since its last look. Once a
+/// reader has settled down to wait, the watch ends, and an idle session never
+/// wakes.
+///
+/// The first worker is the *primary*. It gets every job while it is free, so
+/// that calls which don't overlap all run on one thread: in an executor, the
+/// main one.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_CHANNEL_WORKERPOOL_H
+#define OUTBOARD_CHANNEL_WORKERPOOL_H
+
+#include "System/Futex.h"
+#include "System/Thread.h"
+
+#include "llvm/ADT/simple_ilist.h"
+
+#include <deque>
+#include <mutex>
+#include <vector>
+
+namespace outboard {
+
+/// Every member function needs the mutex that it was made with to be held,
+/// except where it says otherwise.
+class Crew {
+public:
+  using Guard = std::unique_lock<BriefMutex>;
+  using Job = llvm::unique_function<void()>;
+
+  /// Jobs beyond what this many threads can run wait their turn.
+  static constexpr unsigned MaxWorkers = 1024;
+
+  /// A thread that waits for another to do something for it.
+  class Sleeper : public llvm::ilist_node<Sleeper> {
+  public:
+    /// Drops the lock meanwhile. May return early; false at the deadline.
+    bool sleep(Guard &Lock, Deadline Until, Spinner *Spin);
+    void wake();
+
+  private:
+    enum : uint32_t { Woken, Spinning, Asleep };
+    FutexWord State{Woken};
+  };
+
+  class Reader {
+  public:
+    /// Called with the role held. Reads one frame and deals with it, dropping
+    /// the lock as needed, and puts the role down. False if this worker should
+    /// now leave the reading to callers.
+    virtual bool readAsWorker(Guard &Lock, bool IsPrimary) = 0;
+
+  protected:
+    ~Reader() = default;
+  };
+
+  Crew(BriefMutex &Mutex, Reader &Frames) : Mutex(Mutex), Frames(Frames) {}
+
+  /// Lets more workers start as they are needed, with this signal mask.
+  void allowThreads(std::optional<sigset_t> Mask);
+  /// Works as the primary until dismiss().
+  void workAsPrimary(Guard &Lock);
+  /// Starts a thread to be the primary, and allows more.
+  llvm::Error startPrimary();
+
+  /// Nobody may take the role from now on.
+  void stopReading() { ReadingIsOver = true; }
+  /// Workers leave once the queue is empty.
+  void dismiss();
+  /// Waits for the workers' threads. Call it without the mutex.
+  void join();
+
+  bool hasThreads() const { return MayStartThreads; }
+  /// Needs no mutex.
+  bool isPrimaryThread() const { return PrimaryThread == ::pthread_self(); }
+
+  bool roleIsFree() const { return !RoleIsTaken && !ReadingIsOver; }
+  bool tryTakeRole() {
+    if (!roleIsFree())
+      return false;
+    ++RoleTurns;
+    return RoleIsTaken = true;
+  }
+  void putRoleDown() {
+    RoleIsTaken = PrimaryIsReading = false;
+    if (!OnWatch)
+      postWatch();
+  }
+  /// If the role is free, has a worker take it now rather than at the next
+  /// look.
+  void summonReader();
+
+  /// Whether the worker that read a job should run it, rather than queue it.
+  bool shouldRunHere(bool IsPrimary);
+  /// Runs \p Work on this worker, without the lock.
+  template <typename Fn> void runHere(Guard &Lock, bool IsPrimary, Fn &&Work) {
+    if (IsPrimary)
+      PrimaryIsBusy.store(true, std::memory_order_relaxed);
+    Lock.unlock();
+    Work();
+    Lock.lock();
+    if (IsPrimary)
+      primaryIsFinishing();
+  }
+  void queue(Job Work);
+
+  /// Call this, without the mutex if need be, before the primary's answer goes
+  /// out. The next call may arrive before the primary is back, and is still
+  /// its.
+  void primaryIsFinishing() {
+    PrimaryIsBusy.store(false, std::memory_order_relaxed);
+  }
+
+private:
+  struct Worker : Sleeper {
+    bool IsPrimary = false;
+    bool IsSummoned = false;
+  };
+
+  void work(Guard &Lock, bool IsPrimary, bool StartsIdle);
+  void idle(Guard &Lock, Worker &Self);
+  bool primaryIsFree() const {
+    return !PrimaryIsBusy.load(std::memory_order_relaxed) && !PrimaryIsReading;
+  }
+  bool mayTakeJob(bool IsPrimary);
+  bool read(Guard &Lock, bool IsPrimary);
+  void postWatch();
+  void summon();
+  bool hasSpareWorker();
+  llvm::Error startWorker(bool IsPrimary);
+
+  BriefMutex &Mutex;
+  Reader &Frames;
+
+  bool RoleIsTaken = false, ReadingIsOver = false, IsDismissed = false;
+  /// Whether an idle worker is ticking, or has been told to.
+  bool OnWatch = false;
+  /// Whether a worker was summoned while none was idle.
+  bool IsWanted = false;
+  /// These only count, so that the watch can tell movement from a standstill.
+  unsigned RoleTurns = 0, JobTurns = 0;
+  std::atomic<bool> PrimaryIsBusy{false};
+  bool PrimaryIsReading = false;
+  std::atomic<pthread_t> PrimaryThread{};
+
+  std::deque<Job> Jobs;
+  /// The primary, when it is idle, comes first.
+  llvm::simple_ilist<Sleeper> Idle;
+  Worker *Watch = nullptr;
+
+  bool MayStartThreads = false;
+  std::optional<sigset_t> ThreadMask;
+  /// Threads that have been started but haven't yet run.
+  unsigned Starting = 0;
+  std::vector<Thread> Threads;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_CHANNEL_WORKERPOOL_H

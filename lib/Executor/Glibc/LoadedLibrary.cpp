@@ -1,0 +1,117 @@
+//===- LoadedLibrary.cpp - An object that the loader has mapped -----------===//
+
+#include "Executor/Glibc/LoadedLibrary.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+std::vector<LoadedLibrary> LoadedLibrary::all() {
+  std::vector<LoadedLibrary> Libraries;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info *Info, size_t, void *List) {
+        LoadedLibrary &Library =
+            static_cast<std::vector<LoadedLibrary> *>(List)->emplace_back();
+        Library.Base = Info->dlpi_addr;
+        Library.Path = Info->dlpi_name;
+        Library.Segments = {Info->dlpi_phdr, Info->dlpi_phnum};
+        for (const Elf64_Phdr &Segment : Library.Segments)
+          if (Segment.p_type == PT_DYNAMIC)
+            Library.Dynamic = {
+                reinterpret_cast<Elf64_Dyn *>(Library.Base + Segment.p_vaddr),
+                Segment.p_memsz / sizeof(Elf64_Dyn)};
+        Library.Dynamic = Library.Dynamic.take_until(
+            [](const Elf64_Dyn &Entry) { return Entry.d_tag == DT_NULL; });
+        return 0;
+      },
+      &Libraries);
+  return Libraries;
+}
+
+const Elf64_Dyn *LoadedLibrary::findDynamic(int64_t Tag) const {
+  for (const Elf64_Dyn &Entry : Dynamic)
+    if (Entry.d_tag == Tag)
+      return &Entry;
+  return nullptr;
+}
+
+template <typename T> const T *LoadedLibrary::table(int64_t Tag) const {
+  const Elf64_Dyn *Entry = findDynamic(Tag);
+  if (!Entry)
+    return nullptr;
+  // The loader adds the base in place, unless the section is read-only.
+  uint64_t Address = Entry->d_un.d_ptr;
+  return reinterpret_cast<const T *>(Address < Base ? Base + Address : Address);
+}
+
+bool LoadedLibrary::answersTo(StringRef Name) const {
+  const Elf64_Dyn *Soname = findDynamic(DT_SONAME);
+  return Path == Name || Path.rsplit('/').second == Name ||
+         (Soname && table<char>(DT_STRTAB) + Soname->d_un.d_val == Name);
+}
+
+std::vector<StringRef> LoadedLibrary::dependencies() const {
+  std::vector<StringRef> Names;
+  for (const Elf64_Dyn &Entry : Dynamic)
+    if (Entry.d_tag == DT_NEEDED)
+      Names.emplace_back(table<char>(DT_STRTAB) + Entry.d_un.d_val);
+  return Names;
+}
+
+void LoadedLibrary::forEachRelocation(
+    function_ref<void(const Elf64_Rela &, StringRef, const uint64_t &)> Visit)
+    const {
+  const char *Names = table<char>(DT_STRTAB);
+  const auto *Symbols = table<Elf64_Sym>(DT_SYMTAB);
+  for (auto [Start, Size] :
+       {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
+    const Elf64_Dyn *Bytes = findDynamic(Size);
+    if (!Bytes)
+      continue;
+    for (const Elf64_Rela &Relocation : ArrayRef(
+             table<Elf64_Rela>(Start), Bytes->d_un.d_val / sizeof(Elf64_Rela)))
+      Visit(Relocation, Names + Symbols[ELF64_R_SYM(Relocation.r_info)].st_name,
+            *reinterpret_cast<uint64_t *>(Base + Relocation.r_offset));
+  }
+}
+
+int LoadedLibrary::protectionOf(const Elf64_Phdr &Segment) {
+  return (Segment.p_flags & PF_R ? PROT_READ : 0) |
+         (Segment.p_flags & PF_W ? PROT_WRITE : 0) |
+         (Segment.p_flags & PF_X ? PROT_EXEC : 0);
+}
+
+void LoadedLibrary::overwrite(const uint64_t &Word, uint64_t Value) const {
+  uint64_t PageSize = ::getpagesize();
+  uint64_t Offset = reinterpret_cast<uint64_t>(&Word) - Base;
+  int Protection = PROT_READ;
+  for (const Elf64_Phdr &Segment : Segments) {
+    uint64_t End = Segment.p_vaddr + Segment.p_memsz;
+    if (Segment.p_type == PT_LOAD && Offset >= Segment.p_vaddr && Offset < End)
+      Protection = protectionOf(Segment);
+    // The loader leaves the last page writable if RELRO doesn't fill it.
+    if (Segment.p_type == PT_GNU_RELRO &&
+        Offset >= alignDown(Segment.p_vaddr, PageSize) &&
+        Offset < alignDown(End, PageSize)) {
+      Protection = PROT_READ;
+      break;
+    }
+  }
+
+  void *Page = reinterpret_cast<void *>(Base + alignDown(Offset, PageSize));
+  size_t Size = Offset % PageSize + sizeof(Word);
+  bool IsLocked = !(Protection & PROT_WRITE);
+  if (IsLocked)
+    ::mprotect(Page, Size, Protection | PROT_WRITE);
+  std::memcpy(const_cast<uint64_t *>(&Word), &Value, sizeof(Value));
+  if (IsLocked)
+    ::mprotect(Page, Size, Protection);
+}
+
+} // namespace outboard

@@ -1,0 +1,58 @@
+//===- LoadedLibrary.h - An object that the loader has mapped ---*- C++ -*-===//
+///
+/// \file
+/// Reads and edits only what ELF specifies: program headers, the dynamic
+/// section and the words that relocations fill.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_EXECUTOR_GLIBC_LOADEDLIBRARY_H
+#define OUTBOARD_EXECUTOR_GLIBC_LOADEDLIBRARY_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <elf.h>
+#include <vector>
+
+namespace outboard {
+
+class LoadedLibrary {
+public:
+  /// In load order, so the executor itself is first.
+  static std::vector<LoadedLibrary> all();
+
+  uint64_t base() const { return Base; }
+  llvm::ArrayRef<Elf64_Phdr> segments() const { return Segments; }
+
+  /// Null if there is none.
+  const Elf64_Dyn *findDynamic(int64_t Tag) const;
+
+  /// Whether this is what a DT_NEEDED entry means by Name.
+  bool answersTo(llvm::StringRef Name) const;
+  std::vector<llvm::StringRef> dependencies() const;
+
+  /// Visits each relocation with its symbol's name and the word that it fills.
+  void
+  forEachRelocation(llvm::function_ref<void(const Elf64_Rela &, llvm::StringRef,
+                                            const uint64_t &)>
+                        Visit) const;
+
+  /// Changes one of the library's words, even if it is read-only.
+  void overwrite(const uint64_t &Word, uint64_t Value) const;
+
+  static int protectionOf(const Elf64_Phdr &Segment);
+
+private:
+  template <typename T> const T *table(int64_t Tag) const;
+
+  uint64_t Base = 0;
+  llvm::StringRef Path;
+  llvm::ArrayRef<Elf64_Phdr> Segments;
+  llvm::ArrayRef<Elf64_Dyn> Dynamic;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_GLIBC_LOADEDLIBRARY_H

@@ -1,0 +1,47 @@
+//===- SignalInterposers.cpp - Hiding the crash handlers ------------------===//
+///
+/// \file
+/// A program must find its signals as it would natively. These stand in front
+/// of libc's functions, and so belong to this program and not to the library.
+///
+//===----------------------------------------------------------------------===//
+
+#include "Executor/Server/CrashCapture.h"
+
+using namespace outboard;
+
+static sighandler_t setHandler(int Signal, sighandler_t Handler, int Flags) {
+  struct sigaction New = {}, Old = {};
+  New.sa_handler = Handler;
+  New.sa_flags = Flags;
+  return programSigaction(Signal, &New, &Old) == 0 ? Old.sa_handler : SIG_ERR;
+}
+
+extern "C" {
+
+int sigaction(int Signal, const struct sigaction *New,
+              struct sigaction *Old) noexcept {
+  return programSigaction(Signal, New, Old);
+}
+
+int sigaltstack(const stack_t *New, stack_t *Old) noexcept {
+  return programSigaltstack(New, Old);
+}
+
+sighandler_t signal(int Signal, sighandler_t Handler) noexcept {
+  // libc's also honours siginterrupt(), and is still there under this name.
+  return isCaptured(Signal) ? setHandler(Signal, Handler, SA_RESTART)
+                            : ::ssignal(Signal, Handler);
+}
+
+/// What signal() means in strict ISO C.
+sighandler_t __sysv_signal(int Signal, sighandler_t Handler) noexcept {
+  return setHandler(Signal, Handler, SA_RESETHAND | SA_NODEFER);
+}
+
+// NOLINTBEGIN(readability-identifier-naming)
+[[gnu::alias("signal")]] sighandler_t bsd_signal(int, sighandler_t) noexcept;
+[[gnu::alias("__sysv_signal")]] sighandler_t sysv_signal(int,
+                                                         sighandler_t) noexcept;
+// NOLINTEND(readability-identifier-naming)
+}

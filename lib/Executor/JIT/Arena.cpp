@@ -1,0 +1,104 @@
+//===- Arena.cpp - The address space that JIT'd code lives in -------------===//
+
+#include "Executor/JIT/Arena.h"
+#include "Executor/Server/ExecutorSession.h"
+#include "Protocol/Services.h"
+#include "Support/Error.h"
+
+#include <sys/resource.h>
+
+using namespace llvm;
+using namespace llvm::orc;
+
+namespace outboard {
+
+/// Leaves room within 2 GiB for the libraries on either side.
+static constexpr uint64_t ArenaBytes = uint64_t(1536) << 20;
+
+ExecutorAddrRange Arena::reserve() {
+  rlimit AddressSpace{};
+  ::getrlimit(RLIMIT_AS, &AddressSpace);
+  uint64_t Size = alignDown(
+      std::min<uint64_t>(ArenaBytes, AddressSpace.rlim_cur / 4), 1 << 20);
+  if (errorToBool(Mapping::create(Size, PROT_NONE, MAP_PRIVATE | MAP_NORESERVE)
+                      .moveInto(Reservation)))
+    return {};
+  return {ExecutorAddr::fromPtr(Reservation.base()), Size};
+}
+
+Error Arena::checkHolds(ExecutorAddrRange Range) const {
+  ExecutorAddrRange Whole(ExecutorAddr::fromPtr(Reservation.base()),
+                          Reservation.size());
+  if (Whole.Start <= Range.Start && Range.Start <= Range.End &&
+      Range.End <= Whole.End)
+    return Error::success();
+  return makeError("a range lies outside the arena");
+}
+
+static int toMmapProtection(MemProt Protection) {
+  auto Has = [&](MemProt Bit) { return (Protection & Bit) != MemProt::None; };
+  return (Has(MemProt::Read) ? PROT_READ : 0) |
+         (Has(MemProt::Write) ? PROT_WRITE : 0) |
+         (Has(MemProt::Exec) ? PROT_EXEC : 0);
+}
+
+static void discard(ExecutorAddrRange Range) {
+  ::madvise(Range.Start.toPtr<void *>(), Range.size(), MADV_DONTNEED);
+}
+
+Error Arena::commit(tpctypes::FinalizeRequest &Request) {
+  constexpr int ReadWrite = PROT_READ | PROT_WRITE;
+  for (const tpctypes::SegFinalizeRequest &Segment : Request.Segments) {
+    if (Error Err = checkHolds({Segment.Addr, Segment.Size}))
+      return Err;
+    if (Segment.Content.size() > Segment.Size)
+      return makeError("a segment's content is larger than the segment");
+    // What follows the content is left untouched, so it costs no memory.
+    char *Base = Segment.Addr.toPtr<char *>();
+    int Protection = toMmapProtection(Segment.RAG.Prot);
+    if (::mprotect(Base, Segment.Size, ReadWrite) != 0)
+      return systemError("cannot allocate memory in the executor");
+    copy(Segment.Content, Base);
+    if (Protection != ReadWrite &&
+        ::mprotect(Base, Segment.Size, Protection) != 0)
+      return systemError("cannot protect memory in the executor");
+  }
+
+  Error Err = shared::runFinalizeActions(Request.Actions).takeError();
+  for (const tpctypes::SegFinalizeRequest &Segment : Request.Segments)
+    if (Segment.RAG.FinalizeLifetime)
+      discard({Segment.Addr, Segment.Size});
+  return Err;
+}
+
+Error Arena::release(ArrayRef<shared::WrapperFunctionCall> Actions,
+                     ArrayRef<ExecutorAddrRange> Ranges) {
+  for (ExecutorAddrRange Range : Ranges)
+    if (Error Err = checkHolds(Range))
+      return Err;
+  Error Err = shared::runDeallocActions(Actions);
+  // The pages keep their protection, so that they stay in their neighbours'
+  // mapping: the kernel allows a process only some 65,000.
+  for (ExecutorAddrRange Range : Ranges)
+    discard(Range);
+  return Err;
+}
+
+static Error commitMemory(tpctypes::FinalizeRequest &Request) {
+  return Server::current().arena().commit(Request);
+}
+
+static Error
+releaseMemory(const std::vector<shared::WrapperFunctionCall> &Actions,
+              const std::vector<ExecutorAddrRange> &Ranges) {
+  return Server::current().arena().release(Actions, Ranges);
+}
+
+void publishArena(Server &S) {
+  S.publish<service::CommitMemorySignature, commitMemory>(
+      service::CommitMemory);
+  S.publish<service::ReleaseMemorySignature, releaseMemory>(
+      service::ReleaseMemory);
+}
+
+} // namespace outboard

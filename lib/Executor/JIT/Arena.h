@@ -1,0 +1,33 @@
+//===- Arena.h - The address space that JIT'd code lives in -----*- C++ -*-===//
+
+#ifndef OUTBOARD_EXECUTOR_JIT_ARENA_H
+#define OUTBOARD_EXECUTOR_JIT_ARENA_H
+
+#include "System/Mapping.h"
+
+#include "llvm/ExecutionEngine/Orc/Shared/TargetProcessControlTypes.h"
+
+namespace outboard {
+
+/// One reservation, which the controller divides up as it likes. It is made
+/// early, while the next free addresses are still within 32-bit reach of libc.
+class Arena {
+public:
+  /// Empty if there is no address space to be had.
+  llvm::orc::ExecutorAddrRange reserve();
+
+  /// Each segment must be whole pages that are new or have been released.
+  llvm::Error commit(llvm::orc::tpctypes::FinalizeRequest &Request);
+  llvm::Error
+  release(llvm::ArrayRef<llvm::orc::shared::WrapperFunctionCall> Actions,
+          llvm::ArrayRef<llvm::orc::ExecutorAddrRange> Ranges);
+
+private:
+  llvm::Error checkHolds(llvm::orc::ExecutorAddrRange Range) const;
+
+  Mapping Reservation;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_JIT_ARENA_H

@@ -1,0 +1,67 @@
+//===- Standalone.cpp - A process that is nothing but an executor ---------===//
+
+#include "Executor/Server/Standalone.h"
+#include "Executor/Server/CrashCapture.h"
+#include "Executor/Server/ExecutorSession.h"
+#include "Transport/DescriptorTransport.h"
+#include "Transport/RingTransport.h"
+
+#include <cstdio>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+// Never destroyed: JIT'd code may use them until the process is gone.
+static Server *TheServer;
+static DescriptorTransport *Descriptors;
+static pid_t ServingProcess;
+
+/// Registered before any JIT'd code runs, and so called after all its handlers.
+static void hangUpAtExit() {
+  if (::getpid() == ServingProcess &&
+      (TheServer->usesRing() || Descriptors->isIntact()))
+    TheServer->hangUpForExit();
+}
+
+/// exit() would run handlers whose code the controller may have freed.
+[[noreturn]] static void exitNow(const Outcome &Ending) {
+  bool IsNormal = Ending.Kind == OutcomeKind::Exited;
+  // An Outboard controller has either said this itself, or is gone.
+  if (!IsNormal &&
+      !(Ending.Kind == OutcomeKind::PeerError && TheServer->peerIsOutboard()))
+    errs() << "executor: error: " + Ending.Message + "\n";
+  // Unlike fflush(), this doesn't wait for a thread that is blocked in stdio.
+  ::fcloseall();
+  ::_exit(IsNormal ? 0 : 1);
+}
+
+Error serveAndExit(StandaloneSession Session) {
+  if (Session.Capture)
+    installCrashCapture(*Session.Capture);
+
+  std::unique_ptr<DescriptorTransport> Frames;
+  if (Error Err = DescriptorTransport::create(std::move(Session.In),
+                                              std::move(Session.Out))
+                      .moveInto(Frames))
+    return Err;
+  std::unique_ptr<RingTransport> Ring;
+  if (Session.Ring)
+    consumeError(RingTransport::create(Session.Ring, RingTransport::Executor)
+                     .moveInto(Ring));
+  Session.Ring.reset();
+  Frames->moveOutOfTheWay();
+
+  ServeOptions Options;
+  Options.OnEnd = exitNow;
+
+  Descriptors = Frames.get();
+  ServingProcess = ::getpid();
+  TheServer = new Server(std::move(Frames), Options, std::move(Ring));
+  std::atexit(hangUpAtExit);
+  ::pthread_atfork(nullptr, nullptr, [] { TheServer->forked(); });
+  return TheServer->run();
+}
+
+} // namespace outboard

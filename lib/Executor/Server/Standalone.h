@@ -1,0 +1,27 @@
+//===- Standalone.h - A process that is nothing but an executor -*- C++ -*-===//
+
+#ifndef OUTBOARD_EXECUTOR_SERVER_STANDALONE_H
+#define OUTBOARD_EXECUTOR_SERVER_STANDALONE_H
+
+#include "Protocol/CrashRecord.h"
+#include "System/Descriptor.h"
+
+namespace outboard {
+
+struct StandaloneSession {
+  /// With no Out, In is a socket and serves both directions.
+  Descriptor In, Out;
+  /// Memory for a ring, if the controller handed some over.
+  Descriptor Ring;
+  /// Where the keeper, if there is one, looks after a crash.
+  StackCapture *Capture = nullptr;
+};
+
+/// Serves one session and ends the process with it: at once, with status 0
+/// after a normal end and 1 otherwise. If JIT'd code calls exit() first, sends
+/// Hangup. Returns only if the session can't begin.
+llvm::Error serveAndExit(StandaloneSession Session);
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_SERVER_STANDALONE_H

@@ -1,0 +1,397 @@
+//===- ProgramImage.cpp - A whole program, linked -------------------------===//
+
+#include "Link/Image/ProgramImage.h"
+
+#include "Link/Image/Layout.h"
+#include "Link/Passes/GraphBuilder.h"
+#include "Link/Passes/Passes.h"
+#include "Link/Resolve/Diagnostics.h"
+#include "Link/Resolve/StartupObject.h"
+#include "Support/Error.h"
+#include "System/Mapping.h"
+
+using namespace llvm;
+using namespace llvm::jitlink;
+using orc::ExecutorAddr;
+
+namespace outboard {
+
+namespace {
+/// Keeps JITLink's headers from everything that only runs a program.
+class MergedGraph final : public ProgramImage {
+public:
+  explicit MergedGraph(std::unique_ptr<Resolution> Resolved)
+      : Resolved(std::move(Resolved)), Names(this->Resolved->symbols()),
+        G(createGraph("program", std::make_shared<orc::SymbolStringPool>())) {}
+
+  Error build();
+
+  const ImagePlan &plan() const override { return Plan; }
+  Expected<std::vector<Content>> fixUp(const Placement &Place) override;
+  void forEachObject(
+      function_ref<void(MemoryBufferRef, ArrayRef<PlacedSection>)> Visit)
+      const override;
+
+private:
+  Error merge();
+  Error addGlobal(GraphBuilder &Builder, const GlobalSymbol &Global);
+  Error checkPositionIndependence() const;
+  Error runPasses();
+  Error planSymbols();
+  void addImport(const GlobalSymbol &Global);
+  void addExport(const GlobalSymbol &Global);
+  void planMemory();
+  Error bindExternals(const Placement &Place);
+  Error applyFixups(Block &B);
+  Error locate(Error Err) const;
+
+  const std::unique_ptr<Resolution> Resolved;
+  const SymbolTable &Names;
+  const std::unique_ptr<LinkGraph> G;
+  std::vector<ObjectInGraph> Objects;
+  /// By GlobalSymbol::Id. Null for a name that only shared libraries use.
+  std::vector<Symbol *> Globals;
+  /// Parallel to Plan.Imports.
+  std::vector<const GlobalSymbol *> Imported;
+
+  ThreadLocalBlock ThreadLocals;
+  Block *FrameIndex = nullptr;
+  Layout Places;
+  ImagePlan Plan;
+  Mapping Output;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Before there is an executor
+//===----------------------------------------------------------------------===//
+
+Expected<std::unique_ptr<ProgramImage>>
+ProgramImage::link(const LinkOptions &Options) {
+  Expected<std::unique_ptr<Resolution>> Resolved = Resolution::create(Options);
+  if (!Resolved)
+    return Resolved.takeError();
+  auto Image = std::make_unique<MergedGraph>(std::move(*Resolved));
+  if (Error Err = Image->build())
+    return Err;
+  return Image;
+}
+
+Error MergedGraph::build() {
+  if (Error Err = reportSanitizers(Names))
+    return Err;
+  if (Error Err = merge())
+    return locate(std::move(Err));
+
+  // The link goes on past these, to find the undefined symbols in the same run.
+  Error Errors =
+      joinErrors(reportDuplicates(Names), reportThreadLocalMismatches(Names));
+  Errors = joinErrors(std::move(Errors), checkPositionIndependence());
+  if (Error Err = runPasses())
+    return joinErrors(std::move(Errors), locate(std::move(Err)));
+  planMemory();
+  return joinErrors(std::move(Errors), planSymbols());
+}
+
+Error MergedGraph::merge() {
+  GraphBuilder Builder(*G);
+  Objects.reserve(Names.objects().size());
+  for (const InputObject &Object : Names.objects())
+    if (Error Err = Builder.addSections(*Object.File, Object.Discarded)
+                        .moveInto(Objects.emplace_back()))
+      return Err;
+
+  Globals.resize(Names.symbols().size());
+  for (auto [Object, InGraph] : zip_equal(Names.objects(), Objects)) {
+    for (auto [Position, Global] : enumerate(Object.Globals)) {
+      if (!Globals[Global->Id])
+        if (Error Err = addGlobal(Builder, *Global))
+          return Err;
+      InGraph.Symbols[Object.File->firstGlobal() + Position] =
+          Globals[Global->Id];
+    }
+    if (Error Err = Builder.addRelocations(InGraph))
+      return Err;
+  }
+  return Error::success();
+}
+
+Error MergedGraph::addGlobal(GraphBuilder &Builder,
+                             const GlobalSymbol &Global) {
+  Symbol *&InGraph = Globals[Global.Id];
+  if (Global.isDefinedByProgram()) {
+    const ObjectInGraph &Owner = Objects[Global.Object->Id];
+    if (Global.State != GlobalSymbol::Common)
+      return Builder.define(Owner, Global.Index).moveInto(InGraph);
+    InGraph =
+        &Builder.defineCommon(Owner, Global.Index, Global.CommonAlignment);
+    return Error::success();
+  }
+
+  InGraph = Builder.findReserved(Global.Name);
+  if (InGraph)
+    return Error::success();
+  const ELFSymbol *Shared =
+      Global.State == GlobalSymbol::Shared ? Global.Import.Symbol : nullptr;
+  InGraph = &G->addExternalSymbol(
+      Global.Name, Shared ? uint64_t(Shared->st_size) : 0, !Global.IsRequired);
+  InGraph->setCallable(
+      Shared &&
+      is_contained({ELF::STT_FUNC, ELF::STT_GNU_IFUNC}, Shared->getType()));
+  return Error::success();
+}
+
+Error MergedGraph::checkPositionIndependence() const {
+  auto NeedsLowAddress = [](const Edge &E) {
+    const Symbol &Target = E.getTarget();
+    return (E.getKind() == x86_64::Pointer32 ||
+            E.getKind() == x86_64::Pointer32Signed) &&
+           !Target.isAbsolute() &&
+           !(Target.isExternal() && Target.isWeaklyReferenced());
+  };
+  Error Errors = Error::success();
+  for (const ObjectInGraph &Object : Objects) {
+    for (auto [Section, B] : enumerate(Object.Blocks)) {
+      if (!B)
+        continue;
+      auto Found = find_if(B->edges(), NeedsLowAddress);
+      if (Found == B->edges().end())
+        continue;
+      Errors = joinErrors(
+          std::move(Errors),
+          inputError(Object.File->buffer(),
+                     "is not position-independent, so it can't be placed; "
+                     "rebuild it with -fPIE"
+                     "\n>>> 32-bit absolute address in " +
+                         Object.File->describe(Section, Found->getOffset())));
+      break;
+    }
+  }
+  return Errors;
+}
+
+Error MergedGraph::runPasses() {
+  if (Error Err = sortInitializers(*G))
+    return Err;
+  if (Error Err = relaxThreadLocalAccess(*G))
+    return Err;
+  if (Error Err = gatherThreadLocals(*G).moveInto(ThreadLocals))
+    return Err;
+  addIndirectFunctionStubs(*G);
+  buildOffsetTable(*G);
+  FrameIndex = &reserveFrameIndex(*G);
+  if (Error Err = Layout::create(*G).moveInto(Places))
+    return Err;
+  return fillFrameIndex(*G, *FrameIndex);
+}
+
+static Extent extentOf(const Block &B) {
+  return {B.getAddress().getValue(), B.getSize()};
+}
+
+void MergedGraph::planMemory() {
+  Plan.Size = alignTo(Places.Size, Segment::PageSize);
+  Plan.Alignment = Places.Alignment;
+  Plan.Segments = Places.Segments;
+  Plan.Frames = Places.section(section::Frames);
+  Plan.FrameIndex = extentOf(*FrameIndex);
+  Plan.NeedsExecutableStack = any_of(Objects, [](const ObjectInGraph &Object) {
+    return Object.File->needsExecutableStack();
+  });
+  if (ThreadLocals.Image)
+    Plan.ThreadLocalImage = extentOf(*ThreadLocals.Image);
+  Plan.ThreadLocalSize = ThreadLocals.Size;
+  Plan.ThreadLocalAlignment = ThreadLocals.Alignment;
+
+  auto OffsetOf = [&](StringRef Name) {
+    return Globals[Names.find(Name)->Id]->getAddress().getValue();
+  };
+  Plan.Start = OffsetOf(StartSymbol);
+  Plan.StartWithLibraries = OffsetOf(StartWithLibrariesSymbol);
+}
+
+/// These stand for parts of whatever tells the loader about the program.
+static std::optional<uint64_t> findLoaderSymbol(StringRef Name,
+                                                const Placement &Place) {
+  if (Name == "__ehdr_start" || Name == "__executable_start")
+    return Place.Header;
+  if (Name == "_DYNAMIC")
+    return Place.Dynamic;
+  return std::nullopt;
+}
+
+Error MergedGraph::planSymbols() {
+  Plan.Libraries = Resolved->neededLibraries();
+  Plan.Overrides = Resolved->overrides();
+
+  DenseSet<const GlobalSymbol *> Missing;
+  for (const GlobalSymbol &Global : Names.symbols()) {
+    const Symbol *InGraph = Globals[Global.Id];
+    if (Global.isDefinedByProgram() && Global.isVisible()) {
+      addExport(Global);
+    } else if (Global.isDefinedByProgram() ||
+               (InGraph && !InGraph->isExternal())) {
+      if (Global.RequiredBy)
+        addImport(Global);
+    } else if (std::optional<uint64_t> Offset =
+                   Places.findSymbol(Global.Name)) {
+      if (Global.isVisible())
+        Plan.Exports.push_back({Global.Name, *Offset, 0, ELF::STT_NOTYPE, false,
+                                Global.RequiredBy != nullptr});
+    } else if (findLoaderSymbol(Global.Name, {})) {
+      continue;
+    } else if (Global.State == GlobalSymbol::Shared) {
+      if (InGraph)
+        addImport(Global);
+    } else if (Global.IsRequired) {
+      Missing.insert(&Global);
+    } else if (Global.RequiredBy) {
+      // It may be in one of that library's own dependencies.
+      addImport(Global);
+    }
+  }
+  return reportUndefined(*Resolved, Missing);
+}
+
+void MergedGraph::addImport(const GlobalSymbol &Global) {
+  Import Entry = {Global.Name.split('@').first, "", Global.Name.contains('@'),
+                  false, nullptr};
+  if (Global.State == GlobalSymbol::Shared) {
+    Entry.Version = Global.Import.Version;
+    Entry.IsThreadLocal = Global.isThreadLocal();
+    Entry.Library = find_if(Plan.Libraries, [&](const NeededLibrary &Needed) {
+      return Needed.Library == Global.Library;
+    });
+  }
+  Plan.Imports.push_back(Entry);
+  Imported.push_back(&Global);
+}
+
+void MergedGraph::addExport(const GlobalSymbol &Global) {
+  if (Global.Name.contains('@'))
+    return;
+  const Symbol &InGraph = *Globals[Global.Id];
+  uint8_t Type = InGraph.isCallable() ? ELF::STT_FUNC : ELF::STT_OBJECT;
+  if (Global.isThreadLocal())
+    Type = ELF::STT_TLS;
+  Plan.Exports.push_back({Global.Name, InGraph.getAddress().getValue(),
+                          InGraph.getSize(), Type,
+                          InGraph.isAbsolute() && Type != ELF::STT_TLS,
+                          Global.RequiredBy != nullptr});
+}
+
+/// Says which function each ReferenceError is in.
+Error MergedGraph::locate(Error Err) const {
+  return handleErrors(std::move(Err), [&](const ReferenceError &Fault) {
+    for (const ObjectInGraph &Object : Objects) {
+      auto Found = find(Object.Blocks, Fault.Place);
+      if (Found != Object.Blocks.end())
+        return makeError(
+            Fault.Cause + "\n>>> referenced by " +
+            Object.File->describe(Found - Object.Blocks.begin(), Fault.Offset));
+    }
+    return makeError(Fault.message());
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Once it has made room
+//===----------------------------------------------------------------------===//
+
+Error MergedGraph::bindExternals(const Placement &Place) {
+  Error Errors = Error::success();
+  for (auto [Global, Address] : zip_equal(Imported, Place.Imports)) {
+    if (!Address && (Global->IsRequired || Global->RequiredBy))
+      Errors = joinErrors(std::move(Errors), reportNotInExecutor(*Global));
+    else if (Symbol *InGraph = Globals[Global->Id];
+             InGraph && InGraph->isExternal())
+      InGraph->getAddressable().setAddress(ExecutorAddr(Address));
+  }
+  for (Symbol *External : G->external_symbols()) {
+    std::optional<uint64_t> Address =
+        findLoaderSymbol(*External->getName(), Place);
+    if (std::optional<uint64_t> Offset =
+            Places.findSymbol(*External->getName()))
+      Address = Place.Image + *Offset;
+    if (Address)
+      External->getAddressable().setAddress(ExecutorAddr(*Address));
+  }
+  return Errors;
+}
+
+Error MergedGraph::applyFixups(Block &B) {
+  for (const Edge &E : B.edges()) {
+    if (!E.isRelocation())
+      continue;
+    if (E.getKind() == x86_64::Delta64FromGOT)
+      return make_error<ReferenceError>(B, E.getOffset(),
+                                        "an offset from _GLOBAL_OFFSET_TABLE_ "
+                                        "is used, but its address never is");
+    if (!errorToBool(x86_64::applyFixup(*G, B, E, nullptr)))
+      continue;
+    auto Global = find(Globals, &E.getTarget());
+    std::string Name =
+        Global == Globals.end()
+            ? "a local symbol"
+            : displayName(Names.symbols()[Global - Globals.begin()].Name);
+    return make_error<ReferenceError>(
+        B, E.getOffset(),
+        Name + " is out of range of the code that refers to it; rebuild with "
+               "-fPIC, "
+               "and with -mcmodel=medium if there is more than 2 GiB of data");
+  }
+  return Error::success();
+}
+
+Expected<std::vector<ProgramImage::Content>>
+MergedGraph::fixUp(const Placement &Place) {
+  if (Place.Image % Plan.Alignment)
+    return makeError("the executor's C library can't align a program to " +
+                     Twine(Plan.Alignment) + " bytes; that takes glibc 2.35");
+  if (Error Err = bindExternals(Place))
+    return Err;
+  for (Block *B : G->blocks())
+    B->setAddress(B->getAddress() + Place.Image);
+  ThreadLocals.place(Place.ThreadLocalOffset);
+  resolveOffsetsFromTable(*G);
+
+  uint64_t Total = 0;
+  for (const Layout::Run &Run : Places.Runs)
+    Total += Run.Size;
+  // One system call is much cheaper than a fault on every page.
+  if (Error Err = Mapping::create(Total, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_POPULATE)
+                      .moveInto(Output))
+    return Err;
+
+  std::vector<Content> Contents;
+  char *Next = Output.base();
+  for (const Layout::Run &Run : Places.Runs) {
+    uint64_t Address = Place.Image + Run.Offset;
+    for (Block *B : Run.Blocks) {
+      MutableArrayRef<char> Copy(Next + (B->getAddress().getValue() - Address),
+                                 B->getSize());
+      copy(B->getContent(), Copy.begin());
+      B->setMutableContent(Copy);
+      if (Error Err = applyFixups(*B))
+        return locate(std::move(Err));
+    }
+    Contents.push_back({Address, {Next, Run.Size}});
+    Next += Run.Size;
+  }
+  return Contents;
+}
+
+void MergedGraph::forEachObject(
+    function_ref<void(MemoryBufferRef, ArrayRef<PlacedSection>)> Visit) const {
+  std::vector<PlacedSection> Sections;
+  for (const ObjectInGraph &Object : Objects) {
+    Sections.clear();
+    Object.forEachPlacedSection([&](uint32_t Index, const Block &B) {
+      Sections.push_back({Index, B.getAddress().getValue(), B.getSize()});
+    });
+    Visit(Object.File->buffer(), Sections);
+  }
+}
+
+} // namespace outboard

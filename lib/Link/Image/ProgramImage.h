@@ -1,0 +1,50 @@
+//===- ProgramImage.h - A whole program, linked -----------------*- C++ -*-===//
+///
+/// \file
+/// Merges the objects that resolution chose into one graph, runs the passes and
+/// lays it out. All that needs no executor, and finds nearly every error. What
+/// remains, once an executor has made room, is to apply the fix-ups.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_LINK_IMAGE_PROGRAMIMAGE_H
+#define OUTBOARD_LINK_IMAGE_PROGRAMIMAGE_H
+
+#include "Link/Image/ImagePlan.h"
+
+namespace outboard {
+
+class ProgramImage {
+public:
+  struct Content {
+    uint64_t Address;
+    llvm::ArrayRef<char> Bytes;
+  };
+
+  struct PlacedSection {
+    uint32_t Index;
+    uint64_t Address;
+    uint64_t Size;
+  };
+
+  static llvm::Expected<std::unique_ptr<ProgramImage>>
+  link(const LinkOptions &Options);
+  virtual ~ProgramImage() = default;
+
+  virtual const ImagePlan &plan() const = 0;
+
+  /// Gives what must be written to the executor; the rest of the image is zero.
+  /// The bytes last as long as the image. Call it once.
+  virtual llvm::Expected<std::vector<Content>>
+  fixUp(const Placement &Place) = 0;
+
+  /// After fixUp(), visits each object with the addresses of its sections.
+  virtual void
+  forEachObject(llvm::function_ref<void(llvm::MemoryBufferRef,
+                                        llvm::ArrayRef<PlacedSection>)>
+                    Visit) const = 0;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_LINK_IMAGE_PROGRAMIMAGE_H

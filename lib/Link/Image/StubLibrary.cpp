@@ -1,0 +1,277 @@
+//===- StubLibrary.cpp - Telling the loader about a program ---------------===//
+
+#include "Link/Image/StubLibrary.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/ELF.h"
+
+using namespace llvm;
+using namespace llvm::ELF;
+using object::hashSysV;
+using orc::MemProt;
+
+namespace outboard {
+
+namespace {
+/// Elf64_Verneed: a library, which its versions follow.
+struct VersionedLibrary {
+  uint16_t Revision, VersionCount;
+  uint32_t Name, ToFirstVersion, ToNext = 0;
+};
+
+/// Elf64_Vernaux.
+struct NeededVersion {
+  uint32_t Hash;
+  uint16_t Flags, Number;
+  uint32_t Name, ToNext;
+};
+
+/// Writes the file, which is one segment, mapped from offset 0. Each table
+/// follows those that it points to, except that the exports' values are known
+/// only when the size of the whole is.
+class StubWriter {
+public:
+  StubWriter(const ImagePlan &Plan, std::string &File)
+      : Plan(Plan), File(File) {}
+
+  void write(uint64_t Constructor);
+
+  uint64_t ImageOffset = 0;
+  uint64_t DynamicOffset = 0;
+
+private:
+  template <typename T> uint64_t append(ArrayRef<T> Records) {
+    File.resize(alignTo(File.size(), 8));
+    uint64_t Offset = File.size();
+    File.append(reinterpret_cast<const char *>(Records.data()),
+                Records.size() * sizeof(T));
+    return Offset;
+  }
+  template <typename T> void overwrite(uint64_t Offset, ArrayRef<T> Records) {
+    std::memcpy(File.data() + Offset, Records.data(),
+                Records.size() * sizeof(T));
+  }
+  void addDynamic(int64_t Tag, uint64_t Value) {
+    Dynamic.push_back({Tag, {Value}});
+  }
+  uint32_t addString(StringRef Text);
+
+  void addLibraries();
+  void addSymbols();
+  void addHashTable();
+  void addVersions();
+  void addRelocations();
+  std::vector<Elf64_Phdr> programHeaders() const;
+  void writeHeaders();
+
+  const ImagePlan &Plan;
+  std::string &File;
+  std::string Strings = std::string(1, '\0');
+  /// The null symbol, the imports, and the exports.
+  std::vector<Elf64_Sym> Symbols;
+  std::vector<Elf64_Dyn> Dynamic;
+};
+} // namespace
+
+uint32_t StubWriter::addString(StringRef Text) {
+  uint32_t Offset = Strings.size();
+  Strings.append(Text).push_back('\0');
+  return Offset;
+}
+
+void StubWriter::addLibraries() {
+  SetVector<StringRef> Directories;
+  for (const NeededLibrary &Library : Plan.Libraries) {
+    addDynamic(DT_NEEDED, addString(Library.Name));
+    if (!Library.Directory.empty())
+      Directories.insert(Library.Directory);
+  }
+  if (!Directories.empty())
+    addDynamic(DT_RUNPATH, addString(join(Directories, ":")));
+}
+
+void StubWriter::addSymbols() {
+  Symbols.reserve(1 + Plan.Imports.size() + Plan.Exports.size());
+  Symbols.emplace_back();
+  for (const Import &Wanted : Plan.Imports) {
+    Elf64_Sym &Symbol = Symbols.emplace_back();
+    Symbol.st_name = addString(Wanted.Name);
+    // Weak, so that the controller can report all that are missing at once.
+    Symbol.setBindingAndType(STB_WEAK,
+                             Wanted.IsThreadLocal ? STT_TLS : STT_NOTYPE);
+  }
+  for (const Export &Offered : Plan.Exports) {
+    Elf64_Sym &Symbol = Symbols.emplace_back();
+    Symbol.st_name = addString(Offered.Name);
+    Symbol.setBindingAndType(STB_GLOBAL, Offered.Type);
+    // There are no sections, but any index other than 0 means "defined".
+    Symbol.st_shndx = Offered.IsAbsolute ? SHN_ABS : 1;
+    Symbol.st_value = Offered.Value;
+    Symbol.st_size = Offered.Size;
+  }
+}
+
+void StubWriter::addHashTable() {
+  // The number of buckets, the number of chain links, and then both.
+  uint32_t BucketCount = Plan.Exports.size() | 1;
+  std::vector<uint32_t> Table(2 + BucketCount + Symbols.size());
+  Table[0] = BucketCount;
+  Table[1] = Symbols.size();
+  uint32_t Index = 1 + Plan.Imports.size();
+  for (const Export &Offered : Plan.Exports) {
+    uint32_t &Bucket = Table[2 + hashSysV(Offered.Name) % BucketCount];
+    Table[2 + BucketCount + Index] = std::exchange(Bucket, Index);
+    ++Index;
+  }
+  addDynamic(DT_HASH, append<uint32_t>(Table));
+}
+
+void StubWriter::addVersions() {
+  MapVector<const NeededLibrary *, MapVector<StringRef, uint16_t>> Needs;
+  std::vector<uint16_t> Numbers(Symbols.size(), VER_NDX_GLOBAL);
+  uint16_t LastNumber = VER_NDX_GLOBAL;
+  for (auto [Index, Wanted] : enumerate(Plan.Imports)) {
+    if (Wanted.Version.empty())
+      continue;
+    uint16_t &Number = Needs[Wanted.Library][Wanted.Version];
+    if (!Number)
+      Number = ++LastNumber;
+    Numbers[1 + Index] = Number;
+  }
+  if (Needs.empty())
+    return;
+  addDynamic(DT_VERSYM, append<uint16_t>(Numbers));
+  addDynamic(DT_VERNEEDNUM, Needs.size());
+
+  // Two levels of linked list, whose nodes are all the same size.
+  constexpr uint32_t NodeSize = sizeof(VersionedLibrary);
+  for (auto &[Library, Versions] : Needs) {
+    VersionedLibrary Need = {VER_NEED_CURRENT, uint16_t(Versions.size()),
+                             addString(Library->Name), NodeSize};
+    if (Library != Needs.back().first)
+      Need.ToNext = NodeSize * (1 + Versions.size());
+    uint64_t Offset = append<VersionedLibrary>(Need);
+    if (Library == Needs.front().first)
+      addDynamic(DT_VERNEED, Offset);
+    for (auto [Version, Number] : Versions)
+      append<NeededVersion>(
+          NeededVersion{hashSysV(Version), 0, Number, addString(Version),
+                        Number == Versions.back().second ? 0 : NodeSize});
+  }
+}
+
+void StubWriter::addRelocations() {
+  std::vector<Elf64_Rela> Relocations;
+  auto Add = [&](uint32_t Symbol, bool IsThreadLocal) {
+    Elf64_Rela &Relocation = Relocations.emplace_back();
+    Relocation.r_offset = append<uint64_t>(uint64_t(0));
+    Relocation.setSymbolAndType(Symbol, IsThreadLocal ? R_X86_64_TPOFF64
+                                                      : R_X86_64_GLOB_DAT);
+  };
+  for (auto [Index, Wanted] : enumerate(Plan.Imports))
+    Add(1 + Index, Wanted.IsThreadLocal);
+  if (Plan.ThreadLocalSize)
+    Add(0, true);
+  addDynamic(DT_RELA, append<Elf64_Rela>(Relocations));
+  addDynamic(DT_RELASZ, Relocations.size() * sizeof(Elf64_Rela));
+  addDynamic(DT_RELAENT, sizeof(Elf64_Rela));
+}
+
+static uint32_t flagsOf(MemProt Protection) {
+  auto Flag = [&](MemProt Bit, uint32_t Value) {
+    return (Protection & Bit) == Bit ? Value : 0;
+  };
+  return PF_R | Flag(MemProt::Write, PF_W) | Flag(MemProt::Exec, PF_X);
+}
+
+std::vector<Elf64_Phdr> StubWriter::programHeaders() const {
+  std::vector<Elf64_Phdr> Headers;
+  auto Add = [&](uint32_t Type, uint32_t Flags, uint64_t Address,
+                 uint64_t FileSize, uint64_t MemorySize, uint64_t Alignment) {
+    uint64_t Offset = Address < ImageOffset ? Address : 0;
+    Headers.push_back({Type, Flags, Offset, Address, Address, FileSize,
+                       MemorySize, Alignment});
+  };
+  Add(PT_LOAD, PF_R | PF_W, 0, File.size(), File.size(), Plan.Alignment);
+  for (const Segment &Part : Plan.Segments)
+    Add(PT_LOAD, flagsOf(Part.Protection), ImageOffset + Part.Offset, 0,
+        Part.Size, Segment::PageSize);
+  uint64_t DynamicSize = Dynamic.size() * sizeof(Elf64_Dyn);
+  Add(PT_DYNAMIC, PF_R | PF_W, DynamicOffset, DynamicSize, DynamicSize, 8);
+  Add(PT_GNU_EH_FRAME, PF_R, ImageOffset + Plan.FrameIndex.Offset, 0,
+      Plan.FrameIndex.Size, 4);
+  Add(PT_GNU_STACK,
+      Plan.NeedsExecutableStack ? PF_R | PF_W | PF_X : PF_R | PF_W, 0, 0, 0,
+      16);
+  if (Plan.ThreadLocalSize)
+    Add(PT_TLS, PF_R, ImageOffset + Plan.ThreadLocalImage.Offset,
+        Plan.ThreadLocalImage.Size, Plan.ThreadLocalSize,
+        Plan.ThreadLocalAlignment);
+  return Headers;
+}
+
+void StubWriter::writeHeaders() {
+  std::vector<Elf64_Phdr> Headers = programHeaders();
+  Elf64_Ehdr Header = {};
+  copy(StringRef(ElfMagic), Header.e_ident);
+  Header.e_ident[EI_CLASS] = ELFCLASS64;
+  Header.e_ident[EI_DATA] = ELFDATA2LSB;
+  Header.e_ident[EI_VERSION] = Header.e_version = EV_CURRENT;
+  Header.e_type = ET_DYN;
+  Header.e_machine = EM_X86_64;
+  Header.e_ehsize = Header.e_phoff = sizeof(Header);
+  Header.e_phentsize = sizeof(Elf64_Phdr);
+  Header.e_phnum = Headers.size();
+  overwrite<Elf64_Ehdr>(0, Header);
+  overwrite<Elf64_Phdr>(sizeof(Header), Headers);
+}
+
+void StubWriter::write(uint64_t Constructor) {
+  File.resize(sizeof(Elf64_Ehdr) +
+              programHeaders().size() * sizeof(Elf64_Phdr));
+  addLibraries();
+  addSymbols();
+  addHashTable();
+  addVersions();
+  addRelocations();
+  addDynamic(DT_INIT_ARRAY, append<uint64_t>(Constructor));
+  addDynamic(DT_INIT_ARRAYSZ, sizeof(Constructor));
+  addDynamic(DT_FLAGS_1, DF_1_INITFIRST | DF_1_NODELETE);
+
+  uint64_t SymbolsOffset = append<Elf64_Sym>(Symbols);
+  addDynamic(DT_SYMTAB, SymbolsOffset);
+  addDynamic(DT_SYMENT, sizeof(Elf64_Sym));
+  addDynamic(DT_STRTAB, append<char>({Strings.data(), Strings.size()}));
+  addDynamic(DT_STRSZ, Strings.size());
+  addDynamic(DT_NULL, 0);
+  DynamicOffset = append<Elf64_Dyn>(Dynamic);
+
+  ImageOffset = alignTo(File.size(), Plan.Alignment);
+  for (Elf64_Sym &Symbol : Symbols)
+    if (Symbol.st_shndx != SHN_UNDEF && Symbol.st_shndx != SHN_ABS &&
+        Symbol.getType() != STT_TLS)
+      Symbol.st_value += ImageOffset;
+  overwrite<Elf64_Sym>(SymbolsOffset, Symbols);
+  writeHeaders();
+}
+
+StubLibrary::StubLibrary(const ImagePlan &Plan, uint64_t Constructor)
+    : ImportCount(Plan.Imports.size()), HasThreadLocals(Plan.ThreadLocalSize) {
+  StubWriter Writer(Plan, Bytes);
+  Writer.write(Constructor);
+  ImageOffset = Writer.ImageOffset;
+  DynamicOffset = Writer.DynamicOffset;
+}
+
+std::optional<Placement>
+StubLibrary::placement(uint64_t Base, ArrayRef<uint64_t> Relocated) const {
+  if (Relocated.size() != ImportCount + HasThreadLocals)
+    return std::nullopt;
+  return Placement{Base + ImageOffset, Base, Base + DynamicOffset,
+                   HasThreadLocals ? int64_t(Relocated.back()) : 0,
+                   Relocated.take_front(ImportCount)};
+}
+
+} // namespace outboard

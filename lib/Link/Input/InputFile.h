@@ -1,0 +1,46 @@
+//===- InputFile.h - Opening and recognising inputs -------------*- C++ -*-===//
+///
+/// \file
+/// Inputs are told apart by their contents, never by their names.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_LINK_INPUT_INPUTFILE_H
+#define OUTBOARD_LINK_INPUT_INPUTFILE_H
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <deque>
+#include <memory>
+#include <string>
+
+namespace outboard {
+
+enum class InputKind { Object, SharedLibrary, Archive, Text };
+
+/// Fails for a file that can't take part in a link, saying what it is instead.
+llvm::Expected<InputKind> identifyInput(llvm::MemoryBufferRef File);
+
+/// Gives "<name of File>: <Cause>".
+llvm::Error inputError(llvm::MemoryBufferRef File, const llvm::Twine &Cause);
+
+/// Owns the bytes of every file of a link. Everything that is parsed from them
+/// points into them.
+class FileStore {
+public:
+  /// Reads each path once. The result's identifier is the path.
+  llvm::Expected<llvm::MemoryBufferRef> open(llvm::StringRef Path);
+
+  /// Gives a string that lasts as long as the store.
+  llvm::StringRef save(const llvm::Twine &Text);
+
+private:
+  llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> Files;
+  std::deque<std::string> Strings;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_LINK_INPUT_INPUTFILE_H

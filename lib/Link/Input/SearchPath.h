@@ -1,0 +1,48 @@
+//===- SearchPath.h - Where libraries are -----------------------*- C++ -*-===//
+///
+/// \file
+/// The directories that g++ and GNU ld search, worked out without running
+/// either: starting g++ takes as long as a whole small link.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_LINK_INPUT_SEARCHPATH_H
+#define OUTBOARD_LINK_INPUT_SEARCHPATH_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace outboard {
+
+class SearchPath {
+public:
+  /// Directories come first, then GCC's own, the system's and $LIBRARY_PATH.
+  explicit SearchPath(llvm::ArrayRef<std::string> Directories);
+
+  void append(std::string Directory);
+  llvm::ArrayRef<std::string> directories() const { return Directories; }
+
+  /// Finds what -lName means.
+  std::optional<std::string> findLibrary(llvm::StringRef Name) const;
+  std::optional<std::string> findFile(llvm::StringRef FileName) const;
+
+private:
+  std::optional<std::string>
+  findFirst(llvm::ArrayRef<std::string> FileNames) const;
+
+  std::vector<std::string> Directories;
+};
+
+/// Whether the dynamic loader finds libraries in Directory without being told.
+bool isSystemDirectory(llvm::StringRef Directory);
+
+/// Finds a compiler-rt library, such as "profile", of the newest clang.
+std::optional<std::string> findClangRuntime(llvm::StringRef Name);
+
+} // namespace outboard
+
+#endif // OUTBOARD_LINK_INPUT_SEARCHPATH_H

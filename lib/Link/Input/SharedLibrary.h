@@ -1,0 +1,98 @@
+//===- SharedLibrary.h - A shared library's symbols -------------*- C++ -*-===//
+///
+/// \file
+/// libc and libstdc++ define 9,000 symbols and a small program uses five, so
+/// nothing is loaded: each name is looked up through the library's own hash
+/// table, as the dynamic loader would.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_LINK_INPUT_SHAREDLIBRARY_H
+#define OUTBOARD_LINK_INPUT_SHAREDLIBRARY_H
+
+#include "Link/Input/ELFFile.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <memory>
+#include <vector>
+
+namespace outboard {
+
+class SharedLibrary : public ELFFile {
+public:
+  struct Definition {
+    const ELFSymbol *Symbol;
+    /// Empty if the symbol has no version.
+    llvm::StringRef Version;
+  };
+
+  /// "name" or "name@version", hashed once for any number of libraries.
+  struct Query {
+    Query(llvm::StringRef VersionedName);
+
+    llvm::StringRef Name;
+    llvm::StringRef Version;
+    uint32_t Hash;
+  };
+
+  /// The library points into File, which must outlive it.
+  static llvm::Expected<std::unique_ptr<SharedLibrary>>
+  parse(llvm::MemoryBufferRef File);
+
+  /// Empty if the library has none.
+  llvm::StringRef soname() const { return Soname; }
+
+  /// Whether it is loaded before any program is, as libc and libstdc++ are.
+  bool isInEveryExecutor() const;
+
+  /// The libraries that the loader brings in with this one.
+  llvm::ArrayRef<llvm::StringRef> dependencies() const { return Dependencies; }
+
+  /// The most static thread-local storage that loading the library can take.
+  uint64_t threadLocalBytes() const { return ThreadLocalBytes; }
+
+  /// With no version, finds the default one.
+  std::optional<Definition> find(const Query &Wanted) const;
+
+  void forEachDefinition(llvm::function_ref<void(llvm::StringRef)> Visit) const;
+
+  /// Visits what the library expects somebody to define. A reference with a
+  /// version is left out, since it names the library that does.
+  void forEachOpenReference(
+      llvm::function_ref<void(llvm::StringRef, const ELFSymbol &)> Visit) const;
+
+private:
+  using ELFFile::ELFFile;
+
+  llvm::Error readDynamicSection();
+  llvm::Error readSymbols();
+  llvm::Error readHashTable();
+  llvm::Error readVersionNames();
+  void measureThreadLocals();
+  uint16_t versionOf(uint32_t Index) const;
+  std::optional<Definition> match(uint32_t Index, llvm::StringRef Name,
+                                  llvm::StringRef Version) const;
+
+  llvm::StringRef Soname;
+  std::vector<llvm::StringRef> Dependencies;
+  uint64_t ThreadLocalBytes = 0;
+
+  StringTable Names;
+  llvm::ArrayRef<ELFSymbol> Symbols;
+  llvm::ArrayRef<llvm::object::ELF64LE::Half> Versions;
+  std::vector<llvm::StringRef> VersionNames;
+
+  // The GNU hash table covers the symbols from FirstHashed on.
+  uint32_t FirstHashed = 0;
+  llvm::ArrayRef<llvm::support::ulittle64_t> BloomFilter;
+  llvm::ArrayRef<ELFWord> Buckets;
+  llvm::ArrayRef<ELFWord> Chains;
+  /// Stands in for the table in a library that has none.
+  llvm::DenseMap<llvm::StringRef, llvm::SmallVector<uint32_t, 1>> ByName;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_LINK_INPUT_SHAREDLIBRARY_H

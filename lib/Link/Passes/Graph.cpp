@@ -1,0 +1,50 @@
+//===- Graph.cpp - What Outboard's LinkGraphs have in common --------------===//
+
+#include "Link/Passes/Graph.h"
+
+using namespace llvm;
+using namespace llvm::jitlink;
+
+namespace outboard {
+
+char ReferenceError::ID;
+
+void ReferenceError::log(raw_ostream &OS) const {
+  OS << Cause << "\n>>> referenced in " << SectionName;
+}
+
+std::error_code ReferenceError::convertToErrorCode() const {
+  return inconvertibleErrorCode();
+}
+
+std::unique_ptr<LinkGraph>
+createGraph(StringRef Name, std::shared_ptr<orc::SymbolStringPool> Names) {
+  return std::make_unique<LinkGraph>(
+      Name.str(), std::move(Names), Triple("x86_64-unknown-linux-gnu"),
+      SubtargetFeatures(), x86_64::getEdgeKindName);
+}
+
+Section &getSection(LinkGraph &G, StringRef Name, orc::MemProt Protection) {
+  Section *Found = G.findSectionByName(Name);
+  if (!Found)
+    return G.createSection(G.allocateName(Name), Protection);
+  Found->setMemProt(Found->getMemProt() | Protection);
+  return *Found;
+}
+
+std::vector<Block *> blocksInOrder(const Section &Section) {
+  // Sorting through the pointers would miss the cache at every comparison.
+  std::vector<std::pair<orc::ExecutorAddr, Block *>> Keyed;
+  Keyed.reserve(Section.blocks_size());
+  for (Block *B : Section.blocks())
+    Keyed.emplace_back(B->getAddress(), B);
+  std::sort(Keyed.begin(), Keyed.end(), less_first());
+  auto Blocks = make_second_range(Keyed);
+  return {Blocks.begin(), Blocks.end()};
+}
+
+bool isLarge(const Section &Section) {
+  return is_contained({".lbss", ".ldata", ".lrodata"}, Section.getName());
+}
+
+} // namespace outboard

@@ -1,0 +1,91 @@
+//===- Graph.h - What Outboard's LinkGraphs have in common ------*- C++ -*-===//
+///
+/// \file
+/// The conventions between GraphBuilder, which makes a graph, and the passes.
+///
+/// Until layout, a block's address only says where it stands in its section.
+/// The "address" of a thread-local variable is its offset from the thread
+/// pointer, so whoever resolves such an external symbol must give that.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_LINK_PASSES_GRAPH_H
+#define OUTBOARD_LINK_PASSES_GRAPH_H
+
+#include "llvm/ExecutionEngine/JITLink/x86_64.h"
+
+namespace outboard {
+
+namespace jitlink = llvm::jitlink;
+namespace x86_64 = llvm::jitlink::x86_64;
+
+/// Edges that relaxThreadLocalAccess() replaces, with the addends that their
+/// relocations had.
+enum ThreadLocalEdge : jitlink::Edge::Kind {
+  GeneralDynamic = x86_64::FirstPlatformRelocation,
+  LocalDynamic,
+  InitialExec,
+  LocalExec32,
+  LocalExec64,
+  TLSDescriptor,
+  TLSDescriptorCall,
+};
+
+/// Marks a symbol that is the resolver of an indirect function.
+constexpr jitlink::TargetFlagsType IsIndirectFunction = 1;
+
+/// Output sections that the passes give a meaning to.
+namespace section {
+constexpr llvm::StringRef ThreadData = ".tdata";
+constexpr llvm::StringRef ThreadZeroFill = ".tbss";
+constexpr llvm::StringRef PreinitArray = ".preinit_array";
+constexpr llvm::StringRef InitArray = ".init_array";
+constexpr llvm::StringRef FiniArray = ".fini_array";
+constexpr llvm::StringRef Frames = ".eh_frame";
+/// Holds _GLOBAL_OFFSET_TABLE_, which is only an origin for offsets.
+constexpr llvm::StringRef OffsetOrigin = ".got.origin";
+/// Pointers to resolvers, each of which must be replaced by what it returns
+/// before any other code runs.
+constexpr llvm::StringRef IndirectSlots = ".got.ifunc";
+} // namespace section
+
+/// A fault in one reference. Whoever knows which object the block came from can
+/// say where it is in the user's terms.
+class ReferenceError : public llvm::ErrorInfo<ReferenceError> {
+public:
+  static char ID;
+
+  ReferenceError(const jitlink::Block &Place, uint64_t Offset,
+                 const llvm::Twine &Cause)
+      : Place(&Place), Offset(Offset), Cause(Cause.str()),
+        SectionName(Place.getSection().getName()) {}
+
+  void log(llvm::raw_ostream &OS) const override;
+  std::error_code convertToErrorCode() const override;
+
+  /// Dangles once the graph is gone.
+  const jitlink::Block *Place;
+  uint64_t Offset;
+  std::string Cause;
+
+private:
+  std::string SectionName;
+};
+
+std::unique_ptr<jitlink::LinkGraph>
+createGraph(llvm::StringRef Name,
+            std::shared_ptr<llvm::orc::SymbolStringPool> Names);
+
+/// Finds or creates a section, and makes sure that it allows Protection.
+jitlink::Section &getSection(jitlink::LinkGraph &G, llvm::StringRef Name,
+                             llvm::orc::MemProt Protection);
+
+std::vector<jitlink::Block *> blocksInOrder(const jitlink::Section &Section);
+
+/// Whether a section is of the medium or large code model, and so may be out of
+/// the reach of 32-bit offsets.
+bool isLarge(const jitlink::Section &Section);
+
+} // namespace outboard
+
+#endif // OUTBOARD_LINK_PASSES_GRAPH_H

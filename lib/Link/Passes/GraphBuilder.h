@@ -1,0 +1,94 @@
+//===- GraphBuilder.h - From ELF objects to one LinkGraph -------*- C++ -*-===//
+///
+/// \file
+/// JITLink's own reader makes one graph for each object, and rejects absolute
+/// symbols, internal visibility and most thread-local relocations. This one
+/// adds any number of objects to one graph: an input section becomes a block,
+/// in the output section that GNU ld would choose.
+///
+/// It doesn't resolve names. Between addSections() and addRelocations(), the
+/// caller says what each global symbol stands for.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_LINK_PASSES_GRAPHBUILDER_H
+#define OUTBOARD_LINK_PASSES_GRAPHBUILDER_H
+
+#include "Link/Passes/EHFrameSection.h"
+#include "Link/Passes/Graph.h"
+
+namespace outboard {
+
+/// What has become of one object's sections and symbols.
+struct ObjectInGraph {
+  const ObjectFile *File = nullptr;
+  /// By section index. Null for a section that is not loaded.
+  std::vector<jitlink::Block *> Blocks;
+  /// By symbol index. A local symbol is made only if something refers to it.
+  std::vector<jitlink::Symbol *> Symbols;
+  /// By section index, for each .eh_frame.
+  llvm::SmallVector<std::pair<uint32_t, FrameRecords>, 1> Frames;
+
+  /// Visits each section that has an address of its own, which a thread-local
+  /// one has not.
+  void forEachPlacedSection(
+      llvm::function_ref<void(uint32_t, const jitlink::Block &)> Visit) const;
+};
+
+class GraphBuilder {
+public:
+  explicit GraphBuilder(jitlink::LinkGraph &G) : G(G) {}
+
+  /// File must outlive the graph, which points into its bytes.
+  llvm::Expected<ObjectInGraph> addSections(const ObjectFile &File,
+                                            const llvm::BitVector &Discarded);
+
+  /// Makes a nameless graph symbol for a definition that is not common.
+  llvm::Expected<jitlink::Symbol *> define(const ObjectInGraph &Object,
+                                           uint32_t Index);
+
+  /// The same for a common symbol, which gets a block of its own.
+  jitlink::Symbol &defineCommon(const ObjectInGraph &Object, uint32_t Index,
+                                uint64_t Alignment);
+
+  /// Null unless Name is one that the psABI has the linker define.
+  jitlink::Symbol *findReserved(llvm::StringRef Name);
+
+  /// Object.Symbols must have all its global symbols by now.
+  llvm::Error addRelocations(ObjectInGraph &Object);
+
+private:
+  llvm::orc::ExecutorAddr nextAddress(uint64_t Size, uint64_t Alignment);
+  llvm::Error addRelocation(ObjectInGraph &Object, uint32_t Section,
+                            const FrameRecords *Frames,
+                            const ELFRelocation &Relocation);
+  llvm::Error findTarget(ObjectInGraph &Object, uint32_t Index,
+                         jitlink::Symbol *&Target, int64_t &Addend);
+  jitlink::Symbol *findEqualString(const ObjectInGraph &Object,
+                                   uint32_t Section, uint64_t &Offset);
+  jitlink::Symbol &offsetOrigin();
+
+  jitlink::LinkGraph &G;
+  uint64_t NextAddress = 4096;
+  jitlink::Symbol *OffsetOrigin = nullptr;
+  /// The first copy of each mergeable string, by alignment and contents.
+  llvm::DenseMap<std::pair<uint64_t, llvm::StringRef>, jitlink::Symbol *>
+      Strings;
+};
+
+/// A graph of one object, for a JIT that resolves symbols by itself.
+struct ObjectGraph {
+  std::unique_ptr<ObjectFile> File;
+  std::unique_ptr<jitlink::LinkGraph> Graph;
+  ObjectInGraph Contents;
+};
+
+/// Global symbols get their names, undefined ones are external, and common and
+/// COMDAT ones are weak. Every symbol is live. Bytes must outlive the graph.
+llvm::Expected<ObjectGraph>
+readObjectGraph(llvm::MemoryBufferRef Bytes,
+                std::shared_ptr<llvm::orc::SymbolStringPool> Names);
+
+} // namespace outboard
+
+#endif // OUTBOARD_LINK_PASSES_GRAPHBUILDER_H

@@ -1,0 +1,87 @@
+//===- Resolution.h - Choosing what a program is made of --------*- C++ -*-===//
+///
+/// \file
+/// Walks the inputs as `g++ inputs...` has GNU ld walk them, and ends with the
+/// objects, the shared libraries and a definition for each name. No address is
+/// chosen and no executor is needed.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_LINK_RESOLVE_RESOLUTION_H
+#define OUTBOARD_LINK_RESOLVE_RESOLUTION_H
+
+#include "Link/Input/LinkOptions.h"
+#include "Link/Input/SearchPath.h"
+#include "Link/Resolve/ArchiveSearch.h"
+
+namespace outboard {
+
+/// How the dynamic loader is told about a shared library.
+struct NeededLibrary {
+  const SharedLibrary *Library;
+  /// A soname, or an absolute path.
+  std::string Name;
+  /// Where the soname is, if the loader wouldn't look there by itself.
+  std::string Directory;
+};
+
+class Resolution {
+public:
+  /// Fails for inputs that can't be read. Symbols that are missing or defined
+  /// twice are recorded instead, to be reported together.
+  static llvm::Expected<std::unique_ptr<Resolution>>
+  create(const LinkOptions &Options);
+
+  const SymbolTable &symbols() const { return Symbols; }
+  const GlobalSymbol &entry() const { return *Entry; }
+
+  /// In search order.
+  llvm::ArrayRef<NeededLibrary> neededLibraries() const { return Needed; }
+
+  /// The archives that were searched, in order.
+  const std::deque<ArchiveSearch> &archives() const { return Archives; }
+
+  /// The names for which the program, or a library that it names, replaces a
+  /// definition in one of the libraries that every executor has loaded already.
+  std::vector<llvm::StringRef> overrides() const;
+
+private:
+  /// What a group goes back to.
+  struct Group {
+    std::vector<ArchiveSearch *> Archives;
+    std::vector<const SharedLibrary *> Libraries;
+  };
+
+  explicit Resolution(const LinkOptions &Options)
+      : Search(Options.LibraryDirectories) {}
+
+  llvm::Error addInputs(llvm::ArrayRef<LinkInput> Inputs);
+  llvm::Error addInput(const LinkInput &Input);
+  llvm::Error addFile(llvm::StringRef Path);
+  llvm::Error addArchive(llvm::MemoryBufferRef File);
+  llvm::Error addSharedLibrary(llvm::MemoryBufferRef File);
+  llvm::Error addScript(llvm::MemoryBufferRef File);
+  llvm::Error endGroup();
+  llvm::Error addCoverageRuntimes();
+  llvm::Error addDefaultLibraries();
+  void keepIfUseful(const SharedLibrary &Library);
+  void keepLateLibraries();
+  bool isKept(const SharedLibrary &Library) const;
+
+  FileStore Files;
+  SearchPath Search;
+  SymbolTable Symbols;
+  const GlobalSymbol *Entry = nullptr;
+  std::deque<ArchiveSearch> Archives;
+  /// Every shared library on the command line, needed or not, once each.
+  std::vector<std::unique_ptr<SharedLibrary>> Libraries;
+  std::vector<NeededLibrary> Needed;
+
+  std::vector<Group> OpenGroups;
+  bool WholeArchive = false;
+  unsigned ScriptDepth = 0;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_LINK_RESOLVE_RESOLUTION_H

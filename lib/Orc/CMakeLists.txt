@@ -1,0 +1,16 @@
+outboard_add_module(Orc
+  SOURCES
+    Call.cpp
+    DSOHandle.cpp
+    Initializers.cpp
+    LLJIT.cpp
+    LazyCalls.cpp
+    LinkingLayer.cpp
+    MemoryAccess.cpp
+    MemoryManager.cpp
+    ObjectLink.cpp
+    RemoteExecutor.cpp
+    RuntimeServices.cpp
+    SharedBuffer.cpp
+  USES Controller Link
+  LLVM OrcJIT JITLink)

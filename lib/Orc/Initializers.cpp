@@ -1,0 +1,198 @@
+//===- Initializers.cpp - Which constructors and destructors are due ------===//
+
+#include "Orc/Initializers.h"
+#include "Protocol/Services.h"
+
+using namespace llvm;
+using namespace llvm::orc;
+
+namespace outboard {
+
+using Slots = std::vector<ObjectTables::Slot>;
+
+/// A lazy module's code moves, on first use, to a JITDylib that ORC makes.
+static bool holdsLazyCodeOf(const JITDylib &Lazy, const JITDylib &Origin) {
+  StringRef Name = Lazy.getName();
+  return Name.consume_back(".impl") && Name == Origin.getName();
+}
+
+/// A module that moves keeps its place in the order.
+Initializers::ObjectID Initializers::idFor(const JITDylib &JD,
+                                           const SymbolStringPtr &Name) {
+  if (JD.getName().ends_with(".impl"))
+    for (auto &[Origin, State] : Dylibs)
+      if (holdsLazyCodeOf(JD, *Origin) && State.ByName.contains(Name))
+        return State.ByName[Name];
+  return NextID++;
+}
+
+void Initializers::await(JITDylib &JD, ResourceKey Owner,
+                         SymbolStringPtr Name) {
+  std::lock_guard Lock(Mutex);
+  Dylib &State = Dylibs[&JD];
+  ObjectID ID = idFor(JD, Name);
+  State.ByName[Name] = ID;
+  State.ByOwner[Owner].push_back(ID);
+  State.Awaited.insert(ID);
+  State.Objects[ID].Name = std::move(Name);
+}
+
+void Initializers::addLinked(JITDylib &JD, ResourceKey Owner,
+                             const SymbolStringPtr &Name, ObjectTables Tables) {
+  if (Tables.Constructors.empty() && Tables.Destructors.empty() &&
+      !Tables.Handle)
+    return;
+  std::lock_guard Lock(Mutex);
+  Dylib &State = Dylibs[&JD];
+  if (auto Known = State.ByName.find(Name); Known != State.ByName.end()) {
+    State.Objects[Known->second].Tables = std::move(Tables);
+    return;
+  }
+  ObjectID ID = NextID++;
+  State.ByOwner[Owner].push_back(ID);
+  if (!Tables.Constructors.empty())
+    State.Due.insert(ID);
+  State.Objects[ID].Tables = std::move(Tables);
+}
+
+void Initializers::Dylib::erase(ObjectID ID) {
+  if (auto Erased = Objects.extract(ID))
+    ByName.erase(Erased.mapped().Name);
+  Awaited.erase(ID);
+  Due.erase(ID);
+}
+
+void Initializers::remove(JITDylib &JD, ResourceKey Owner) {
+  std::lock_guard Lock(Mutex);
+  Dylib &State = Dylibs[&JD];
+  for (ObjectID ID : State.ByOwner.lookup(Owner))
+    State.erase(ID);
+  State.ByOwner.erase(Owner);
+}
+
+void Initializers::transfer(JITDylib &JD, ResourceKey To, ResourceKey From) {
+  std::lock_guard Lock(Mutex);
+  Dylib &State = Dylibs[&JD];
+  SmallVector<ObjectID, 1> Moved = State.ByOwner.lookup(From);
+  State.ByOwner.erase(From);
+  if (!Moved.empty())
+    State.ByOwner[To].append(Moved);
+}
+
+void Initializers::forget(JITDylib &JD) {
+  std::lock_guard Lock(Mutex);
+  Dylibs.erase(&JD);
+  Roots.erase(&JD);
+}
+
+bool Initializers::linkNext(ArrayRef<JITDylibSP> Order, Error &Errors) {
+  std::unique_lock Lock(Mutex);
+  const auto *Found = find_if(Order, [&](const JITDylibSP &JD) {
+    return !Dylibs[JD.get()].Awaited.empty();
+  });
+  if (Found == Order.end())
+    return false;
+  JITDylib &JD = **Found;
+  ObjectID ID = *Dylibs[&JD].Awaited.begin();
+  SymbolLookupSet Name(Dylibs[&JD].Objects[ID].Name,
+                       SymbolLookupFlags::WeaklyReferencedSymbol);
+  Lock.unlock();
+  // The symbol is ready once all that the constructors need is, too.
+  Error Err = JD.getExecutionSession()
+                  .lookup({{&JD, JITDylibLookupFlags::MatchAllSymbols}},
+                          std::move(Name))
+                  .takeError();
+  Lock.lock();
+  Dylib &State = Dylibs[&JD];
+  if (Err)
+    State.erase(ID);
+  else if (State.Awaited.erase(ID))
+    State.Due.insert(ID);
+  Errors = joinErrors(std::move(Errors), std::move(Err));
+  return true;
+}
+
+/// Puts one JITDylib's slots in the order in which constructors run.
+static std::vector<ExecutorAddr> byPriority(const Slots &Unsorted) {
+  std::multimap<int64_t, ExecutorAddr> Sorted;
+  for (auto [Priority, Address] : Unsorted)
+    Sorted.emplace(Priority, Address);
+  auto Addresses = make_second_range(Sorted);
+  return {Addresses.begin(), Addresses.end()};
+}
+
+Error Initializers::run(StringRef Service, ArrayRef<ExecutorAddr> Addresses) {
+  if (Addresses.empty())
+    return Error::success();
+  return Executor.call<service::AddressListSignature>(Service, Addresses);
+}
+
+Error Initializers::initialize(JITDylib &Root) {
+  // Linking a lazy module may add a JITDylib to the order.
+  Error Errors = Error::success();
+  std::vector<JITDylibSP> Order;
+  do {
+    if (Error Err = Root.getReverseDFSLinkOrder().moveInto(Order))
+      return joinErrors(std::move(Errors), std::move(Err));
+  } while (linkNext(Order, Errors));
+
+  std::vector<ExecutorAddr> Constructors;
+  {
+    std::lock_guard Lock(Mutex);
+    Roots.insert(&Root);
+    for (const JITDylibSP &JD : Order) {
+      Dylib &State = Dylibs[JD.get()];
+      Slots Due;
+      for (ObjectID ID : std::exchange(State.Due, {}))
+        append_range(Due,
+                     std::exchange(State.Objects[ID].Tables.Constructors, {}));
+      append_range(Constructors, byPriority(Due));
+    }
+  }
+  return joinErrors(std::move(Errors),
+                    run(service::RunInitializers, Constructors));
+}
+
+Error Initializers::deinitialize(JITDylib &Root) {
+  std::vector<JITDylibSP> OtherRoots, Order, Needed;
+  {
+    std::lock_guard Lock(Mutex);
+    Roots.erase(&Root);
+    OtherRoots.assign(Roots.begin(), Roots.end());
+  }
+  if (Error Err = Root.getReverseDFSLinkOrder().moveInto(Order))
+    return Err;
+  if (Error Err = JITDylib::getDFSLinkOrder(OtherRoots).moveInto(Needed))
+    return Err;
+  erase_if(Order, [&](const JITDylibSP &JD) {
+    return JD != &Root && !holdsLazyCodeOf(*JD, Root) &&
+           is_contained(Needed, JD);
+  });
+
+  std::vector<ExecutorAddr> Handles, Destructors;
+  {
+    std::lock_guard Lock(Mutex);
+    for (const JITDylibSP &JD : Order) {
+      Slots Due;
+      for (auto &[ID, Each] : Dylibs[JD.get()].Objects) {
+        if (Each.Tables.Handle)
+          Handles.push_back(Each.Tables.Handle);
+        if (Each.Tables.Constructors.empty())
+          append_range(Due, std::exchange(Each.Tables.Destructors, {}));
+      }
+      append_range(Destructors, byPriority(Due));
+    }
+  }
+  std::reverse(Destructors.begin(), Destructors.end());
+
+  if (Error Err = run(service::RunExitHandlers, Handles))
+    return Err;
+  if (Destructors.empty())
+    return Error::success();
+  if (Error Err = run(service::RunInitializers, Destructors))
+    return Err;
+  // A destructor may have registered more.
+  return run(service::RunExitHandlers, Handles);
+}
+
+} // namespace outboard

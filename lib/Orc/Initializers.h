@@ -1,0 +1,91 @@
+//===- Initializers.h - Constructors that are due ---------------*- C++ -*-===//
+///
+/// \file
+/// An object that has constructors passes through three states. It is *awaited*
+/// from when it is added, by its initializer symbol alone; *linked* once it has
+/// been emitted, which brings its tables; and *done* when they have run.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_ORC_INITIALIZERS_H
+#define OUTBOARD_ORC_INITIALIZERS_H
+
+#include "Controller/Session.h"
+
+#include "llvm/ExecutionEngine/Orc/Core.h"
+
+#include <set>
+
+namespace outboard {
+
+/// What one linked object wants run.
+struct ObjectTables {
+  /// Where a pointer to a function is.
+  struct Slot {
+    int64_t Priority;
+    llvm::orc::ExecutorAddr Address;
+  };
+
+  std::vector<Slot> Constructors, Destructors;
+  /// What its exit handlers are registered under, if it can have any.
+  llvm::orc::ExecutorAddr Handle;
+};
+
+/// Thread-safe. Only the first two members use the ExecutionSession, so the
+/// rest may be called under its lock.
+class Initializers {
+public:
+  using JITDylib = llvm::orc::JITDylib;
+  using ResourceKey = llvm::orc::ResourceKey;
+
+  explicit Initializers(Session &Executor) : Executor(Executor) {}
+
+  /// An object that fails to link is reported once, and holds up no other.
+  llvm::Error initialize(JITDylib &Root);
+  llvm::Error deinitialize(JITDylib &Root);
+
+  void await(JITDylib &JD, ResourceKey Owner, llvm::orc::SymbolStringPtr Name);
+  /// \p Name may be null.
+  void addLinked(JITDylib &JD, ResourceKey Owner,
+                 const llvm::orc::SymbolStringPtr &Name, ObjectTables Tables);
+  void remove(JITDylib &JD, ResourceKey Owner);
+  void transfer(JITDylib &JD, ResourceKey To, ResourceKey From);
+  void forget(JITDylib &JD);
+
+private:
+  /// Counts the objects in the order in which they were added.
+  using ObjectID = uint64_t;
+
+  struct Object {
+    llvm::orc::SymbolStringPtr Name;
+    ObjectTables Tables;
+  };
+
+  struct Dylib {
+    std::map<ObjectID, Object> Objects;
+    /// Those whose symbol has yet to be looked up, and those that may now run.
+    std::set<ObjectID> Awaited, Due;
+    llvm::DenseMap<llvm::orc::SymbolStringPtr, ObjectID> ByName;
+    llvm::DenseMap<ResourceKey, llvm::SmallVector<ObjectID, 1>> ByOwner;
+
+    void erase(ObjectID ID);
+  };
+
+  ObjectID idFor(const JITDylib &JD, const llvm::orc::SymbolStringPtr &Name);
+  /// False if none was awaited. Adds any failure to \p Errors.
+  bool linkNext(llvm::ArrayRef<llvm::orc::JITDylibSP> Order,
+                llvm::Error &Errors);
+  llvm::Error run(llvm::StringRef Service,
+                  llvm::ArrayRef<llvm::orc::ExecutorAddr> Addresses);
+
+  Session &Executor;
+  std::mutex Mutex;
+  ObjectID NextID = 0;
+  std::map<JITDylib *, Dylib> Dylibs;
+  /// What initialize() has been given, and deinitialize() hasn't since.
+  std::set<JITDylib *> Roots;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_ORC_INITIALIZERS_H

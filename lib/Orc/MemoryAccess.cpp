@@ -1,0 +1,259 @@
+//===- MemoryAccess.cpp - Reading and writing the executor's memory -------===//
+///
+/// \file
+/// The kernel copies a large buffer directly where it may. Otherwise the buffer
+/// goes as a train of small calls: each piece stays in the cache on its way
+/// through, the two processes copy at the same time, and neither has to fault
+/// in memory for a second copy of the whole.
+///
+//===----------------------------------------------------------------------===//
+
+#include "Orc/MemoryAccess.h"
+#include "Controller/DirectMemory.h"
+#include "Controller/Session.h"
+#include "Protocol/Services.h"
+
+using namespace llvm;
+using namespace llvm::orc;
+
+namespace outboard {
+
+static constexpr uint64_t PieceBytes = 64 * 1024;
+
+namespace {
+/// Part of one buffer.
+struct Slice {
+  size_t Buffer;
+  uint64_t Offset, Size;
+};
+
+/// The calls that one request became. It completes when the last reference
+/// goes, with the first error that it was given.
+struct Train {
+  ~Train() { OnDone(First ? std::move(*First) : Error::success()); }
+
+  void addBuffer(size_t Buffer, uint64_t Size);
+  void note(Error Err) {
+    if (Err && !HasFailed.exchange(true))
+      First.emplace(std::move(Err));
+    else
+      consumeError(std::move(Err));
+  }
+
+  /// What each call carries.
+  std::vector<SmallVector<Slice, 1>> Calls;
+  uint64_t RoomInLastCall = 0;
+  MemoryAccess::ReadBuffersResult Read;
+  unique_function<void(Error)> OnDone;
+  std::atomic<bool> HasFailed{false};
+  std::optional<Error> First;
+};
+
+class RemoteMemoryAccess final : public MemoryAccess {
+public:
+  explicit RemoteMemoryAccess(Session &Executor)
+      : Executor(Executor), Direct(Executor.setup()) {}
+
+  void writeUInt8sAsync(ArrayRef<tpctypes::UInt8Write> Writes,
+                        WriteResultFn Then) override {
+    write<uint8_t>(rt::MemoryWriteUInt8sWrapperName, Writes, std::move(Then));
+  }
+  void writeUInt16sAsync(ArrayRef<tpctypes::UInt16Write> Writes,
+                         WriteResultFn Then) override {
+    write<uint16_t>(rt::MemoryWriteUInt16sWrapperName, Writes, std::move(Then));
+  }
+  void writeUInt32sAsync(ArrayRef<tpctypes::UInt32Write> Writes,
+                         WriteResultFn Then) override {
+    write<uint32_t>(rt::MemoryWriteUInt32sWrapperName, Writes, std::move(Then));
+  }
+  void writeUInt64sAsync(ArrayRef<tpctypes::UInt64Write> Writes,
+                         WriteResultFn Then) override {
+    write<uint64_t>(rt::MemoryWriteUInt64sWrapperName, Writes, std::move(Then));
+  }
+  void writePointersAsync(ArrayRef<tpctypes::PointerWrite> Writes,
+                          WriteResultFn Then) override {
+    write<sps::SPSExecutorAddr>(rt::MemoryWritePointersWrapperName, Writes,
+                                std::move(Then));
+  }
+  void writeBuffersAsync(ArrayRef<tpctypes::BufferWrite> Writes,
+                         WriteResultFn Then) override;
+
+  void readUInt8sAsync(ArrayRef<ExecutorAddr> From,
+                       OnReadUIntsCompleteFn<uint8_t> Then) override {
+    read<uint8_t>(rt::MemoryReadUInt8sWrapperName, From, std::move(Then));
+  }
+  void readUInt16sAsync(ArrayRef<ExecutorAddr> From,
+                        OnReadUIntsCompleteFn<uint16_t> Then) override {
+    read<uint16_t>(rt::MemoryReadUInt16sWrapperName, From, std::move(Then));
+  }
+  void readUInt32sAsync(ArrayRef<ExecutorAddr> From,
+                        OnReadUIntsCompleteFn<uint32_t> Then) override {
+    read<uint32_t>(rt::MemoryReadUInt32sWrapperName, From, std::move(Then));
+  }
+  void readUInt64sAsync(ArrayRef<ExecutorAddr> From,
+                        OnReadUIntsCompleteFn<uint64_t> Then) override {
+    read<uint64_t>(rt::MemoryReadUInt64sWrapperName, From, std::move(Then));
+  }
+  void readPointersAsync(ArrayRef<ExecutorAddr> From,
+                         OnReadPointersCompleteFn Then) override {
+    read<sps::SPSExecutorAddr>(rt::MemoryReadPointersWrapperName, From,
+                               std::move(Then));
+  }
+  void readStringsAsync(ArrayRef<ExecutorAddr> From,
+                        OnReadStringsCompleteFn Then) override {
+    read<sps::SPSString>(rt::MemoryReadStringsWrapperName, From,
+                         std::move(Then));
+  }
+  void readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
+                        OnReadBuffersCompleteFn Then) override;
+
+private:
+  template <typename Tag, typename Write>
+  void write(StringRef Name, ArrayRef<Write> Writes, WriteResultFn Then) {
+    Executor.callAsync<service::WriteSignature<Tag>>(Name, std::move(Then),
+                                                     Writes);
+  }
+
+  template <typename Tag, typename T>
+  void read(StringRef Name, ArrayRef<ExecutorAddr> From,
+            unique_function<void(Expected<std::vector<T>>)> Then) {
+    auto CheckCount = [this, Name, Count = From.size(), Then = std::move(Then)](
+                          Expected<std::vector<T>> Values) mutable {
+      if (Values && Values->size() != Count)
+        return Then(Executor.rejectResult(Name));
+      Then(std::move(Values));
+    };
+    Executor.callAsync<service::ReadSignature<Tag>, std::vector<T>>(
+        Name, std::move(CheckCount), From);
+  }
+
+  /// A direct copy would overtake calls that are still on their way.
+  bool mayCopyDirectly(uint64_t Size) const {
+    return Size >= PieceBytes && Executor.lifecycle().isLocal() &&
+           Executor.channel().isQuiet();
+  }
+
+  Session &Executor;
+  const DirectMemory Direct;
+};
+} // namespace
+
+void Train::addBuffer(size_t Buffer, uint64_t Size) {
+  for (uint64_t Offset = 0; Offset != Size;) {
+    if (RoomInLastCall == 0) {
+      Calls.emplace_back();
+      RoomInLastCall = PieceBytes;
+    }
+    uint64_t Part = std::min(Size - Offset, RoomInLastCall);
+    Calls.back().push_back({Buffer, Offset, Part});
+    Offset += Part;
+    RoomInLastCall -= Part;
+  }
+}
+
+static bool overlap(ArrayRef<tpctypes::BufferWrite> Writes) {
+  SmallVector<ExecutorAddrRange> Ranges;
+  for (const tpctypes::BufferWrite &Write : Writes)
+    Ranges.emplace_back(Write.Addr, Write.Buffer.size());
+  sort(Ranges);
+  return std::adjacent_find(Ranges.begin(), Ranges.end(), [](auto L, auto R) {
+           return L.End > R.Start;
+         }) != Ranges.end();
+}
+
+void RemoteMemoryAccess::writeBuffersAsync(
+    ArrayRef<tpctypes::BufferWrite> Writes, WriteResultFn Then) {
+  StringRef Name = rt::MemoryWriteBuffersWrapperName;
+  // Calls may run in any order, and of two writes the later must win.
+  if (overlap(Writes))
+    return write<sps::SPSString>(Name, Writes, std::move(Then));
+  Expected<ExecutorAddr> Function = Executor.bootstrapSymbol(Name);
+  if (!Function)
+    return Then(Function.takeError());
+
+  auto Work = std::make_shared<Train>();
+  Work->OnDone = std::move(Then);
+  for (auto [Index, Write] : enumerate(Writes))
+    if (!mayCopyDirectly(Write.Buffer.size()) ||
+        !Direct.write(Write.Addr, Write.Buffer))
+      Work->addBuffer(Index, Write.Buffer.size());
+
+  // The SPS form is laid out by hand, so that the bytes needn't be copied into
+  // it.
+  SmallVector<uint64_t> Numbers;
+  SmallVector<ArrayRef<char>> Parts;
+  auto ArgumentsOf = [&](size_t Call) -> Pieces {
+    auto AddNumber = [&](uint64_t Number) {
+      Parts.emplace_back(
+          reinterpret_cast<const char *>(&Numbers.emplace_back(Number)),
+          sizeof(Number));
+    };
+    Parts.clear();
+    Numbers.clear();
+    Numbers.reserve(1 + 2 * Work->Calls[Call].size());
+    AddNumber(Work->Calls[Call].size());
+    for (auto [Buffer, Offset, Size] : Work->Calls[Call]) {
+      AddNumber(Writes[Buffer].Addr.getValue() + Offset);
+      AddNumber(Size);
+      Parts.push_back(Writes[Buffer].Buffer.slice(Offset, Size));
+    }
+    return Parts;
+  };
+  Executor.channel().callInTrain(
+      Function->getValue(), Work->Calls.size(), ArgumentsOf,
+      [this, Name, Work](size_t, Channel::Reply Reply) {
+        Work->note(Executor.decode<void(), void>(Name, std::move(Reply)));
+      });
+}
+
+void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
+                                          OnReadBuffersCompleteFn Then) {
+  StringRef Name = rt::MemoryReadBuffersWrapperName;
+  Expected<ExecutorAddr> Function = Executor.bootstrapSymbol(Name);
+  if (!Function)
+    return Then(Function.takeError());
+
+  auto Work = std::make_shared<Train>();
+  Work->OnDone = [&Read = Work->Read,
+                  Then = std::move(Then)](Error Err) mutable {
+    Err ? Then(std::move(Err)) : Then(std::move(Read));
+  };
+  for (auto [Index, Range] : enumerate(From)) {
+    std::vector<uint8_t> &Bytes = Work->Read.emplace_back();
+    if (mayCopyDirectly(Range.size()) && Direct.read(Range, Bytes))
+      continue;
+    Bytes.resize(Range.size());
+    Work->addBuffer(Index, Range.size());
+  }
+
+  WrapperBuffer Arguments;
+  ArrayRef<char> Part;
+  auto ArgumentsOf = [&](size_t Call) -> Pieces {
+    SmallVector<ExecutorAddrRange> Ranges;
+    for (auto [Buffer, Offset, Size] : Work->Calls[Call])
+      Ranges.emplace_back(From[Buffer].Start + Offset, Size);
+    Arguments = detail::encodeArguments<service::ReadBuffersSignature>(Ranges);
+    return Part = bytesOf(Arguments);
+  };
+  auto Store = [this, Name, Work](size_t Call, Channel::Reply Reply) {
+    if (!Reply || Reply->getOutOfBandError())
+      return Work->note(Executor.decode<void(), void>(Name, std::move(Reply)));
+    ArrayRef<Slice> Slices = Work->Calls[Call];
+    SmallVector<StringRef> Views;
+    if (!decodeSPS<sps::SPSSequence<sps::SPSString>>(bytesOf(*Reply), Views) ||
+        !equal(Slices, Views,
+               [](Slice S, StringRef View) { return S.Size == View.size(); }))
+      return Work->note(Executor.rejectResult(Name));
+    for (auto [Where, View] : zip_equal(Slices, Views))
+      std::memcpy(Work->Read[Where.Buffer].data() + Where.Offset, View.data(),
+                  View.size());
+  };
+  Executor.channel().callInTrain(Function->getValue(), Work->Calls.size(),
+                                 ArgumentsOf, Store);
+}
+
+std::unique_ptr<MemoryAccess> makeMemoryAccess(Session &Executor) {
+  return std::make_unique<RemoteMemoryAccess>(Executor);
+}
+
+} // namespace outboard

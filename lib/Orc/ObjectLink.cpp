@@ -1,0 +1,219 @@
+//===- ObjectLink.cpp - One object's way into the executor ----------------===//
+
+#include "Orc/ObjectLink.h"
+#include "Orc/DSOHandle.h"
+#include "Support/SPS.h"
+
+using namespace llvm;
+using namespace llvm::jitlink;
+using namespace llvm::orc;
+
+namespace outboard {
+
+/// JITLink would take .eh_frame apart, to drop the records of dead functions.
+/// Here none is dead, so the section goes by this name until after pruning.
+static constexpr StringRef WholeFrames = ".eh_frame.whole";
+
+static Symbol &keepAlive(LinkGraph &G, Block &B) {
+  return G.addAnonymousSymbol(B, 0, 0, false, /*IsLive=*/true);
+}
+
+static void rename(LinkGraph &G, StringRef From, StringRef To) {
+  if (Section *Old = G.findSectionByName(From))
+    G.mergeSections(getSection(G, To, Old->getMemProt()), *Old);
+}
+
+static ExecutorAddrRange rangeOf(LinkGraph &G, StringRef Name) {
+  Section *Found = G.findSectionByName(Name);
+  return Found ? SectionRange(*Found).getRange() : ExecutorAddrRange();
+}
+
+ObjectLink::~ObjectLink() {
+  if (ThreadLocalPlace)
+    Services.free(*ThreadLocalPlace);
+}
+
+Expected<std::unique_ptr<LinkGraph>>
+ObjectLink::read(MemoryBufferRef Object,
+                 std::shared_ptr<SymbolStringPool> Names) {
+  Loaded.Name = Object.getBufferIdentifier();
+  // A backtrace may need the bytes long after the link, and a buffer that
+  // doesn't own them, such as an archive's member, may not last that long.
+  auto Copy = MemoryBuffer::getMemBufferCopy(Object.getBuffer(), Loaded.Name);
+  Loaded.Bytes = *Copy;
+  Loaded.Owner = std::move(Copy);
+  if (Error Err =
+          readObjectGraph(Loaded.Bytes, std::move(Names)).moveInto(Source))
+    return Err;
+
+  LinkGraph &G = *Source.Graph;
+  if (Section *Frames = G.findSectionByName(section::Frames))
+    for (Block *B : Frames->blocks())
+      keepAlive(G, *B);
+  rename(G, section::Frames, WholeFrames);
+  for (Block *B : G.blocks())
+    for (const Edge &E : B->edges())
+      if (E.getKind() >= GeneralDynamic && E.getTarget().isExternal())
+        ForeignThreadLocals.insert(*E.getTarget().getName());
+  if (Error Err = relaxThreadLocalAccess(G))
+    return Err;
+  return std::move(Source.Graph);
+}
+
+void ObjectLink::addPasses(PassConfiguration &Passes,
+                           SymbolStringPtr InitializerSymbol) {
+  Passes.PrePrunePasses.push_back([this, InitializerSymbol](LinkGraph &G) {
+    return prepare(G, InitializerSymbol);
+  });
+  // These two go ahead of JITLink's own, which expect only its kinds of edge
+  // and final addresses.
+  Passes.PostPrunePasses.insert(Passes.PostPrunePasses.begin(),
+                                [this](LinkGraph &G) { return addTables(G); });
+  Passes.PreFixupPasses.insert(
+      Passes.PreFixupPasses.begin(), [this](LinkGraph &G) {
+        resolveOffsetsFromTable(G);
+        notePlaces(G);
+        return joinErrors(bindLibraryThreadLocals(G), addActions(G));
+      });
+}
+
+Error ObjectLink::prepare(LinkGraph &G,
+                          const SymbolStringPtr &InitializerSymbol) {
+  Handle = defineObjectHandle(G, Services);
+  if (Error Err = sortInitializers(G, &Priorities))
+    return Err;
+  if (Section *First = G.findSectionByName(section::PreinitArray))
+    for (Block *B : First->blocks())
+      Priorities[B] = INT64_MIN;
+
+  SmallVector<Symbol *> Needed;
+  for (auto [B, Priority] : Priorities)
+    Needed.push_back(&keepAlive(G, *B));
+  if (!InitializerSymbol)
+    return Error::success();
+  // Through these edges ORC learns what the constructors depend on.
+  Block &Anchor =
+      G.createContentBlock(getSection(G, ".init.anchor", MemProt::Read),
+                           x86_64::NullPointerContent, ExecutorAddr(), 1, 0);
+  for (Symbol *Table : Needed)
+    Anchor.addEdge(Edge::KeepAlive, 0, *Table, 0);
+  G.addDefinedSymbol(Anchor, 0, InitializerSymbol, 0, Linkage::Strong,
+                     Scope::SideEffectsOnly, false, /*IsLive=*/true);
+  return Error::success();
+}
+
+Error ObjectLink::addTables(LinkGraph &G) {
+  rename(G, WholeFrames, section::Frames);
+  if (G.findSectionByName(section::Frames))
+    FrameIndex = &reserveFrameIndex(G);
+  // A graph from elsewhere has what JITLink's own reader gives, and no more.
+  if (!Loaded.Owner)
+    return Error::success();
+
+  if (Error Err = gatherThreadLocals(G).moveInto(ThreadLocals))
+    return Err;
+  if (!ThreadLocals.Variables.empty()) {
+    if (Error Err =
+            Services
+                .allocateThreadLocals(ThreadLocals.Size, ThreadLocals.Alignment)
+                .moveInto(ThreadLocalPlace))
+      return createFileError(Loaded.Name, std::move(Err));
+    ThreadLocals.place(ThreadLocalPlace->Offset);
+  }
+  addIndirectFunctionStubs(G);
+  // A weak function that lost to another object's is external now. A reference
+  // to it may be taking its address, and so mustn't get a stub's.
+  for (Symbol *External : G.external_symbols())
+    External->setCallable(false);
+  buildOffsetTable(G);
+  return Error::success();
+}
+
+/// A JIT'd variable resolves to its offset, which is negative. A library's
+/// resolves to its address in whichever thread was asked.
+Error ObjectLink::bindLibraryThreadLocals(LinkGraph &G) {
+  if (ForeignThreadLocals.empty())
+    return Error::success();
+  for (Symbol *Variable : G.external_symbols()) {
+    if (int64_t(Variable->getAddress().getValue()) <= 0 ||
+        !ForeignThreadLocals.contains(*Variable->getName()))
+      continue;
+    Expected<int64_t> Offset = Services.findThreadLocal(*Variable->getName());
+    if (!Offset)
+      return createFileError(Loaded.Name, Offset.takeError());
+    Variable->getAddressable().setAddress(ExecutorAddr(*Offset));
+  }
+  return Error::success();
+}
+
+template <typename... Tags, typename... Ts>
+static shared::WrapperFunctionCall action(ExecutorAddr Service,
+                                          const Ts &...Arguments) {
+  return cantFail(shared::WrapperFunctionCall::Create<sps::SPSArgList<Tags...>>(
+      Service, Arguments...));
+}
+
+static ExecutorAddrRange codeIn(LinkGraph &G) {
+  ExecutorAddrRange Code(ExecutorAddr(UINT64_MAX), ExecutorAddr());
+  for (Section &S : G.sections()) {
+    if (S.getMemProt() != (MemProt::Read | MemProt::Exec) || S.empty() ||
+        S.getMemLifetime() != MemLifetime::Standard)
+      continue;
+    SectionRange Range(S);
+    Code = {std::min(Code.Start, Range.getStart()),
+            std::max(Code.End, Range.getEnd())};
+  }
+  return Code.Start < Code.End ? Code : ExecutorAddrRange();
+}
+
+Error ObjectLink::addActions(LinkGraph &G) {
+  using sps::SPSExecutorAddr, sps::SPSExecutorAddrRange;
+  shared::AllocActions &Actions = G.allocActions();
+  if (ExecutorAddrRange Code = codeIn(G); FrameIndex && !Code.empty()) {
+    if (Error Err = fillFrameIndex(G, *FrameIndex))
+      return Err;
+    Actions.push_back(
+        {action<SPSExecutorAddrRange, SPSExecutorAddr>(
+             Services.AddUnwindIndex, Code, FrameIndex->getAddress()),
+         action<SPSExecutorAddr>(Services.RemoveUnwindIndex, Code.Start)});
+  }
+  if (ThreadLocalPlace) {
+    auto [Key, Offset, Size] = *ThreadLocalPlace;
+    Block *Image = ThreadLocals.Image;
+    Actions.push_back(
+        {action<uint64_t, int64_t, uint64_t, SPSExecutorAddrRange>(
+             Services.DefineThreadLocals, Key, Offset, Size,
+             Image ? Image->getRange() : ExecutorAddrRange()),
+         action<uint64_t>(Services.UndefineThreadLocals, Key)});
+  }
+  if (Handle)
+    Actions.push_back({{},
+                       action<SPSExecutorAddr>(Services.ForgetExitHandlers,
+                                               Handle->getAddress())});
+  if (ExecutorAddrRange Slots = rangeOf(G, section::IndirectSlots);
+      !Slots.empty())
+    Actions.push_back(
+        {action<SPSExecutorAddrRange>(Services.ResolveIndirectFunctions, Slots),
+         {}});
+  return Error::success();
+}
+
+void ObjectLink::notePlaces(LinkGraph &G) {
+  auto Collect = [&](StringRef Name, std::vector<ObjectTables::Slot> &Slots) {
+    if (Section *Table = G.findSectionByName(Name))
+      for (Block *B : blocksInOrder(*Table))
+        for (uint64_t At = 0; At + x86_64::PointerSize <= B->getSize();
+             At += x86_64::PointerSize)
+          Slots.push_back({Priorities.lookup(B), B->getAddress() + At});
+  };
+  Collect(section::PreinitArray, Tables.Constructors);
+  Collect(section::InitArray, Tables.Constructors);
+  Collect(section::FiniArray, Tables.Destructors);
+  if (Handle)
+    Tables.Handle = Handle->getAddress();
+  Source.Contents.forEachPlacedSection([&](uint32_t Index, const Block &B) {
+    Loaded.Sections.push_back({Index, B.getAddress().getValue(), B.getSize()});
+  });
+}
+
+} // namespace outboard

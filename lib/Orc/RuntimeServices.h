@@ -1,0 +1,54 @@
+//===- RuntimeServices.h - What a JIT's objects rely on ---------*- C++ -*-===//
+
+#ifndef OUTBOARD_ORC_RUNTIMESERVICES_H
+#define OUTBOARD_ORC_RUNTIMESERVICES_H
+
+#include "Controller/Session.h"
+#include "Support/RangeAllocator.h"
+
+namespace outboard {
+
+/// Thread-safe.
+class Runtime {
+public:
+  using Address = llvm::orc::ExecutorAddr;
+
+  /// A stretch of every thread's storage.
+  struct ThreadLocalPlace {
+    uint64_t Key;
+    int64_t Offset;
+    uint64_t Size;
+  };
+
+  /// Fails if the executor lacks one of the services.
+  static llvm::Expected<std::unique_ptr<Runtime>> create(Session &Executor);
+
+  llvm::Expected<ThreadLocalPlace> allocateThreadLocals(uint64_t Size,
+                                                        uint64_t Alignment);
+  void free(const ThreadLocalPlace &Place);
+  /// The offset of a variable of the executor's own libraries.
+  llvm::Expected<int64_t> findThreadLocal(llvm::StringRef Name);
+
+  Session &Executor;
+  Address AtExit, AtThreadExit, ExitHandlerTable, ForgetExitHandlers;
+  Address DefineThreadLocals, UndefineThreadLocals;
+  Address AddUnwindIndex, RemoveUnwindIndex, ResolveIndirectFunctions;
+
+private:
+  struct Room {
+    llvm::orc::ExecutorAddrRange Whole;
+    RangeAllocator Free;
+  };
+
+  explicit Runtime(Session &Executor) : Executor(Executor) {}
+
+  uint64_t MaxAlignment = 1;
+  std::mutex Mutex;
+  uint64_t NextKey = 0;
+  std::vector<Room> Rooms;
+  llvm::StringMap<int64_t> LibraryOffsets;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_ORC_RUNTIMESERVICES_H

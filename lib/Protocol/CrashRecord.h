@@ -1,0 +1,68 @@
+//===- CrashRecord.h - A backtrace that outlives its process ----*- C++ -*-===//
+
+#ifndef OUTBOARD_PROTOCOL_CRASHRECORD_H
+#define OUTBOARD_PROTOCOL_CRASHRECORD_H
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace outboard {
+
+/// A frame as the executor saw it, before any symbol is looked up.
+struct RawFrame {
+  uint64_t PC = 0;
+  /// A return address lies after its call, perhaps on the next line.
+  bool IsReturnAddress = false;
+  uint64_t Repeats = 1;
+  /// The loaded file that holds PC, if any, and what the loader added to its
+  /// addresses.
+  std::string Module;
+  uint64_t LoadBias = 0;
+  /// In hexadecimal. Tells whether a file on this machine is the same one.
+  std::string BuildID;
+};
+
+/// Memory that an executor shares with its keeper. A signal handler fills it
+/// in, with no descriptor or allocation, and the keeper reads it after the
+/// death. The program may have scribbled on it.
+struct StackCapture {
+  static constexpr unsigned MaxFrames = 256;
+  static constexpr uint32_t NoName = ~0U;
+
+  /// Asks a running executor where it is. This is glibc's SIGCANCEL, which a
+  /// program can't block or handle through libc, and which glibc ignores when
+  /// it comes from another process.
+  static constexpr int SampleSignal = 32;
+
+  enum Stage : uint32_t {
+    Empty,
+    Written,
+    /// After a sample: SIGTERM is on its way, so the program may go on.
+    Released,
+  };
+
+  struct Frame {
+    uint64_t PC, LoadBias, Repeats;
+    uint32_t ModuleName, BuildID; ///< Offsets into Names, or NoName.
+    uint32_t IsReturnAddress;
+  };
+
+  /// A futex, which holds a Stage.
+  std::atomic<uint32_t> Progress;
+  int32_t Signal;
+  uint32_t HasFaultAddress;
+  uint32_t IsStackOverflow;
+  uint64_t FaultAddress;
+  uint32_t FrameCount;
+  uint32_t NameBytes;
+  Frame Frames[MaxFrames];
+  char Names[8192];
+
+  std::vector<RawFrame> frames() const;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_PROTOCOL_CRASHRECORD_H

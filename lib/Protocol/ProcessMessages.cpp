@@ -1,0 +1,69 @@
+//===- ProcessMessages.cpp - What passes to and from a keeper -------------===//
+
+#include "Protocol/ProcessMessages.h"
+#include "Support/SPS.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+using SPSMaybe = sps::SPSOptional<uint64_t>;
+using SPSEventHead = sps::SPSTuple<uint8_t, int32_t, sps::SPSString, SPSMaybe,
+                                   SPSMaybe, SPSMaybe, bool>;
+using SPSStack =
+    sps::SPSSequence<sps::SPSTuple<uint64_t, bool, uint64_t, sps::SPSString,
+                                   uint64_t, sps::SPSString>>;
+using Maybe = std::optional<uint64_t>;
+using EventHead =
+    std::tuple<uint8_t, int32_t, std::string, Maybe, Maybe, Maybe, bool>;
+using WireStack = std::vector<
+    std::tuple<uint64_t, bool, uint64_t, std::string, uint64_t, std::string>>;
+
+std::string ProcessEvent::encode() const {
+  WireStack Frames;
+  for (const RawFrame &F : Stack)
+    Frames.emplace_back(F.PC, F.IsReturnAddress, F.Repeats, F.Module,
+                        F.LoadBias, F.BuildID);
+  Maybe Nanoseconds = CPUTime ? Maybe(CPUTime->count()) : std::nullopt;
+  return encodeSPS<SPSEventHead, SPSStack>(
+      EventHead(What, Value, Text, Nanoseconds, MaxResidentBytes, FaultAddress,
+                IsStackOverflow),
+      Frames);
+}
+
+std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
+  EventHead Head;
+  WireStack Frames;
+  if (!decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Frames) ||
+      std::get<0>(Head) > BrokeProtocol ||
+      Frames.size() > StackCapture::MaxFrames)
+    return std::nullopt;
+
+  ProcessEvent Event;
+  uint8_t Number = 0;
+  Maybe Nanoseconds;
+  std::tie(Number, Event.Value, Event.Text, Nanoseconds, Event.MaxResidentBytes,
+           Event.FaultAddress, Event.IsStackOverflow) = std::move(Head);
+  Event.What = Kind(Number);
+  if (Nanoseconds)
+    Event.CPUTime = Duration(*Nanoseconds);
+  for (auto &[PC, IsReturnAddress, Repeats, Module, LoadBias, BuildID] : Frames)
+    Event.Stack.push_back({PC, IsReturnAddress, Repeats, std::move(Module),
+                           LoadBias, std::move(BuildID)});
+  return Event;
+}
+
+std::string ProcessCommand::encode() const {
+  return encodeSPS<uint8_t, uint64_t>(uint8_t(What), Value);
+}
+
+std::optional<ProcessCommand> ProcessCommand::decode(ArrayRef<char> Bytes) {
+  uint8_t Number = 0;
+  uint64_t Value = 0;
+  if (!decodeSPS<uint8_t, uint64_t>(Bytes, Number, Value) ||
+      Number > LimitCPU || Value > uint64_t(Duration::max().count()))
+    return std::nullopt;
+  return ProcessCommand{Kind(Number), Value};
+}
+
+} // namespace outboard

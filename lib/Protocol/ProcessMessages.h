@@ -1,0 +1,75 @@
+//===- ProcessMessages.h - What passes to and from a keeper -----*- C++ -*-===//
+
+#ifndef OUTBOARD_PROTOCOL_PROCESSMESSAGES_H
+#define OUTBOARD_PROTOCOL_PROCESSMESSAGES_H
+
+#include "Protocol/CrashRecord.h"
+#include "outboard/Deadline.h"
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <optional>
+
+namespace outboard {
+
+/// Something that happened to an executor. The numbers are on the wire.
+struct ProcessEvent {
+  enum Kind : uint8_t {
+    Queued = 0,   ///< A scheduler holds the job. Text: why.
+    Assigned = 1, ///< Text: the node.
+    Started = 2,  ///< Value: the pid.
+    Stopped = 3,  ///< Value: the signal.
+    Continued = 4,
+    // Each of the rest is the last event.
+    Exited = 5,            ///< Value: the exit code.
+    Signaled = 6,          ///< Value: the signal.
+    TimedOut = 7,          ///< A limit on the far side ended it. Text: which.
+    Lost = 8,              ///< Nobody can say how it ended. Text: why not.
+    FailedToStart = 9,     ///< Text: why. Value: exec's errno, or zero.
+    FailedToSchedule = 10, ///< Text: the scheduler's reason.
+    BrokeProtocol = 11,    ///< A relay sent nonsense. Text: what.
+  };
+
+  Kind What = Lost;
+  int32_t Value = 0;
+  std::string Text;
+
+  // Of an ending, where known.
+  std::optional<Duration> CPUTime;
+  std::optional<uint64_t> MaxResidentBytes;
+  std::optional<uint64_t> FaultAddress;
+  bool IsStackOverflow = false;
+  std::vector<RawFrame> Stack;
+
+  bool isLast() const { return What >= Exited; }
+
+  std::string encode() const;
+  static std::optional<ProcessEvent> decode(llvm::ArrayRef<char> Bytes);
+};
+
+/// Something to do to an executor. The numbers are on the wire.
+struct ProcessCommand {
+  enum Kind : uint8_t {
+    /// Send signal Value to the executor alone.
+    Signal = 0,
+    /// It is being sent a Hangup: when it ends, kill its descendants.
+    Dismiss = 1,
+    /// Note where it is, then send it and its descendants SIGTERM, and SIGKILL
+    /// after Value nanoseconds. A job that is still queued is withdrawn.
+    Terminate = 2,
+    /// Send it and its descendants SIGKILL.
+    Kill = 3,
+    /// Send it SIGXCPU once it has used Value nanoseconds of CPU time.
+    LimitCPU = 4,
+  };
+
+  Kind What = Kill;
+  uint64_t Value = 0;
+
+  std::string encode() const;
+  static std::optional<ProcessCommand> decode(llvm::ArrayRef<char> Bytes);
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_PROTOCOL_PROCESSMESSAGES_H

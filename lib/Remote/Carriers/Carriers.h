@@ -1,0 +1,30 @@
+//===- Carriers.h - Reaching a relay by TLS or a command --------*- C++ -*-===//
+
+#ifndef OUTBOARD_REMOTE_CARRIERS_CARRIERS_H
+#define OUTBOARD_REMOTE_CARRIERS_CARRIERS_H
+
+#include "Remote/Carriers/HelperProcess.h"
+#include "Remote/Relay/Carrier.h"
+
+namespace outboard {
+
+using CarrierOrError = llvm::Expected<std::unique_ptr<relay::Carrier>>;
+
+/// For LaunchOptions::Connect and Via. \p Executor is a path over there.
+CarrierOrError carryOverTLS(const LaunchOptions &Options);
+CarrierOrError carryOverCommand(const LaunchOptions &Options,
+                                const std::string &Executor);
+
+/// A command whose standard input and output lead to a relay.
+struct RelayCommand {
+  std::unique_ptr<Helper> Process;
+  std::unique_ptr<relay::Wire> Streams;
+
+  /// Adds `Executor --stdio` to the arguments of \p Request, and starts it.
+  static llvm::Expected<RelayCommand> start(SpawnRequest Request,
+                                            const std::string &Executor);
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_REMOTE_CARRIERS_CARRIERS_H

@@ -1,0 +1,314 @@
+//===- Relay.cpp - An executor's supervisor on a far machine --------------===//
+
+#include "Remote/Relay/Relay.h"
+#include "Process/LocalSupervisor.h"
+#include "Process/Spawn.h"
+#include "Remote/Relay/ProgramStreams.h"
+#include "Remote/Relay/StreamPump.h"
+#include "Support/Error.h"
+#include "Support/Units.h"
+#include "System/MessageQueue.h"
+#include "System/Signals.h"
+#include "System/Thread.h"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard::relay {
+
+/// Between SIGTERM and SIGKILL, when the relay itself ends the executor.
+static constexpr Duration KillAfter = 1s;
+/// How long a relay that has been told to stop tries to deliver the ending.
+static constexpr Duration StopTime = KillAfter + 1s;
+
+Expected<Descriptor> takeSignals(const sigset_t &Signals) {
+  ::pthread_sigmask(SIG_BLOCK, &Signals, nullptr);
+  return Descriptor::adopt(::signalfd(-1, &Signals, SFD_NONBLOCK | SFD_CLOEXEC),
+                           "cannot create a signalfd");
+}
+
+int nextSignal(const Descriptor &Signals) {
+  signalfd_siginfo Info;
+  return ::read(Signals.get(), &Info, sizeof(Info)) > 0 ? Info.ssi_signo : 0;
+}
+
+static std::string variable(const char *Name) {
+  const char *Value = std::getenv(Name);
+  return Value ? Value : "";
+}
+
+static bool isSlurmTask() { return !variable("SLURMD_NODENAME").empty(); }
+
+static ProcessEvent failureToStart(Error Cause) {
+  ProcessEvent Event{ProcessEvent::FailedToStart};
+  handleAllErrors(std::move(Cause), [&](const ErrorInfoBase &Info) {
+    if (Info.isA<ExecFailed>())
+      Event.Value = Info.convertToErrorCode().value();
+    Event.Text = Info.message();
+  });
+  return Event;
+}
+
+namespace {
+class Relay {
+public:
+  Relay(const RelayOptions &Options, Descriptor StopSignals, Doorbell HasEvents)
+      : Options(Options), StopSignals(std::move(StopSignals)),
+        Events(std::move(HasEvents)) {}
+
+  ProcessEvent run(std::unique_ptr<Wire> Controller);
+
+private:
+  void obey(const Message &Letter);
+  Error start(const StartRequest &Request);
+  Error startExecutor(const StartRequest &Request);
+  void checkLimits();
+  void evict(std::optional<ProcessEvent> Reason);
+  void report(ProcessEvent Event);
+  void finish(ProcessEvent Event);
+  bool isDone();
+
+  const RelayOptions &Options;
+  Descriptor StopSignals;
+  Link Line{Side::Relay};
+  Mailbox<ProcessEvent> Events;
+  std::unique_ptr<Supervisor> Executor;
+  /// Moves the supervisor's events to Events, up to the last.
+  Thread Watcher;
+
+  /// What to report in place of a wait status that the relay brought about.
+  std::optional<ProcessEvent> Eviction;
+  std::optional<ProcessEvent> Ending;
+  Deadline TimeoutAt, LeaveAt;
+};
+} // namespace
+
+Error Relay::startExecutor(const StartRequest &Request) {
+  Expected<std::array<StreamEnds, 3>> Streams = createStreams(Request.Streams);
+  if (!Streams)
+    return Streams.takeError();
+  Expected<Pipe> Down = Pipe::create();
+  if (!Down)
+    return Down.takeError();
+  Expected<Pipe> Up = Pipe::create();
+  if (!Up)
+    return Up.takeError();
+
+  auto &[In, Out, Err] = *Streams;
+  LaunchOptions Launch;
+  static_cast<ProcessOptions &>(Launch) = Request.Process;
+  Launch.ExecutorPath = Options.ExecutorPath;
+  Launch.StdinFD = In.Program.get();
+  Launch.StdoutFD = Out.Program.get();
+  Launch.StderrFD = (Err.Program ? Err : Out).Program.get();
+  if (Error Failure =
+          startLocalExecutor(Launch, Down->Read.get(), Up->Write.get())
+              .moveInto(Executor))
+    return Failure;
+
+  Line.attach(ToExecutor, PolledFile(std::move(Down->Write)));
+  Line.attach(FromExecutor, PolledFile(std::move(Up->Read)));
+  Line.attach(Stdin, PolledFile(std::move(In.Relay)));
+  Line.attach(Stdout, PolledFile(std::move(Out.Relay)));
+  Line.attach(Stderr, PolledFile(std::move(Err.Relay)));
+
+  auto Watch = [this] {
+    for (bool IsLast = false; !IsLast;)
+      if (std::optional<ProcessEvent> Event =
+              Executor->next(Deadline::never())) {
+        IsLast = Event->isLast();
+        Events.post(std::move(*Event));
+      }
+  };
+  return Thread::start("outboard-watch", Watch).moveInto(Watcher);
+}
+
+Error Relay::start(const StartRequest &Request) {
+  Line.startHeartbeats(Request.HeartbeatTimeout);
+  if (!Options.Refusal.empty())
+    return makeError(Options.Refusal);
+
+  Welcome Reply{false, variable("SLURM_JOB_ID"), variable("SLURMD_NODENAME")};
+  if (Request.Compress != Compression::None) {
+    Error Err = Line.mux().acceptCompression();
+    if (Err && Request.Compress == Compression::Zstd)
+      return Err;
+    Reply.Compresses = !errorToBool(std::move(Err));
+  }
+  Line.mux().compress(Reply.Compresses ? Request.Compress : Compression::None);
+  Line.mux().post(Reply);
+  if (Options.SessionTimeout)
+    TimeoutAt = *Options.SessionTimeout;
+  return startExecutor(Request);
+}
+
+void Relay::obey(const Message &Letter) {
+  if (Ending)
+    return;
+  if (const auto *Command = std::get_if<ProcessCommand>(&Letter))
+    Executor->send(*Command);
+  else if (Error Err = start(std::get<StartRequest>(Letter)))
+    finish(failureToStart(std::move(Err)));
+}
+
+/// Ends the executor and its descendants. With no \p Reason, the controller is
+/// told the wait status.
+void Relay::evict(std::optional<ProcessEvent> Reason) {
+  if (Ending)
+    return;
+  if (!Executor)
+    return finish(failureToStart(makeError("the relay was told to stop")));
+  if (!Eviction)
+    Eviction = std::move(Reason);
+  Executor->send({ProcessCommand::Terminate, uint64_t(KillAfter.count())});
+}
+
+void Relay::checkLimits() {
+  if (TimeoutAt.hasPassed()) {
+    TimeoutAt = Deadline::never();
+    evict(ProcessEvent{ProcessEvent::TimedOut, 0,
+                       "the session timed out after " +
+                           formatDuration(*Options.SessionTimeout) +
+                           ", which is the server's --session-timeout"});
+  }
+  if (!nextSignal(StopSignals))
+    return;
+  LeaveAt = std::min(LeaveAt, Deadline(StopTime));
+  if (Options.IsInServer)
+    evict(
+        ProcessEvent{ProcessEvent::Lost, 0,
+                     "the server has stopped, and disconnected this session"});
+  else
+    evict(std::nullopt);
+}
+
+void Relay::report(ProcessEvent Event) {
+  if (!Event.isLast())
+    return Line.mux().post(Event);
+  if (Eviction) {
+    Event.What = Eviction->What;
+    Event.Value = 0;
+    Event.Text = Eviction->Text;
+  }
+  finish(std::move(Event));
+}
+
+void Relay::finish(ProcessEvent Event) {
+  Watcher.join();
+  Executor.reset();
+  if (Options.OnEnd)
+    Options.OnEnd(Event);
+  // The event goes ahead of the output that is left, which may have to wait for
+  // a slow reader. The controller holds it back until every stream has ended.
+  Line.mux().post(Event);
+  Line.finishSources();
+  Ending = std::move(Event);
+}
+
+bool Relay::isDone() {
+  // Where leaving could lose the last bytes, the controller closes first.
+  // Closing a TCP connection with a heartbeat unread resets it, and srun drops
+  // what it has yet to pass on when a signal ends its task.
+  bool MayLeaveFirst = !Options.IsInServer && !isSlurmTask();
+  return Line.failure() || LeaveAt.hasPassed() ||
+         (Ending && MayLeaveFirst && Line.hasSentAll());
+}
+
+ProcessEvent Relay::run(std::unique_ptr<Wire> Controller) {
+  Line.connect(std::move(Controller));
+  Line.startHeartbeats(DefaultHeartbeatTimeout);
+  for (;;) {
+    while (std::optional<Message> Letter = Line.mux().takeMessage())
+      obey(*Letter);
+    checkLimits();
+    for (ProcessEvent &Event : Events.takeAll())
+      report(std::move(Event));
+    Line.flush();
+    if (isDone())
+      break;
+    Line.wait({{Events.fd(), POLLIN, 0}, {StopSignals.get(), POLLIN, 0}},
+              std::min(TimeoutAt, LeaveAt));
+  }
+
+  if (!Ending) {
+    if (Executor)
+      Executor->send({ProcessCommand::Kill});
+    // In case the controller is only late, or only wrong.
+    finish({ProcessEvent::Lost, 0,
+            Line.failure()
+                ? "the relay gave up on its connection to the controller: " +
+                      Line.failure()->Why
+                : "the relay was told to stop"});
+    Line.flush();
+  }
+  return *Ending;
+}
+
+/// Gives the signals that ask a relay to stop, and blocks the others.
+static Expected<Descriptor> takeChargeOfSignals() {
+  sigset_t All = allSignals();
+  ::pthread_sigmask(SIG_BLOCK, &All, nullptr);
+  // Slurm sends a job's signals to all its processes, and means the program.
+  sigset_t Stops = signalSet({SIGTERM});
+  for (int Signal = 1; Signal < NSIG; ++Signal) {
+    struct sigaction Inherited = {};
+    ::sigaction(Signal, nullptr, &Inherited);
+    // The program would inherit it, and then ignore the controller's signals
+    // because of how a server happened to be started.
+    if (Inherited.sa_handler == SIG_IGN)
+      ::signal(Signal, SIG_DFL);
+    else if ((Signal == SIGHUP || Signal == SIGINT) && !isSlurmTask())
+      sigaddset(&Stops, Signal);
+  }
+  return takeSignals(Stops);
+}
+
+ProcessEvent runRelay(std::unique_ptr<Wire> Controller,
+                      const RelayOptions &Options) {
+  Expected<Descriptor> StopSignals = takeChargeOfSignals();
+  if (!StopSignals)
+    return failureToStart(StopSignals.takeError());
+  Expected<Doorbell> HasEvents = Doorbell::create();
+  if (!HasEvents)
+    return failureToStart(HasEvents.takeError());
+  return Relay(Options, std::move(*StopSignals), std::move(*HasEvents))
+      .run(std::move(Controller));
+}
+
+[[noreturn]] static void dieOf(int Signal) {
+  ::prctl(PR_SET_DUMPABLE, 0);
+  ::signal(Signal, SIG_DFL);
+  sigset_t Only = signalSet({Signal});
+  ::pthread_sigmask(SIG_UNBLOCK, &Only, nullptr);
+  ::raise(Signal);
+  ::_exit(128 + Signal);
+}
+
+Error relayStandardStreams(const RelayOptions &Options) {
+  if (::isatty(STDIN_FILENO))
+    return makeError("--stdio speaks to a controller, and a terminal would "
+                     "garble that; with ssh, leave out -t");
+  Expected<PolledFile> In =
+      PolledFile::borrow(STDIN_FILENO, PolledFile::Reading);
+  if (!In)
+    return In.takeError();
+  Expected<PolledFile> Out =
+      PolledFile::borrow(STDOUT_FILENO, PolledFile::Writing);
+  if (!Out)
+    return Out.takeError();
+  if (!*In || !*Out)
+    return makeError("--stdio needs standard input and output to be open");
+
+  ProcessEvent Ending = runRelay(
+      std::make_unique<PlainWire>(std::move(*In), std::move(*Out)), Options);
+  if (Ending.What == ProcessEvent::Exited)
+    ::_exit(Ending.Value);
+  if (Ending.What == ProcessEvent::Signaled)
+    dieOf(Ending.Value);
+  return makeError(Ending.Text);
+}
+
+} // namespace outboard::relay

@@ -1,0 +1,267 @@
+//===- StreamPump.cpp - A multiplexer with its files and its clock --------===//
+
+#include "Remote/Relay/StreamPump.h"
+#include "Support/Units.h"
+
+#include "llvm/ADT/SmallVector.h"
+
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard::relay {
+
+/// Sources rest while this much waits for the wire, so that a command or a
+/// heartbeat is never far from the front.
+static constexpr size_t MaxBacklogBytes = 2 * MaxBlockBytes;
+/// So that a peer who never pauses can't starve the rest of the loop.
+static constexpr unsigned MaxReadsInARow = 16;
+/// How long a process that has announced its suspension may take to stop.
+static constexpr Duration SuspensionTime = 1s;
+/// Nothing tells a thread that its process has come to the foreground.
+static constexpr Duration BackgroundRest = 100ms;
+
+//===----------------------------------------------------------------------===//
+// Streams
+//===----------------------------------------------------------------------===//
+
+void Link::attach(Stream S, PolledFile File) {
+  Ports[S].File = std::move(File);
+  Ports[S].IsAttached = true;
+}
+
+void Link::attachKeyboard(PolledFile Terminal) {
+  attach(Stdin, std::move(Terminal));
+  Ports[Stdin].IsKeyboard = true;
+}
+
+void Link::finishSources() {
+  for (Stream S : AllStreams) {
+    if (!isSource(S))
+      continue;
+    Port &Source = Ports[S];
+    Source.IsAttached = true;
+    // A terminal counts only a part of what it holds, which is under a block.
+    int Held = MaxBlockBytes;
+    if (!::isatty(Source.File.fd()))
+      ::ioctl(Source.File.fd(), FIONREAD, &Held);
+    Source.BytesLeft = Held;
+    if (!Held)
+      Source.File.close();
+  }
+}
+
+bool Link::hasSentAll() {
+  return Mux.outgoing().empty() && all_of(AllStreams, [&](Stream S) {
+           return !isSource(S) || Mux.hasEnded(S);
+         });
+}
+
+bool Link::hasReceivedAll() const {
+  return all_of(AllStreams,
+                [&](Stream S) { return isSource(S) || Mux.hasEnded(S); });
+}
+
+bool Link::isDelivering(Stream S) const {
+  return Ports[S].File && !Mux.received(S).empty();
+}
+
+bool Link::wantsInput(Stream S) {
+  return Peer && Ports[S].File && Ports[S].Staged.empty() &&
+         Mux.outgoing().size() < MaxBacklogBytes;
+}
+
+void Link::readSource(Stream S) {
+  Port &Source = Ports[S];
+  if (Source.IsKeyboard)
+    return readKeyboard(Source);
+  size_t Wanted = std::min(Scratch.size(), Source.BytesLeft.value_or(SIZE_MAX));
+  // A terminal's master side ends with an error, and so does a stream that was
+  // opened for writing only.
+  Transfer Got = expectedToOptional(Source.File.read({Scratch.data(), Wanted}))
+                     .value_or(Transfer::closed());
+  Source.Staged.assign(Scratch.data(), Got.Bytes);
+  if (Source.BytesLeft)
+    *Source.BytesLeft -= Got.Bytes ? Got.Bytes : *Source.BytesLeft;
+  if (Got.Closed || Source.BytesLeft == size_t(0))
+    Source.File.close();
+}
+
+void Link::readKeyboard(Port &Keyboard) {
+  termios Modes;
+  if (::tcgetattr(Keyboard.File.fd(), &Modes) != 0)
+    return Keyboard.File.close();
+  // This thread blocks SIGTTIN, so in the background the read just fails.
+  std::optional<Transfer> Got = expectedToOptional(Keyboard.File.read(Scratch));
+  if (!Got)
+    Keyboard.RestUntil = BackgroundRest;
+  if (!Got || (!Got->Bytes && !Got->Closed))
+    return;
+  // Only Ctrl-D ends a read short of a newline. Type it again over there.
+  Keyboard.Staged.assign(Scratch.data(), Got->Bytes);
+  if (!Keyboard.Staged.ends_with('\n'))
+    Keyboard.Staged += char(CEOF);
+}
+
+void Link::sendStaged(Stream S) {
+  Port &Source = Ports[S];
+  if (Mux.isRefused(S)) {
+    Source.File.close();
+    Source.Staged.clear();
+  }
+  if (size_t Size = std::min(Source.Staged.size(), Mux.room(S))) {
+    Mux.send(S, StringRef(Source.Staged).take_front(Size));
+    Source.Staged.erase(0, Size);
+  }
+  if (!Source.File && Source.Staged.empty())
+    Mux.end(S);
+}
+
+void Link::closeSink(Stream S) {
+  Ports[S].File.close();
+  Mux.refuse(S);
+}
+
+void Link::deliver(Stream S) {
+  Port &Sink = Ports[S];
+  if (!Sink.File) {
+    if (size_t Size = Mux.received(S).size())
+      Mux.consume(S, Size);
+    return;
+  }
+  while (!Mux.received(S).empty()) {
+    Expected<Transfer> Sent = Sink.File.write(Mux.received(S));
+    if (!Sent)
+      Sink.Failure = errorToErrorCode(Sent.takeError());
+    if (Sink.Failure || Sent->Closed)
+      return closeSink(S);
+    if (!Sent->Bytes)
+      return;
+    Mux.consume(S, Sent->Bytes);
+    LastDelivery = Deadline::Clock::now();
+  }
+  if (Mux.hasEnded(S))
+    Sink.File.close();
+}
+
+//===----------------------------------------------------------------------===//
+// The wire
+//===----------------------------------------------------------------------===//
+
+void Link::readWire() {
+  for (unsigned Reads = 0; Reads != MaxReadsInARow && !Failure; ++Reads) {
+    Expected<Transfer> Got = Peer->read(Scratch);
+    if (!Got)
+      Failure = {LinkFailure::Cut, toString(Got.takeError())};
+    else if (Got->Closed)
+      Failure = {LinkFailure::Cut, "it was closed at the other end"};
+    else if (!Got->Bytes)
+      return;
+    else if (Error Err = Mux.receive({Scratch.data(), Got->Bytes}))
+      Failure = {LinkFailure::Garbled, toString(std::move(Err))};
+    if (HeartbeatTimeout)
+      SilentAt = *HeartbeatTimeout;
+  }
+}
+
+void Link::writeWire() {
+  ByteQueue &Outgoing = Mux.outgoing();
+  while (PeerReads && !Outgoing.empty()) {
+    // A peer that has stopped reading may have last words on the way, so it is
+    // left to readWire() to find the end.
+    Transfer Sent = expectedToOptional(Peer->write(Outgoing.bytes()))
+                        .value_or(Transfer::closed());
+    PeerReads = !Sent.Closed;
+    if (PeerReads && !Sent.Bytes)
+      return;
+    Outgoing.drop(Sent.Bytes);
+  }
+  Outgoing.clear();
+}
+
+void Link::startHeartbeats(Duration Timeout) {
+  HeartbeatTimeout = Timeout;
+  SilentAt = Timeout;
+  NextHeartbeat = heartbeatInterval();
+}
+
+void Link::announceSuspension() {
+  Mux.postSuspending();
+  NextHeartbeat = SuspensionTime;
+}
+
+void Link::checkForSilence() {
+  if (!HeartbeatTimeout || Failure)
+    return;
+  // Whatever froze this process may have frozen the peer, or the path to it.
+  if (Mux.isPeerSuspended() || OversleptAt.hasPassed())
+    SilentAt = *HeartbeatTimeout;
+  if (SilentAt.hasPassed())
+    Failure = {LinkFailure::Silent,
+               "nothing came for the heartbeat timeout of " +
+                   formatDuration(*HeartbeatTimeout)};
+  OversleptAt = 3 * heartbeatInterval();
+}
+
+//===----------------------------------------------------------------------===//
+// The loop
+//===----------------------------------------------------------------------===//
+
+void Link::flush() {
+  for (Stream S : AllStreams)
+    if (Ports[S].IsAttached)
+      isSource(S) ? sendStaged(S) : deliver(S);
+  if (!Peer)
+    return;
+  if (HeartbeatTimeout && NextHeartbeat.hasPassed()) {
+    // A peer that isn't reading needs no pile of them.
+    if (Mux.outgoing().size() < MaxBacklogBytes)
+      Mux.postHeartbeat();
+    NextHeartbeat = heartbeatInterval();
+  }
+  writeWire();
+}
+
+void Link::wait(ArrayRef<pollfd> Others, Deadline Until) {
+  // One entry for each stream, and then the wire's two.
+  SmallVector<pollfd, 12> Watched;
+  for (Stream S : AllStreams) {
+    const Port &P = Ports[S];
+    if (!isSource(S)) {
+      // Even with nothing to write, poll() tells when the reader has left.
+      Watched.push_back({P.File.fd(), short(isDelivering(S) ? POLLOUT : 0), 0});
+      continue;
+    }
+    bool IsResting = !P.RestUntil.hasPassed();
+    Watched.push_back(
+        {wantsInput(S) && !IsResting ? P.File.fd() : -1, POLLIN, 0});
+    if (IsResting)
+      Until = std::min(Until, P.RestUntil);
+    if (wantsInput(S) && P.BytesLeft)
+      Until = Deadline::immediate();
+  }
+  bool Listens = Peer && !Failure;
+  Watched.push_back({Listens ? Peer->readFD() : -1, POLLIN, 0});
+  Watched.push_back(
+      {Peer && !Mux.outgoing().empty() ? Peer->writeFD() : -1, POLLOUT, 0});
+  append_range(Watched, Others);
+  if (Listens && HeartbeatTimeout)
+    Until = std::min({Until, NextHeartbeat, SilentAt});
+  pollUntil(Watched, Until);
+
+  for (Stream S : AllStreams) {
+    if (isSource(S) && wantsInput(S) &&
+        (Watched[S].revents || Ports[S].BytesLeft))
+      readSource(S);
+    else if (!isSource(S) && (Watched[S].revents & ~POLLOUT))
+      closeSink(S);
+  }
+  if (Watched[AllStreams.size()].revents)
+    readWire();
+  if (Listens)
+    checkForSilence();
+}
+
+} // namespace outboard::relay

@@ -1,0 +1,115 @@
+//===- StreamPump.h - A multiplexer with files and a clock ------*- C++ -*-===//
+///
+/// \file
+/// The same at both ends. Its owner loops on one thread:
+///
+///   act on the messages, and post its own;  flush();  wait();
+///
+/// wait() only takes bytes in, and flush() only passes them on. So a message
+/// always gets ahead of stream bytes that were written after it was decided on,
+/// which a Dismiss needs of the Hangup that follows it.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_REMOTE_RELAY_STREAMPUMP_H
+#define OUTBOARD_REMOTE_RELAY_STREAMPUMP_H
+
+#include "Remote/Relay/Multiplexer.h"
+#include "Remote/Relay/PolledFile.h"
+
+namespace outboard::relay {
+
+struct LinkFailure {
+  enum Kind {
+    Cut,     ///< The wire ended or failed.
+    Silent,  ///< Nothing came for the heartbeat timeout.
+    Garbled, ///< The peer broke the protocol.
+  };
+  Kind What;
+  std::string Why;
+};
+
+class Link {
+public:
+  explicit Link(Side Own) : Own(Own), Mux(Own), Scratch(MaxBlockBytes) {}
+
+  Multiplexer &mux() { return Mux; }
+  void connect(std::unique_ptr<Wire> NewWire) { Peer = std::move(NewWire); }
+  /// What has been received can still be delivered.
+  void disconnect() { Peer.reset(); }
+  /// Once this is set nothing more is received, though sending is still tried.
+  const std::optional<LinkFailure> &failure() const { return Failure; }
+
+  /// Sends heartbeats often enough for a peer with the same \p Timeout, and
+  /// fails after that much silence.
+  void startHeartbeats(Duration Timeout);
+  /// Tells the peer that this process is about to be suspended.
+  void announceSuspension();
+
+  /// Makes \p File the source or the sink of a stream. Without one, a source
+  /// ends at once and a sink drops what it gets. Until this is called, a stream
+  /// is left to the owner.
+  void attach(Stream S, PolledFile File);
+  /// As attach(), for a terminal in line mode whose lines go to another.
+  void attachKeyboard(PolledFile Terminal);
+  /// Ends each source after what it holds now. Its writer is dead, though that
+  /// one's descendants may go on writing for ever.
+  void finishSources();
+
+  /// Whether every source has ended, and the wire has taken all of it.
+  bool hasSentAll();
+  bool hasReceivedAll() const;
+  /// Whether received bytes are waiting for the sink.
+  bool isDelivering(Stream S) const;
+  Deadline::Clock::time_point lastDelivery() const { return LastDelivery; }
+  /// The first failure to write to a sink, other than its reader's leaving.
+  std::error_code sinkError(Stream S) const { return Ports[S].Failure; }
+
+  void flush();
+  /// Also returns when one of \p Others is ready.
+  void wait(llvm::ArrayRef<pollfd> Others, Deadline Until);
+
+private:
+  struct Port {
+    PolledFile File;
+    bool IsAttached = false, IsKeyboard = false;
+    /// Of a source: read, but not yet sent.
+    std::string Staged;
+    /// Of a source that is being finished.
+    std::optional<size_t> BytesLeft;
+    /// Of a keyboard, while this process is in the background.
+    Deadline RestUntil = Deadline::immediate();
+    std::error_code Failure;
+  };
+
+  bool isSource(Stream S) const { return senderOf(S) == Own; }
+  bool wantsInput(Stream S);
+  void readSource(Stream S);
+  void readKeyboard(Port &Keyboard);
+  void sendStaged(Stream S);
+  void deliver(Stream S);
+  void closeSink(Stream S);
+
+  void readWire();
+  void writeWire();
+  void checkForSilence();
+  Duration heartbeatInterval() const { return *HeartbeatTimeout / 4; }
+
+  const Side Own;
+  Multiplexer Mux;
+  std::unique_ptr<Wire> Peer;
+  bool PeerReads = true;
+  std::optional<LinkFailure> Failure;
+  std::array<Port, AllStreams.size()> Ports;
+  std::vector<char> Scratch;
+  Deadline::Clock::time_point LastDelivery;
+
+  std::optional<Duration> HeartbeatTimeout;
+  Deadline NextHeartbeat, SilentAt;
+  /// If wait() ends after this, this process can't have been running.
+  Deadline OversleptAt;
+};
+
+} // namespace outboard::relay
+
+#endif // OUTBOARD_REMOTE_RELAY_STREAMPUMP_H

@@ -1,0 +1,10 @@
+outboard_add_module(System
+  SOURCES
+    Descriptor.cpp
+    Futex.cpp
+    Mapping.cpp
+    SharedSegment.cpp
+    Signals.cpp
+    Socket.cpp
+    Thread.cpp
+  USES Support)

@@ -1,0 +1,113 @@
+//===- Descriptor.cpp - Owned file descriptors ----------------------------===//
+
+#include "System/Descriptor.h"
+#include "Support/Error.h"
+#include "System/Signals.h"
+#include "System/Time.h"
+
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+Descriptor::~Descriptor() {
+  if (FD >= 0)
+    ::close(FD);
+}
+
+Expected<Descriptor> Descriptor::adopt(int Result, const Twine &What) {
+  if (Result < 0)
+    return systemError(What);
+  Descriptor Owned(Result);
+  if (Result <= STDERR_FILENO)
+    return duplicate(Result);
+  return Owned;
+}
+
+Expected<Descriptor> Descriptor::duplicate(int FD, int AtLeast) {
+  int Copy = ::fcntl(FD, F_DUPFD_CLOEXEC, AtLeast);
+  if (Copy < 0)
+    return systemError("cannot use descriptor " + Twine(FD));
+  return Descriptor(Copy);
+}
+
+void Descriptor::setNonBlocking() const {
+  ::fcntl(FD, F_SETFL, ::fcntl(FD, F_GETFL) | O_NONBLOCK);
+}
+
+template <typename Pair>
+static Expected<Pair> adoptPair(const int (&FDs)[2], const char *What) {
+  Descriptor Waiting(FDs[1]);
+  Expected<Descriptor> First = Descriptor::adopt(FDs[0], What);
+  if (!First)
+    return First.takeError();
+  Expected<Descriptor> Second = Descriptor::adopt(Waiting.release(), What);
+  if (!Second)
+    return Second.takeError();
+  return Pair{std::move(*First), std::move(*Second)};
+}
+
+Expected<Pipe> Pipe::create() {
+  int FDs[2] = {-1, -1};
+  std::ignore = ::pipe2(FDs, O_CLOEXEC);
+  return adoptPair<Pipe>(FDs, "cannot create a pipe");
+}
+
+Expected<SocketPair> SocketPair::create(int Type) {
+  int FDs[2];
+  if (::socketpair(AF_UNIX, Type | SOCK_CLOEXEC, 0, FDs) != 0)
+    FDs[0] = FDs[1] = -1;
+  return adoptPair<SocketPair>(FDs, "cannot create a socket pair");
+}
+
+Expected<Doorbell> Doorbell::create() {
+  Expected<Descriptor> Counter = Descriptor::adopt(
+      ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an eventfd");
+  if (!Counter)
+    return Counter.takeError();
+  return Doorbell(std::move(*Counter));
+}
+
+void Doorbell::ring() const { ::eventfd_write(Counter.get(), 1); }
+
+void Doorbell::clear() const {
+  eventfd_t Rings;
+  ::eventfd_read(Counter.get(), &Rings);
+}
+
+bool pollUntil(MutableArrayRef<pollfd> Watched, Deadline Until) {
+  for (;;) {
+    timespec Left = toTimespec(Until.remaining());
+    int Ready = ::ppoll(Watched.data(), Watched.size(),
+                        Until.isNever() ? nullptr : &Left, nullptr);
+    if (Ready >= 0 || errno != EINTR)
+      return Ready > 0;
+  }
+}
+
+ssize_t writeWithoutSigpipe(int FD, ArrayRef<char> Bytes) {
+  sigset_t Sigpipe = signalSet({SIGPIPE});
+  BlockedSignals Blocked(Sigpipe);
+  // A SIGPIPE that the host had already blocked and left pending is its own.
+  sigset_t Pending = signalSet({});
+  if (sigismember(&Blocked.previous(), SIGPIPE))
+    ::sigpending(&Pending);
+
+  ssize_t Written = ::write(FD, Bytes.data(), Bytes.size());
+  int Errno = errno;
+  // A reader that leaves midway gives a short count and the signal too.
+  bool MayHaveRaised =
+      Written < 0 ? Errno == EPIPE : size_t(Written) < Bytes.size();
+  if (MayHaveRaised && !sigismember(&Pending, SIGPIPE)) {
+    timespec NoWait{};
+    ::sigtimedwait(&Sigpipe, nullptr, &NoWait);
+  }
+  errno = Errno;
+  return Written;
+}
+
+} // namespace outboard

@@ -1,0 +1,84 @@
+//===- Descriptor.h - Owned file descriptors --------------------*- C++ -*-===//
+///
+/// \file
+/// Every descriptor made here is close-on-exec, so it can't leak into the
+/// host's other children, and is above 2, so it can't stand in for a standard
+/// stream that the host has closed.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_SYSTEM_DESCRIPTOR_H
+#define OUTBOARD_SYSTEM_DESCRIPTOR_H
+
+#include "outboard/Deadline.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/Twine.h"
+#include "llvm/Support/Error.h"
+
+#include <poll.h>
+#include <utility>
+
+namespace outboard {
+
+class Descriptor {
+public:
+  Descriptor() = default;
+  explicit Descriptor(int FD) : FD(FD) {}
+  Descriptor(Descriptor &&Other) noexcept : FD(Other.release()) {}
+  Descriptor &operator=(Descriptor &&Other) noexcept {
+    Descriptor Old(std::exchange(FD, Other.release()));
+    return *this;
+  }
+  ~Descriptor();
+
+  /// Owns the result of a system call, or reports its errno as "<What>: ...".
+  static llvm::Expected<Descriptor> adopt(int Result, const llvm::Twine &What);
+  /// A new descriptor for the same file, numbered \p AtLeast or more.
+  static llvm::Expected<Descriptor> duplicate(int FD, int AtLeast = 3);
+
+  int get() const { return FD; }
+  explicit operator bool() const { return FD >= 0; }
+  int release() { return std::exchange(FD, -1); }
+  void reset() { *this = Descriptor(); }
+  void setNonBlocking() const;
+
+private:
+  int FD = -1;
+};
+
+struct Pipe {
+  Descriptor Read, Write;
+  static llvm::Expected<Pipe> create();
+};
+
+struct SocketPair {
+  Descriptor Near, Far;
+  /// \p Type is SOCK_STREAM or SOCK_SEQPACKET.
+  static llvm::Expected<SocketPair> create(int Type);
+};
+
+/// Lets any thread, or a signal handler, end another's wait in pollUntil().
+class Doorbell {
+public:
+  static llvm::Expected<Doorbell> create();
+  /// Stays readable until clear().
+  void ring() const;
+  void clear() const;
+  int fd() const { return Counter.get(); }
+
+private:
+  explicit Doorbell(Descriptor Counter) : Counter(std::move(Counter)) {}
+  Descriptor Counter;
+};
+
+/// poll(), with a deadline and through signals. False if the deadline passed.
+bool pollUntil(llvm::MutableArrayRef<pollfd> Watched, Deadline Until);
+
+/// write(), except that a closed reader gives EPIPE and never SIGPIPE, whose
+/// disposition belongs to the host.
+ssize_t writeWithoutSigpipe(int FD, llvm::ArrayRef<char> Bytes);
+
+} // namespace outboard
+
+#endif // OUTBOARD_SYSTEM_DESCRIPTOR_H

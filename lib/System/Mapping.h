@@ -1,0 +1,45 @@
+//===- Mapping.h - Owned address space --------------------------*- C++ -*-===//
+
+#ifndef OUTBOARD_SYSTEM_MAPPING_H
+#define OUTBOARD_SYSTEM_MAPPING_H
+
+#include "llvm/Support/Error.h"
+
+#include <sys/mman.h>
+#include <utility>
+
+namespace outboard {
+
+class Mapping {
+public:
+  Mapping() = default;
+  Mapping(Mapping &&Other) noexcept
+      : Base(std::exchange(Other.Base, nullptr)), Size(Other.Size) {}
+  Mapping &operator=(Mapping &&Other) noexcept {
+    std::swap(Base, Other.Base);
+    std::swap(Size, Other.Size);
+    return *this;
+  }
+  ~Mapping();
+
+  /// mmap(); anonymous unless \p FD is given.
+  static llvm::Expected<Mapping> create(size_t Size, int Protection, int Flags,
+                                        int FD = -1);
+
+  /// Private, writable zero pages at \p Address, or nothing if that is taken.
+  static Mapping tryAt(uint64_t Address, size_t Size);
+
+  char *base() const { return Base; }
+  size_t size() const { return Size; }
+  explicit operator bool() const { return Base; }
+  /// Leaves the memory mapped until the process ends.
+  char *release() { return std::exchange(Base, nullptr); }
+
+private:
+  char *Base = nullptr;
+  size_t Size = 0;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_SYSTEM_MAPPING_H

@@ -1,0 +1,40 @@
+//===- SharedSegment.cpp - System V shared memory -------------------------===//
+
+#include "System/SharedSegment.h"
+#include "Support/Error.h"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+SharedSegment::~SharedSegment() {
+  if (Base)
+    ::shmdt(Base);
+}
+
+Expected<SharedSegment> SharedSegment::create(size_t Size) {
+  int ID = ::shmget(IPC_PRIVATE, Size, IPC_CREAT | 0600);
+  if (ID < 0)
+    return systemError("cannot create " + Twine(Size) +
+                       " bytes of shared memory");
+  Expected<SharedSegment> New = attach(ID);
+  ::shmctl(ID, IPC_RMID, nullptr);
+  if (New)
+    ::madvise(New->Base, Size, MADV_DONTFORK);
+  return New;
+}
+
+Expected<SharedSegment> SharedSegment::attach(int ID) {
+  void *Base = ::shmat(ID, nullptr, 0);
+  if (Base == MAP_FAILED)
+    return systemError("cannot attach shared memory");
+  SharedSegment New;
+  New.ID = ID;
+  New.Base = Base;
+  return New;
+}
+
+} // namespace outboard

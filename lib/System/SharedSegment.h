@@ -1,0 +1,46 @@
+//===- SharedSegment.h - System V shared memory -----------------*- C++ -*-===//
+///
+/// \file
+/// A running executor holds no descriptor through which it could be sent a
+/// memfd. A System V segment needs none: it is attached by number, and Linux
+/// allows that even once it has been marked for removal. So it goes with its
+/// last user, however that ends, and nobody can shrink it under the other.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_SYSTEM_SHAREDSEGMENT_H
+#define OUTBOARD_SYSTEM_SHAREDSEGMENT_H
+
+#include "llvm/Support/Error.h"
+
+#include <utility>
+
+namespace outboard {
+
+class SharedSegment {
+public:
+  SharedSegment() = default;
+  SharedSegment(SharedSegment &&Other) noexcept
+      : ID(Other.ID), Base(std::exchange(Other.Base, nullptr)) {}
+  SharedSegment &operator=(SharedSegment &&Other) noexcept {
+    std::swap(ID, Other.ID);
+    std::swap(Base, Other.Base);
+    return *this;
+  }
+  ~SharedSegment();
+
+  /// A child that this process forks doesn't get it.
+  static llvm::Expected<SharedSegment> create(size_t Size);
+  static llvm::Expected<SharedSegment> attach(int ID);
+
+  int id() const { return ID; }
+  void *base() const { return Base; }
+
+private:
+  int ID = -1;
+  void *Base = nullptr;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_SYSTEM_SHAREDSEGMENT_H

@@ -1,0 +1,45 @@
+//===- Signals.cpp - Signal names and masks -------------------------------===//
+
+#include "System/Signals.h"
+
+#include <cctype>
+#include <cstring>
+
+namespace outboard {
+
+std::string signalName(int Signal) {
+  if (const char *Abbreviation = ::sigabbrev_np(Signal))
+    return std::string("SIG") + Abbreviation;
+  if (Signal == SIGRTMIN)
+    return "SIGRTMIN";
+  if (Signal > SIGRTMIN && Signal <= SIGRTMAX)
+    return "SIGRTMIN+" + std::to_string(Signal - SIGRTMIN);
+  return "signal " + std::to_string(Signal);
+}
+
+std::string describeSignal(int Signal) {
+  const char *Description = ::sigdescr_np(Signal);
+  if (!Description)
+    return signalName(Signal);
+  std::string Words = Description;
+  // Leave an acronym, as in "CPU time limit exceeded", in capitals.
+  if (std::islower(Words[1]))
+    Words[0] = std::tolower(Words[0]);
+  return signalName(Signal) + " (" + Words + ")";
+}
+
+sigset_t signalSet(std::initializer_list<int> Signals) {
+  sigset_t Set;
+  sigemptyset(&Set);
+  for (int Signal : Signals)
+    sigaddset(&Set, Signal);
+  return Set;
+}
+
+sigset_t allSignals() {
+  sigset_t Set;
+  sigfillset(&Set);
+  return Set;
+}
+
+} // namespace outboard

@@ -1,0 +1,37 @@
+//===- Signals.h - Signal names and masks -----------------------*- C++ -*-===//
+
+#ifndef OUTBOARD_SYSTEM_SIGNALS_H
+#define OUTBOARD_SYSTEM_SIGNALS_H
+
+#include <csignal>
+#include <initializer_list>
+#include <string>
+
+namespace outboard {
+
+/// Such as "SIGSEGV" or "SIGRTMIN+3".
+std::string signalName(int Signal);
+/// Such as "SIGSEGV (segmentation fault)".
+std::string describeSignal(int Signal);
+
+sigset_t signalSet(std::initializer_list<int> Signals);
+sigset_t allSignals();
+
+/// Blocks signals in this thread for a scope.
+class BlockedSignals {
+public:
+  explicit BlockedSignals(const sigset_t &Signals = allSignals()) {
+    ::pthread_sigmask(SIG_BLOCK, &Signals, &Previous);
+  }
+  BlockedSignals(const BlockedSignals &) = delete;
+  ~BlockedSignals() { ::pthread_sigmask(SIG_SETMASK, &Previous, nullptr); }
+
+  const sigset_t &previous() const { return Previous; }
+
+private:
+  sigset_t Previous;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_SYSTEM_SIGNALS_H

@@ -1,0 +1,52 @@
+//===- Thread.h - A thread that can fail to start ---------------*- C++ -*-===//
+
+#ifndef OUTBOARD_SYSTEM_THREAD_H
+#define OUTBOARD_SYSTEM_THREAD_H
+
+#include "llvm/ADT/FunctionExtras.h"
+#include "llvm/Support/Error.h"
+
+#include <csignal>
+#include <optional>
+#include <pthread.h>
+#include <utility>
+
+namespace outboard {
+
+/// Unlike std::thread, reports failure as an Error and sets the signal mask
+/// from the first instruction. Joins when destroyed.
+class Thread {
+public:
+  Thread() = default;
+  Thread(Thread &&Other) noexcept
+      : Handle(std::exchange(Other.Handle, std::nullopt)) {}
+  Thread &operator=(Thread &&Other) noexcept {
+    std::swap(Handle, Other.Handle);
+    return *this;
+  }
+  ~Thread() { join(); }
+
+  /// With no \p Mask the thread blocks every signal that another process could
+  /// send, so that it never takes one meant for the host's own threads.
+  static llvm::Expected<Thread> start(const char *Name,
+                                      llvm::unique_function<void()> Body,
+                                      const sigset_t *Mask = nullptr);
+
+  /// Lets an object know its own threads, which it must never wait for.
+  static void workFor(const void *Owner);
+  static bool isWorkingFor(const void *Owner);
+
+  explicit operator bool() const { return Handle.has_value(); }
+  void join();
+  void detach();
+
+private:
+  std::optional<pthread_t> Handle;
+};
+
+/// How many CPUs the calling thread may run on.
+unsigned usableCPUs();
+
+} // namespace outboard
+
+#endif // OUTBOARD_SYSTEM_THREAD_H

@@ -1,1 +1,0 @@
-outboard_add_unittests(SOURCES CallTest.cpp SharedBufferTest.cpp USES JIT)

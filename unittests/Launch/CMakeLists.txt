@@ -1,1 +1,0 @@
-outboard_add_unittests(SOURCES HostTest.cpp PoolTest.cpp)

@@ -1,1 +1,0 @@
-outboard_add_unittests(SOURCES InputsTest.cpp USES Link)
