@@ -16,17 +16,17 @@ static std::unique_ptr<ExecutorProcessControl>
 startStock(std::unique_ptr<TaskDispatcher> Dispatcher) {
   static std::mutex Mutex;
   static std::vector<std::unique_ptr<ChildProcess>> Children;
-  Pipe Up = Must(Pipe::create()), Down = Must(Pipe::create());
+  auto [Near, Far] = Must(PipePair::create());
   SpawnRequest Request;
-  Request.Passed = {Down.Read.get(), Up.Write.get()};
+  Request.Passed = {Far.In.get(), Far.Out.get()};
   Request.Arguments = {OUTBOARD_STOCK_EXECUTOR,
                        "filedescs=" + std::to_string(Request.Passed[0]) + "," +
                            std::to_string(Request.Passed[1])};
   std::lock_guard Lock(Mutex);
   Children.push_back(Must(ChildProcess::start(Request)));
   return Must(SimpleRemoteEPC::Create<FDSimpleRemoteEPCTransport>(
-      std::move(Dispatcher), SimpleRemoteEPC::Setup(), Up.Read.release(),
-      Down.Write.release()));
+      std::move(Dispatcher), SimpleRemoteEPC::Setup(), Near.In.release(),
+      Near.Out.release()));
 }
 
 std::unique_ptr<ExecutorProcessControl> startExecutor(Peer Which) {

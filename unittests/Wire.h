@@ -44,11 +44,11 @@ inline TransportPair makeTransports(llvm::StringRef Name) {
     return {Must(DescriptorTransport::create(std::move(Ends.Near))),
             Must(DescriptorTransport::create(std::move(Ends.Far)))};
   }
-  Pipe Up = Must(Pipe::create()), Down = Must(Pipe::create());
-  return {Must(DescriptorTransport::create(std::move(Up.Read),
-                                           std::move(Down.Write))),
-          Must(DescriptorTransport::create(std::move(Down.Read),
-                                           std::move(Up.Write)))};
+  auto [Near, Far] = Must(PipePair::create());
+  return {
+      Must(
+          DescriptorTransport::create(std::move(Near.In), std::move(Near.Out))),
+      Must(DescriptorTransport::create(std::move(Far.In), std::move(Far.Out)))};
 }
 
 inline void writeAll(Transport &To, llvm::StringRef Bytes) {

@@ -36,12 +36,12 @@ public:
 
 private:
   friend llvm::Expected<PendingExecutor> start(const LaunchOptions &Options);
-  struct Launching;
+  struct Attempt;
 
-  PendingExecutor(ExecutorHandle Handle, std::unique_ptr<Launching> Impl);
+  PendingExecutor(ExecutorHandle Handle, std::unique_ptr<Attempt> Impl);
 
   ExecutorHandle Handle;
-  std::unique_ptr<Launching> Impl;
+  std::unique_ptr<Attempt> Impl;
 };
 
 /// As launch(), but returns before the executor is up.

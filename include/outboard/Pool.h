@@ -54,10 +54,10 @@ public:
   std::vector<ExecutorHandle> ready() const;
 
 private:
-  class Places;
-  explicit Pool(std::unique_ptr<Places> Impl);
+  class Slots;
+  explicit Pool(std::unique_ptr<Slots> Impl);
 
-  std::unique_ptr<Places> Impl;
+  std::unique_ptr<Slots> Impl;
 };
 
 } // namespace outboard

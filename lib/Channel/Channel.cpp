@@ -55,7 +55,7 @@ static std::string withoutControlCharacters(std::string Text) {
 
 Channel::Channel(Role Self, std::unique_ptr<Transport> NewBytes,
                  Delegate &Owner, const ChannelOptions &Options,
-                 std::optional<Inbox::StallLimit> Stall)
+                 std::optional<FrameReader::StallLimit> Stall)
     : Side(Self), Owner(Owner), Options(Options), Bytes(std::move(NewBytes)),
       In(Self == Role::Controller ? Role::Executor : Role::Controller,
          Options.MaxFrameBytes, std::move(Stall)),
@@ -78,7 +78,7 @@ void Channel::sendSetup(ArrayRef<char> Payload) {
 }
 
 Channel::Reply Channel::awaitSetup() {
-  Crew::Guard Lock(Mutex);
+  WorkerPool::Guard Lock(Mutex);
   if (Ending)
     return make_error<SessionEnded>(*Ending);
   Caller Self;
@@ -90,7 +90,7 @@ Channel::Reply Channel::awaitSetup() {
 
 void Channel::replaceTransport(std::unique_ptr<Transport> Next) {
   Out.redirect(*Next);
-  Crew::Guard Lock(Mutex);
+  WorkerPool::Guard Lock(Mutex);
   std::swap(Bytes, Next);
   if (IsDraining || IsClosed)
     Bytes->shutdown();
@@ -98,18 +98,18 @@ void Channel::replaceTransport(std::unique_ptr<Transport> Next) {
 
 void Channel::allowThreads(std::optional<sigset_t> Mask) {
   Out.allowThread();
-  Crew::Guard Lock(Mutex);
+  WorkerPool::Guard Lock(Mutex);
   Workers.allowThreads(Mask);
 }
 
 void Channel::serve() {
-  Crew::Guard Lock(Mutex);
+  WorkerPool::Guard Lock(Mutex);
   Workers.workAsPrimary(Lock);
 }
 
 Error Channel::serveInBackground() {
   Out.allowThread();
-  Crew::Guard Lock(Mutex);
+  WorkerPool::Guard Lock(Mutex);
   return Workers.startPrimary();
 }
 
@@ -119,7 +119,7 @@ Error Channel::serveInBackground() {
 
 /// Sends a call, and returns with the lock held. False if it is already
 /// answered.
-bool Channel::begin(Crew::Guard &Lock, Caller &Self, uint64_t Tag,
+bool Channel::begin(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
                     Pieces Arguments) {
   Lock.lock();
   if (Ending) {
@@ -145,7 +145,7 @@ bool Channel::begin(Crew::Guard &Lock, Caller &Self, uint64_t Tag,
 
 Channel::Reply Channel::call(uint64_t Tag, Pieces Arguments, Deadline Until) {
   Caller Self;
-  Crew::Guard Lock(Mutex, std::defer_lock);
+  WorkerPool::Guard Lock(Mutex, std::defer_lock);
   bool IsNested = ThisThread.Serves == this;
   if (IsNested && Nesting.load(std::memory_order_relaxed) >= MaxNesting)
     return makeError("calls are nested more than " + Twine(MaxNesting) +
@@ -163,14 +163,14 @@ Channel::Reply Channel::call(uint64_t Tag, Pieces Arguments, Deadline Until) {
 
 /// True, with the lock dropped, if the call is answered. Otherwise keeps the
 /// lock.
-bool Channel::beginAsync(Crew::Guard &Lock, Caller &Self, uint64_t Tag,
-                         Pieces Arguments, Duration Patience) {
+bool Channel::beginAsync(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
+                         Pieces Arguments, Duration InlineWait) {
   if (begin(Lock, Self, Tag, Arguments)) {
     bool IsPipelining = PipeliningThread == ::pthread_self() &&
                         Pending.contains(PipeliningCall);
-    if (!IsPipelining && Patience != 0s &&
+    if (!IsPipelining && InlineWait != 0s &&
         ThisThread.InlineDepth < MaxInlineDepth)
-      await(Lock, Self, Patience);
+      await(Lock, Self, InlineWait);
   }
   if (!Self.Answer)
     return false;
@@ -183,31 +183,31 @@ void Channel::leavePending(Caller &Self, ReplyHandler OnReply) {
   ++PendingHandlers;
   PipeliningThread = ::pthread_self();
   PipeliningCall = Self.Sequence;
-  passRoleOn();
+  handOffRole();
 }
 
-void Channel::callInTrain(uint64_t Tag, size_t Count,
-                          function_ref<Pieces(size_t)> ArgumentsOf,
-                          const std::function<void(size_t, Reply)> &OnReply) {
+void Channel::callBatch(uint64_t Tag, size_t Count,
+                        function_ref<Pieces(size_t)> ArgumentsOf,
+                        const std::function<void(size_t, Reply)> &OnReply) {
   constexpr size_t Window = 6;
   Caller InFlight[Window];
-  Duration Patience = ThisThread.InlineDepth < MaxInlineDepth ? 5ms : 0ms;
+  Duration InlineWait = ThisThread.InlineDepth < MaxInlineDepth ? 5ms : 0ms;
   for (size_t Sent = 0, Done = 0; Done != Count; ++Done) {
     for (; Sent != Count && Sent != Done + Window; ++Sent) {
-      Crew::Guard Lock(Mutex, std::defer_lock);
+      WorkerPool::Guard Lock(Mutex, std::defer_lock);
       InFlight[Sent % Window].Answer.reset();
       begin(Lock, InFlight[Sent % Window], Tag, ArgumentsOf(Sent));
     }
     Caller &Oldest = InFlight[Done % Window];
-    Crew::Guard Lock(Mutex);
-    if (Patience != 0s)
-      await(Lock, Oldest, Patience);
+    WorkerPool::Guard Lock(Mutex);
+    if (InlineWait != 0s)
+      await(Lock, Oldest, InlineWait);
     if (Oldest.Answer) {
       Lock.unlock();
       InlineScope Scope;
       OnReply(Done, std::move(*Oldest.Answer));
     } else {
-      Patience = 0s;
+      InlineWait = 0s;
       leavePending(Oldest, [OnReply, Done](Reply Late) {
         OnReply(Done, std::move(Late));
       });
@@ -216,7 +216,7 @@ void Channel::callInTrain(uint64_t Tag, size_t Count,
 }
 
 void Channel::expire(uint64_t Sequence) {
-  Crew::Guard Lock(Mutex);
+  WorkerPool::Guard Lock(Mutex);
   auto Found = Pending.find(Sequence);
   if (Found == Pending.end() || !Found->second.Handler)
     return;
@@ -229,7 +229,7 @@ void Channel::expire(uint64_t Sequence) {
 
 /// Reads, or sleeps while another thread does, until the answer or the
 /// deadline.
-void Channel::await(Crew::Guard &Lock, Caller &Self, Deadline Until) {
+void Channel::await(WorkerPool::Guard &Lock, Caller &Self, Deadline Until) {
   ReadResult Last = ReadResult::Again;
   while (!Self.Answer && Last != ReadResult::TimedOut) {
     if (Last == ReadResult::Again && Workers.tryTakeRole()) {
@@ -244,18 +244,18 @@ void Channel::await(Crew::Guard &Lock, Caller &Self, Deadline Until) {
                                           : ReadResult::TimedOut;
     Waiting.remove(Self);
   }
-  passRoleOn();
+  handOffRole();
 }
 
 /// Finds a reader at once if anyone still needs one. If not, the role lies free
-/// for the next caller, or for the watch.
-void Channel::passRoleOn() {
+/// for the next caller, or for the standby worker.
+void Channel::handOffRole() {
   if (!Workers.roleIsFree())
     return;
   if (!Waiting.empty())
     Waiting.front().wake();
   else if (PendingHandlers)
-    Workers.summonReader();
+    Workers.wakeReader();
 }
 
 void Channel::sendResult(uint64_t Sequence, const WrapperBuffer &Result) {
@@ -302,25 +302,25 @@ void Channel::trace(const char *Direction, const FrameHeader &Header) {
 // Reading
 //===----------------------------------------------------------------------===//
 
-bool Channel::readAsWorker(Crew::Guard &Lock, bool IsPrimary) {
+bool Channel::readAsWorker(WorkerPool::Guard &Lock, bool IsPrimary) {
   return readOne(Lock, IsPrimary ? ReadBy::Primary : ReadBy::Worker,
                  Deadline::never()) == ReadResult::Again;
 }
 
 /// Starts with the role and the lock, and ends with only the lock.
-Channel::ReadResult Channel::readOne(Crew::Guard &Lock, ReadBy Who,
+Channel::ReadResult Channel::readOne(WorkerPool::Guard &Lock, ReadBy Who,
                                      Deadline Until) {
   Lock.unlock();
   Frame Next;
-  Inbox::Status Status = In.read(*Bytes, Until, Next);
-  if (Status == Inbox::GotFrame && Options.Trace)
+  FrameReader::Status Status = In.read(*Bytes, Until, Next);
+  if (Status == FrameReader::GotFrame && Options.Trace)
     trace("recv", Next);
   Lock.lock();
-  Workers.putRoleDown();
-  if (Status == Inbox::TimedOut)
+  Workers.releaseRole();
+  if (Status == FrameReader::TimedOut)
     return ReadResult::TimedOut;
-  if (Status == Inbox::Closed)
-    return closeAsReader(Lock, In.takeClosure());
+  if (Status == FrameReader::Closed)
+    return closeAsReader(Lock, In.takeCloseReason());
   if (IsClosed)
     return ReadResult::Again;
 
@@ -337,40 +337,40 @@ Channel::ReadResult Channel::readOne(Crew::Guard &Lock, ReadBy Who,
     Expected<HangupInfo> Info = HangupInfo::decode(bytesOf(Next.Payload));
     if (!Info)
       return closeAsReader(
-          Lock, {Closure::ProtocolError, toString(Info.takeError())});
+          Lock, {CloseReason::ProtocolError, toString(Info.takeError())});
     return closeAsReader(
-        Lock, {Info->Problem ? Closure::PeerError : Closure::PeerHungUp,
+        Lock, {Info->Problem ? CloseReason::PeerError : CloseReason::PeerHungUp,
                withoutControlCharacters(Info->Problem.value_or(""))});
   }
   llvm_unreachable("the decoder checks the opcode");
 }
 
-Channel::ReadResult Channel::takeResult(Crew::Guard &Lock, ReadBy Who,
+Channel::ReadResult Channel::takeResult(WorkerPool::Guard &Lock, ReadBy Who,
                                         Frame &Result) {
   // The bound also keeps DenseMap's reserved keys away from it.
   auto Found = Result.Sequence < NextSequence ? Pending.find(Result.Sequence)
                                               : Pending.end();
   if (Found == Pending.end())
-    return closeAsReader(Lock, {Closure::ProtocolError,
+    return closeAsReader(Lock, {CloseReason::ProtocolError,
                                 "got a Result for no call (sequence number " +
                                     utostr(Result.Sequence) + ")"});
   if (Result.Tag != 0) {
     if (!PeerIsOutboard || Result.Tag != OutOfBandErrorTag)
       return closeAsReader(
-          Lock, {Closure::ProtocolError,
+          Lock, {CloseReason::ProtocolError,
                  "a Result has the unknown tag " + utostr(Result.Tag)});
     Result.Payload = WrapperBuffer::createOutOfBandError(
         std::string(Result.Payload.data(), Result.Payload.size()));
   }
 
-  if (Caller *Waiter = Found->second.Waiting) {
+  if (Caller *Blocked = Found->second.Waiting) {
     Pending.erase(Found);
-    Waiter->Answer.emplace(std::move(Result.Payload));
-    Waiter->wake();
+    Blocked->Answer.emplace(std::move(Result.Payload));
+    Blocked->wake();
     // A worker that steps aside lets this caller read its next reply itself.
     if (Who == ReadBy::Caller || PendingHandlers)
       return ReadResult::Again;
-    passRoleOn();
+    handOffRole();
     return ReadResult::StepAside;
   }
 
@@ -391,7 +391,7 @@ Channel::ReadResult Channel::takeResult(Crew::Guard &Lock, ReadBy Who,
   return ReadResult::Again;
 }
 
-Channel::ReadResult Channel::takeCall(Crew::Guard &Lock, ReadBy Who,
+Channel::ReadResult Channel::takeCall(WorkerPool::Guard &Lock, ReadBy Who,
                                       Frame &Call) {
   ++CallsReceived;
   auto Run = [&] { runCall(std::move(Call)); };
@@ -432,7 +432,7 @@ void Channel::runCall(Frame Call) {
 //===----------------------------------------------------------------------===//
 
 /// Needs the lock. True for the first reason only.
-bool Channel::markClosed(Closure &Why) {
+bool Channel::markClosed(CloseReason &Why) {
   if (IsClosed)
     return false;
   IsClosed = true;
@@ -441,31 +441,33 @@ bool Channel::markClosed(Closure &Why) {
   return true;
 }
 
-void Channel::completeClose(const Closure &Why,
+void Channel::completeClose(const CloseReason &Why,
                             std::optional<std::string> Problem) {
-  if (Why.What == Closure::ProtocolError)
+  if (Why.What == CloseReason::ProtocolError)
     Problem = "protocol error: " + Why.Message;
-  if (Why.What == Closure::HungUp || Why.What == Closure::ProtocolError) {
+  if (Why.What == CloseReason::HungUp ||
+      Why.What == CloseReason::ProtocolError) {
     send(Opcode::Hangup, 0, 0,
          asBytes(HangupInfo{std::move(Problem)}.encode()));
     Out.flush(HangupTime);
   }
   {
-    Crew::Guard Lock(Mutex);
+    WorkerPool::Guard Lock(Mutex);
     Bytes->shutdown();
   }
   Owner.handleClose(Why);
 }
 
-void Channel::close(Closure Why, std::optional<std::string> Problem) {
-  Crew::Guard Lock(Mutex);
+void Channel::close(CloseReason Why, std::optional<std::string> Problem) {
+  WorkerPool::Guard Lock(Mutex);
   if (!markClosed(Why))
     return;
   Lock.unlock();
   completeClose(Why, std::move(Problem));
 }
 
-Channel::ReadResult Channel::closeAsReader(Crew::Guard &Lock, Closure Why) {
+Channel::ReadResult Channel::closeAsReader(WorkerPool::Guard &Lock,
+                                           CloseReason Why) {
   if (markClosed(Why)) {
     Lock.unlock();
     completeClose(Why, std::nullopt);
@@ -475,42 +477,42 @@ Channel::ReadResult Channel::closeAsReader(Crew::Guard &Lock, Closure Why) {
 }
 
 void Channel::hangUp(std::optional<std::string> Problem) {
-  close({Closure::HungUp, Problem.value_or("")}, Problem);
+  close({CloseReason::HungUp, Problem.value_or("")}, Problem);
 }
 
 void Channel::reject(std::string Problem) {
-  close({Closure::ProtocolError, std::move(Problem)});
+  close({CloseReason::ProtocolError, std::move(Problem)});
 }
 
 /// A peer that has stopped reading may have said why first, so read on.
 void Channel::handleBreak(Error Problem) {
   if (Problem)
-    close(closureFor(std::move(Problem)));
+    close(closeReasonFor(std::move(Problem)));
   else
     drain();
 }
 
 void Channel::drain() {
-  Crew::Guard Lock(Mutex);
+  WorkerPool::Guard Lock(Mutex);
   IsDraining = true;
   Bytes->shutdown();
   if (Workers.roleIsFree() && !Waiting.empty())
     Waiting.front().wake();
   else
-    Workers.summonReader();
+    Workers.wakeReader();
 }
 
 void Channel::finish(const Outcome &Final) {
-  close({Closure::Lost});
-  Crew::Guard Lock(Mutex);
+  close({CloseReason::Lost});
+  WorkerPool::Guard Lock(Mutex);
   if (Ending)
     return;
   Ending = Final;
 
-  auto Fail = [&](Caller &Waiter) {
-    if (!Waiter.Answer)
-      Waiter.Answer.emplace(make_error<SessionEnded>(Final));
-    Waiter.wake();
+  auto Fail = [&](Caller &Blocked) {
+    if (!Blocked.Answer)
+      Blocked.Answer.emplace(make_error<SessionEnded>(Final));
+    Blocked.wake();
   };
   if (AwaitsSetup)
     Fail(*AwaitsSetup);
@@ -523,7 +525,7 @@ void Channel::finish(const Outcome &Final) {
   }
   Pending.clear();
   PendingHandlers = 0;
-  Workers.dismiss();
+  Workers.stop();
   Lock.unlock();
 
   sort(Handlers, less_first());

@@ -1,8 +1,8 @@
 //===- Channel.h - Calls in both directions over one transport --*- C++ -*-===//
 ///
 /// \file
-/// The same class serves the controller and the executor. Crew.h explains which
-/// thread does what. The invariants:
+/// The same class serves the controller and the executor. WorkerPool.h explains
+/// which thread does what. The invariants:
 ///
 ///  - A channel is open, then closed, then finished, and never goes back.
 ///  - Closing stops the I/O, and the first reason stands. Calls stay pending,
@@ -28,7 +28,7 @@
 namespace outboard {
 
 /// Thread-safe, except where noted.
-class Channel final : Crew::Reader {
+class Channel final : WorkerPool::Reader {
 public:
   /// The peer's bytes or out-of-band error; or SessionEnded, TimedOut,
   /// QueueFull or an error that says why the call couldn't be sent.
@@ -36,7 +36,7 @@ public:
   using ReplyHandler = llvm::unique_function<void(Reply)>;
 
   /// How many of the peer's calls may be waiting, at once, on calls back to it.
-  static constexpr unsigned MaxNesting = Crew::MaxWorkers / 2;
+  static constexpr unsigned MaxNesting = WorkerPool::MaxWorkers / 2;
 
   class Delegate {
   public:
@@ -46,7 +46,7 @@ public:
     /// Alone among these, it is called under the lock.
     virtual bool runsInline(uint64_t Tag) { return false; }
     /// Called once. Must lead to finish(), now or later.
-    virtual void handleClose(const Closure &Why) = 0;
+    virtual void handleClose(const CloseReason &Why) = 0;
 
   protected:
     ~Delegate() = default;
@@ -54,7 +54,7 @@ public:
 
   Channel(Role Self, std::unique_ptr<Transport> Bytes, Delegate &Owner,
           const ChannelOptions &Options,
-          std::optional<Inbox::StallLimit> Stall = std::nullopt);
+          std::optional<FrameReader::StallLimit> Stall = std::nullopt);
   /// It must be finished, and this must not be one of its workers.
   ~Channel();
 
@@ -84,15 +84,15 @@ public:
              Deadline Until = Deadline::never());
 
   /// Returns promptly, whatever the peer does. \p OnReply runs once: on this
-  /// thread if the reply comes within \p Patience, and otherwise on a worker or
-  /// in finish(). Gives the call's number if it is still pending.
+  /// thread if the reply comes within \p InlineWait, and otherwise on a worker
+  /// or in finish(). Gives the call's number if it is still pending.
   template <typename Handler>
   std::optional<uint64_t> callAsync(uint64_t Tag, Pieces Arguments,
                                     Handler &&OnReply,
-                                    Duration Patience = DefaultPatience) {
+                                    Duration InlineWait = DefaultInlineWait) {
     Caller Self;
-    Crew::Guard Lock(Mutex, std::defer_lock);
-    if (!beginAsync(Lock, Self, Tag, Arguments, Patience)) {
+    WorkerPool::Guard Lock(Mutex, std::defer_lock);
+    if (!beginAsync(Lock, Self, Tag, Arguments, InlineWait)) {
       leavePending(Self, ReplyHandler(std::forward<Handler>(OnReply)));
       return Self.Sequence;
     }
@@ -103,9 +103,9 @@ public:
 
   /// Makes \p Count asynchronous calls to one function, a few at a time. While
   /// the peer keeps up, this thread reads the replies, and no other is woken.
-  void callInTrain(uint64_t Tag, size_t Count,
-                   llvm::function_ref<Pieces(size_t)> ArgumentsOf,
-                   const std::function<void(size_t, Reply)> &OnReply);
+  void callBatch(uint64_t Tag, size_t Count,
+                 llvm::function_ref<Pieces(size_t)> ArgumentsOf,
+                 const std::function<void(size_t, Reply)> &OnReply);
 
   /// Fails an asynchronous call with TimedOut, if it is still pending.
   void expire(uint64_t Sequence);
@@ -126,21 +126,21 @@ public:
 
   /// Waits for the workers of a finished channel, and so for every handler.
   void join() { Workers.join(); }
-  bool isOnWorker() const { return Thread::isWorkingFor(&Workers); }
+  bool isOnWorker() const { return Thread::isOwnedBy(&Workers); }
   bool isClosed() const { return IsClosed; }
   /// Whether it is open, and every call made on it has been answered.
   bool isQuiet() {
-    Crew::Guard Lock(Mutex);
+    WorkerPool::Guard Lock(Mutex);
     return !IsClosed && Pending.empty();
   }
 
 private:
   /// ORC's own callWrapper() is an asynchronous call and a wait, and looks like
   /// any other from here. This brief wait is how it reads its own reply.
-  static constexpr Duration DefaultPatience = std::chrono::microseconds(100);
+  static constexpr Duration DefaultInlineWait = std::chrono::microseconds(100);
 
   /// A thread that is waiting for a reply.
-  struct Caller : Crew::Sleeper {
+  struct Caller : WorkerPool::Waiter {
     uint64_t Sequence = 0;
     std::optional<Reply> Answer;
   };
@@ -158,27 +158,30 @@ private:
     ~InlineScope();
   };
 
-  bool begin(Crew::Guard &Lock, Caller &Self, uint64_t Tag, Pieces Arguments);
-  bool beginAsync(Crew::Guard &Lock, Caller &Self, uint64_t Tag,
-                  Pieces Arguments, Duration Patience);
+  bool begin(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
+             Pieces Arguments);
+  bool beginAsync(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
+                  Pieces Arguments, Duration InlineWait);
   void leavePending(Caller &Self, ReplyHandler OnReply);
-  void await(Crew::Guard &Lock, Caller &Self, Deadline Until);
-  void passRoleOn();
+  void await(WorkerPool::Guard &Lock, Caller &Self, Deadline Until);
+  void handOffRole();
 
   enum class ReadResult { Again, StepAside, TimedOut };
   enum class ReadBy { Caller, Worker, Primary };
-  bool readAsWorker(Crew::Guard &Lock, bool IsPrimary) override;
-  ReadResult readOne(Crew::Guard &Lock, ReadBy Who, Deadline Until);
-  ReadResult takeResult(Crew::Guard &Lock, ReadBy Who, Frame &Result);
-  ReadResult takeCall(Crew::Guard &Lock, ReadBy Who, Frame &Call);
-  ReadResult closeAsReader(Crew::Guard &Lock, Closure Why);
+  bool readAsWorker(WorkerPool::Guard &Lock, bool IsPrimary) override;
+  ReadResult readOne(WorkerPool::Guard &Lock, ReadBy Who, Deadline Until);
+  ReadResult takeResult(WorkerPool::Guard &Lock, ReadBy Who, Frame &Result);
+  ReadResult takeCall(WorkerPool::Guard &Lock, ReadBy Who, Frame &Call);
+  ReadResult closeAsReader(WorkerPool::Guard &Lock, CloseReason Why);
   void runCall(Frame Call);
 
   bool send(Opcode Op, uint64_t Sequence, uint64_t Tag, Pieces Payload);
   void trace(const char *Direction, const FrameHeader &Header);
-  bool markClosed(Closure &Why);
-  void close(Closure Why, std::optional<std::string> Problem = std::nullopt);
-  void completeClose(const Closure &Why, std::optional<std::string> Problem);
+  bool markClosed(CloseReason &Why);
+  void close(CloseReason Why,
+             std::optional<std::string> Problem = std::nullopt);
+  void completeClose(const CloseReason &Why,
+                     std::optional<std::string> Problem);
   void handleBreak(llvm::Error Problem);
 
   const Role Side;
@@ -188,14 +191,14 @@ private:
   std::mutex TraceMutex;
   Spinner Spin;
 
-  BriefMutex Mutex;
+  AdaptiveMutex Mutex;
   std::unique_ptr<Transport> Bytes;
   uint64_t NextSequence = 0;
   llvm::DenseMap<uint64_t, PendingCall> Pending;
   size_t PendingHandlers = 0;
   Caller *AwaitsSetup = nullptr;
   /// Callers that would read if the role were free.
-  llvm::simple_ilist<Crew::Sleeper> Waiting;
+  llvm::simple_ilist<WorkerPool::Waiter> Waiting;
   /// The last call left pending. While it still is, its thread is pipelining,
   /// and shouldn't be held up by waits.
   pthread_t PipeliningThread{};
@@ -207,9 +210,9 @@ private:
   std::atomic<bool> IsClosed{false};
   std::optional<Outcome> Ending;
 
-  Inbox In;
-  Outbox Out;
-  Crew Workers;
+  FrameReader In;
+  FrameWriter Out;
+  WorkerPool Workers;
 };
 
 } // namespace outboard

@@ -9,7 +9,7 @@ namespace outboard {
 
 /// What the connection showed. It may not be the cause: a pipe also closes when
 /// the process behind it crashes.
-struct Closure {
+struct CloseReason {
   enum Kind {
     HungUp,        ///< This side sent Hangup.
     PeerHungUp,    ///< A Hangup came, with no error.

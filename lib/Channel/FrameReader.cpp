@@ -12,37 +12,40 @@ namespace outboard {
 /// suspended along with its peer counts for one slice at most.
 static constexpr unsigned SlicesPerStall = 4;
 
-Closure closureFor(Error TransportError) {
-  Closure::Kind What = TransportError.isA<RingCorrupted>()
-                           ? Closure::ProtocolError
-                           : Closure::Lost;
+CloseReason closeReasonFor(Error TransportError) {
+  CloseReason::Kind What = TransportError.isA<RingCorrupted>()
+                               ? CloseReason::ProtocolError
+                               : CloseReason::Lost;
   return {What, toString(std::move(TransportError))};
 }
 
-Inbox::Status Inbox::close(Closure::Kind What, std::string Message) {
+FrameReader::Status FrameReader::close(CloseReason::Kind What,
+                                       std::string Message) {
   Why = {What, std::move(Message)};
   return Closed;
 }
 
-Inbox::Status Inbox::streamEnded() {
+FrameReader::Status FrameReader::streamEnded() {
   if (!Decoder.hasBytes())
-    return close(Closure::Lost, "");
+    return close(CloseReason::Lost, "");
   if (std::optional<std::string> Text = Decoder.describeText())
-    return close(Closure::ProtocolError, *Text);
-  return close(Closure::Lost, "the stream ended in the middle of a frame, " +
-                                  Decoder.describePosition());
+    return close(CloseReason::ProtocolError, *Text);
+  return close(CloseReason::Lost,
+               "the stream ended in the middle of a frame, " +
+                   Decoder.describePosition());
 }
 
-Inbox::Status Inbox::read(Transport &From, Deadline Until, Frame &Out) {
+FrameReader::Status FrameReader::read(Transport &From, Deadline Until,
+                                      Frame &Out) {
   for (;;) {
     Deadline SliceEnd;
     if (Decoder.hasBytes()) {
       Expected<bool> IsWhole = Decoder.next(Out);
       if (!IsWhole)
-        return close(Closure::ProtocolError, toString(IsWhole.takeError()));
+        return close(CloseReason::ProtocolError, toString(IsWhole.takeError()));
       if (*IsWhole) {
         if (Error Err = PeerState.advance(Out))
-          return close(Closure::ProtocolError, toString(std::move(Err)));
+          return close(CloseReason::ProtocolError, toString(std::move(Err)));
         return GotFrame;
       }
       // A long frame that keeps coming must not outstay the caller's deadline.
@@ -55,7 +58,7 @@ Inbox::Status Inbox::read(Transport &From, Deadline Until, Frame &Out) {
     Expected<Transfer> Got =
         From.read(Decoder.space(), std::min(Until, SliceEnd));
     if (!Got) {
-      Why = closureFor(Got.takeError());
+      Why = closeReasonFor(Got.takeError());
       return Closed;
     }
     if (Got->Closed)
@@ -66,7 +69,7 @@ Inbox::Status Inbox::read(Transport &From, Deadline Until, Frame &Out) {
     } else if (!(SliceEnd < Until)) {
       return TimedOut;
     } else if (!Stall->IsExcused() && ++SilentSlices == SlicesPerStall) {
-      return close(Closure::ProtocolError,
+      return close(CloseReason::ProtocolError,
                    Decoder.describeText().value_or(
                        "nothing came for " + formatDuration(Stall->Time) +
                        " in the middle of a frame, " +

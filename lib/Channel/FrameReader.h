@@ -14,7 +14,7 @@ namespace outboard {
 
 /// Turns a transport into frames that are well formed and in a legal order. For
 /// one thread at a time: whichever holds the reader's role.
-class Inbox {
+class FrameReader {
 public:
   /// How long the peer may be silent in the middle of a frame.
   struct StallLimit {
@@ -25,7 +25,8 @@ public:
 
   enum Status { GotFrame, TimedOut, Closed };
 
-  Inbox(Role Peer, uint64_t MaxFrameBytes, std::optional<StallLimit> Stall)
+  FrameReader(Role Peer, uint64_t MaxFrameBytes,
+              std::optional<StallLimit> Stall)
       : Decoder(MaxFrameBytes), PeerState(Peer), Stall(std::move(Stall)) {}
 
   Status read(Transport &From, Deadline Until, Frame &Out);
@@ -33,21 +34,21 @@ public:
   void setLimit(uint64_t Bytes) { Decoder.setLimit(Bytes); }
 
   /// Why read() said Closed.
-  Closure takeClosure() { return std::move(Why); }
+  CloseReason takeCloseReason() { return std::move(Why); }
 
 private:
-  Status close(Closure::Kind What, std::string Message);
+  Status close(CloseReason::Kind What, std::string Message);
   Status streamEnded();
 
   FrameDecoder Decoder;
   StateMachine PeerState;
   const std::optional<StallLimit> Stall;
   unsigned SilentSlices = 0;
-  Closure Why;
+  CloseReason Why;
 };
 
 /// What an error from a transport means for the session.
-Closure closureFor(llvm::Error TransportError);
+CloseReason closeReasonFor(llvm::Error TransportError);
 
 } // namespace outboard
 

@@ -15,14 +15,14 @@ static constexpr size_t JoinBytes = 64 * 1024;
 
 /// How long a sender writes for itself: about what copying the bytes aside and
 /// waking a thread would cost.
-static Duration patienceFor(size_t Bytes) { return 500us + Bytes * 1ns; }
+static Duration inlineWaitFor(size_t Bytes) { return 500us + Bytes * 1ns; }
 
-Outbox::~Outbox() {
+FrameWriter::~FrameWriter() {
   if (Breakage)
     consumeError(std::move(*Breakage));
 }
 
-void Outbox::join() {
+void FrameWriter::join() {
   {
     std::lock_guard Lock(Mutex);
     IsSealed = true;
@@ -31,7 +31,7 @@ void Outbox::join() {
   Writer.join();
 }
 
-bool Outbox::send(const FrameHeader &Header, Pieces Payload) {
+bool FrameWriter::send(const FrameHeader &Header, Pieces Payload) {
   {
     std::lock_guard Lock(Mutex);
     if (IsSealed)
@@ -58,7 +58,7 @@ bool Outbox::send(const FrameHeader &Header, Pieces Payload) {
   return true;
 }
 
-ArrayRef<char> Outbox::write(ArrayRef<char> Bytes, Deadline Until) {
+ArrayRef<char> FrameWriter::write(ArrayRef<char> Bytes, Deadline Until) {
   while (!Bytes.empty() && !IsBroken) {
     Expected<Transfer> Sent = To->write(Bytes, Until);
     if (!Sent || Sent->Closed) {
@@ -73,12 +73,12 @@ ArrayRef<char> Outbox::write(ArrayRef<char> Bytes, Deadline Until) {
   return {};
 }
 
-void Outbox::put(ArrayRef<char> Bytes) {
+void FrameWriter::put(ArrayRef<char> Bytes) {
   if (QueuedBytes == 0) {
     // Most frames fit at once, and then the clock is never read.
     Bytes = write(Bytes, Deadline::immediate());
     if (!Bytes.empty())
-      Bytes = write(Bytes, patienceFor(Bytes.size()));
+      Bytes = write(Bytes, inlineWaitFor(Bytes.size()));
     if (!Bytes.empty() && !startWriter())
       Bytes = write(Bytes, Deadline::never());
   }
@@ -91,7 +91,7 @@ void Outbox::put(ArrayRef<char> Bytes) {
   BacklogChanged.notify_all();
 }
 
-bool Outbox::startWriter() {
+bool FrameWriter::startWriter() {
   if (!Writer && MayStartThread)
     consumeError(Thread::start("outboard-writer", [this] {
                    runWriter();
@@ -99,7 +99,7 @@ bool Outbox::startWriter() {
   return bool(Writer);
 }
 
-void Outbox::runWriter() {
+void FrameWriter::runWriter() {
   std::unique_lock Lock(Mutex);
   for (;;) {
     BacklogChanged.wait(Lock, [&] { return !Backlog.empty() || IsSealed; });
@@ -117,18 +117,18 @@ void Outbox::runWriter() {
   }
 }
 
-void Outbox::reportBreak() {
+void FrameWriter::reportBreak() {
   if (IsBroken && !BreakIsReported.exchange(true))
     OnBreak(std::move(*Breakage));
 }
 
-bool Outbox::flush(Deadline Until) {
+bool FrameWriter::flush(Deadline Until) {
   std::unique_lock Lock(Mutex);
   return BacklogChanged.wait_until(
       Lock, Until.when(), [&] { return QueuedBytes == 0 || IsBroken; });
 }
 
-void Outbox::redirect(Transport &Next) {
+void FrameWriter::redirect(Transport &Next) {
   std::lock_guard Lock(Mutex);
   To = &Next;
 }

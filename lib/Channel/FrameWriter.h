@@ -22,15 +22,15 @@ using Pieces = llvm::ArrayRef<llvm::ArrayRef<char>>;
 /// to a backlog, for a thread that is started only then. No sender waits long,
 /// so each is soon free to read, and two peers that both send large frames
 /// can't deadlock.
-class Outbox {
+class FrameWriter {
 public:
   /// Told once that nothing more can be written, with the error if there is
   /// one.
   using BreakHandler = llvm::unique_function<void(llvm::Error)>;
 
-  Outbox(Transport &To, uint64_t MaxQueuedBytes, BreakHandler OnBreak)
+  FrameWriter(Transport &To, uint64_t MaxQueuedBytes, BreakHandler OnBreak)
       : To(&To), MaxQueuedBytes(MaxQueuedBytes), OnBreak(std::move(OnBreak)) {}
-  ~Outbox();
+  ~FrameWriter();
 
   /// False if the frame is a call and the backlog is full. Frames that follow a
   /// Hangup or a break are dropped.
@@ -64,7 +64,7 @@ private:
   std::optional<llvm::Error> Breakage;
   std::atomic<bool> BreakIsReported{false};
 
-  BriefMutex Mutex;
+  AdaptiveMutex Mutex;
   bool IsSealed = false;
   /// While this isn't zero, only the writer thread uses the transport.
   uint64_t QueuedBytes = 0;

@@ -8,10 +8,10 @@ using namespace llvm;
 namespace outboard {
 
 static constexpr Duration Tick = 1ms;
-/// Looks at a settled reader before the watch ends. Resuming costs a wake-up.
+/// Looks at a settled reader before the standby ends. Resuming costs a wake-up.
 static constexpr unsigned QuietTicks = 4;
 
-bool Crew::Sleeper::sleep(Guard &Lock, Deadline Until, Spinner *Spin) {
+bool WorkerPool::Waiter::sleep(Guard &Lock, Deadline Until, Spinner *Spin) {
   State = Spinning;
   Lock.unlock();
   uint32_t Seen = Spinning;
@@ -23,31 +23,31 @@ bool Crew::Sleeper::sleep(Guard &Lock, Deadline Until, Spinner *Spin) {
   return IsInTime;
 }
 
-void Crew::Sleeper::wake() {
+void WorkerPool::Waiter::wake() {
   if (State.load(std::memory_order_relaxed) != Woken &&
       State.exchange(Woken) == Asleep)
     futexWake(State, FutexScope::Process);
 }
 
-void Crew::allowThreads(std::optional<sigset_t> Mask) {
+void WorkerPool::allowThreads(std::optional<sigset_t> Mask) {
   MayStartThreads = true;
   ThreadMask = Mask;
   if (roleIsFree() && PrimaryIsBusy)
-    postWatch();
+    appointStandby();
 }
 
-void Crew::workAsPrimary(Guard &Lock) {
+void WorkerPool::workAsPrimary(Guard &Lock) {
   work(Lock, /*IsPrimary=*/true, /*StartsIdle=*/false);
 }
 
-Error Crew::startPrimary() {
+Error WorkerPool::startPrimary() {
   MayStartThreads = true;
   return startWorker(/*IsPrimary=*/true);
 }
 
-Error Crew::startWorker(bool IsPrimary) {
+Error WorkerPool::startWorker(bool IsPrimary) {
   auto Body = [=, this] {
-    Thread::workFor(this);
+    Thread::setOwner(this);
     Guard Lock(Mutex);
     --Starting;
     work(Lock, IsPrimary, /*StartsIdle=*/true);
@@ -62,63 +62,63 @@ Error Crew::startWorker(bool IsPrimary) {
 }
 
 /// Whether a worker is idle or on its way. Starts one if need be.
-bool Crew::hasSpareWorker() {
+bool WorkerPool::hasSpareWorker() {
   return !Idle.empty() || Starting ||
-         (MayStartThreads && !IsDismissed && Threads.size() < MaxWorkers &&
+         (MayStartThreads && !IsStopping && Threads.size() < MaxWorkers &&
           !errorToBool(startWorker(/*IsPrimary=*/false)));
 }
 
-void Crew::postWatch() {
-  OnWatch = hasSpareWorker();
+void WorkerPool::appointStandby() {
+  HasStandby = hasSpareWorker();
   if (!Idle.empty())
     Idle.front().wake();
 }
 
 /// Puts a worker to work at once, the primary if it is idle.
-void Crew::summon() {
+void WorkerPool::wakeWorker() {
   if (Idle.empty()) {
     IsWanted = true;
     hasSpareWorker();
     return;
   }
   auto &Chosen = static_cast<Worker &>(Idle.front());
-  Chosen.IsSummoned = true;
+  Chosen.IsWoken = true;
   Chosen.wake();
 }
 
-void Crew::summonReader() {
+void WorkerPool::wakeReader() {
   if (roleIsFree())
-    summon();
+    wakeWorker();
 }
 
-bool Crew::shouldRunHere(bool IsPrimary) {
-  return Jobs.empty() && mayTakeJob(IsPrimary);
+bool WorkerPool::shouldRunHere(bool IsPrimary) {
+  return Tasks.empty() && mayTakeTask(IsPrimary);
 }
 
 /// The last worker that there can be keeps to reading. The others may be
 /// waiting for results that only it can bring them.
-bool Crew::mayTakeJob(bool IsPrimary) {
-  return IsPrimary || IsDismissed || (!primaryIsFree() && hasSpareWorker());
+bool WorkerPool::mayTakeTask(bool IsPrimary) {
+  return IsPrimary || IsStopping || (!primaryIsFree() && hasSpareWorker());
 }
 
-void Crew::queue(Job Work) {
-  Jobs.push_back(std::move(Work));
-  if (Jobs.size() == 1 || primaryIsFree())
-    summon();
-  if (!OnWatch)
-    postWatch();
+void WorkerPool::queue(Task Work) {
+  Tasks.push_back(std::move(Work));
+  if (Tasks.size() == 1 || primaryIsFree())
+    wakeWorker();
+  if (!HasStandby)
+    appointStandby();
 }
 
 /// False if this worker should leave the reading to others.
-bool Crew::read(Guard &Lock, bool IsPrimary) {
-  // A primary that has been handed a job will read when it is done.
-  if ((!Jobs.empty() && primaryIsFree()) || !tryTakeRole())
+bool WorkerPool::read(Guard &Lock, bool IsPrimary) {
+  // A primary that has been handed a task will read when it is done.
+  if ((!Tasks.empty() && primaryIsFree()) || !tryTakeRole())
     return false;
   PrimaryIsReading = IsPrimary;
   return Frames.readAsWorker(Lock, IsPrimary);
 }
 
-void Crew::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {
+void WorkerPool::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {
   Worker Self;
   Self.IsPrimary = IsPrimary;
   if (IsPrimary)
@@ -126,14 +126,14 @@ void Crew::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {
   if (StartsIdle && !std::exchange(IsWanted, false))
     idle(Lock, Self);
   for (;;) {
-    if (!Jobs.empty() && mayTakeJob(IsPrimary)) {
-      Job Work = std::move(Jobs.front());
-      Jobs.pop_front();
-      ++JobTurns;
-      if (!OnWatch)
-        postWatch();
+    if (!Tasks.empty() && mayTakeTask(IsPrimary)) {
+      Task Work = std::move(Tasks.front());
+      Tasks.pop_front();
+      ++TaskTurns;
+      if (!HasStandby)
+        appointStandby();
       runHere(Lock, IsPrimary, [&] { std::exchange(Work, nullptr)(); });
-    } else if (IsDismissed) {
+    } else if (IsStopping) {
       return;
     } else if (!read(Lock, IsPrimary)) {
       idle(Lock, Self);
@@ -141,52 +141,52 @@ void Crew::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {
   }
 }
 
-void Crew::idle(Guard &Lock, Worker &Self) {
+void WorkerPool::idle(Guard &Lock, Worker &Self) {
   Idle.insert(Self.IsPrimary ? Idle.begin() : Idle.end(), Self);
   unsigned Quiet = 0;
-  while (!IsDismissed && !std::exchange(Self.IsSummoned, false)) {
+  while (!IsStopping && !std::exchange(Self.IsWoken, false)) {
     // The primary is owed what was queued for it while it was on its way here.
-    if (Self.IsPrimary && !Jobs.empty())
+    if (Self.IsPrimary && !Tasks.empty())
       break;
-    if (Watch && Watch != &Self) {
+    if (Standby && Standby != &Self) {
       Self.sleep(Lock, Deadline::never(), nullptr);
       continue;
     }
     if (Quiet >= QuietTicks) {
-      Watch = nullptr;
-      OnWatch = false;
+      Standby = nullptr;
+      HasStandby = false;
       Self.sleep(Lock, Deadline::never(), nullptr);
       Quiet = 0;
       continue;
     }
 
-    Watch = &Self;
-    OnWatch = true;
-    unsigned RoleTurnsBefore = RoleTurns, JobTurnsBefore = JobTurns;
-    bool RoleWasFree = !RoleIsTaken, HadJobs = !Jobs.empty();
+    Standby = &Self;
+    HasStandby = true;
+    unsigned RoleTurnsBefore = RoleTurns, TaskTurnsBefore = TaskTurns;
+    bool RoleWasFree = !RoleIsTaken, HadTasks = !Tasks.empty();
     if (Self.sleep(Lock, Tick, nullptr))
       continue;
     bool RoleIsStill = RoleTurns == RoleTurnsBefore;
     bool RoleIsNeeded = roleIsFree();
     if ((RoleIsStill && RoleWasFree && RoleIsNeeded) ||
-        (HadJobs && !Jobs.empty() && JobTurns == JobTurnsBefore))
+        (HadTasks && !Tasks.empty() && TaskTurns == TaskTurnsBefore))
       break;
-    Quiet = RoleIsStill && !RoleIsNeeded && Jobs.empty() ? Quiet + 1 : 0;
+    Quiet = RoleIsStill && !RoleIsNeeded && Tasks.empty() ? Quiet + 1 : 0;
   }
   Idle.remove(Self);
-  if (!Watch || Watch == &Self) {
-    Watch = nullptr;
-    OnWatch = false;
+  if (!Standby || Standby == &Self) {
+    Standby = nullptr;
+    HasStandby = false;
   }
 }
 
-void Crew::dismiss() {
-  ReadingIsOver = IsDismissed = true;
-  for (Sleeper &Each : Idle)
+void WorkerPool::stop() {
+  ReadingIsOver = IsStopping = true;
+  for (Waiter &Each : Idle)
     Each.wake();
 }
 
-void Crew::join() {
+void WorkerPool::join() {
   Guard Lock(Mutex);
   std::vector<Thread> Leaving = std::move(Threads);
   Threads.clear();

@@ -6,16 +6,16 @@
 /// whoever reads a frame deals with it:
 ///
 ///  - A caller takes the role and reads its own reply.
-///  - A worker reads a call, puts the role down, and runs the call itself.
+///  - A worker reads a call, releases the role, and runs the call itself.
 ///
 /// Neither wakes anyone. The price is that the role may be left lying, because
-/// the callers have gone or the worker's job blocks. One idle worker is
-/// therefore on *watch*: it looks about once a millisecond, and steps in if the
-/// role or the queue of jobs hasn't been touched since its last look. Once a
-/// reader has settled down to wait, the watch ends, and an idle session never
-/// wakes.
+/// the callers have gone or the worker's task blocks. One idle worker is
+/// therefore on *standby*: it looks about once a millisecond, and steps in if
+/// the role or the queue of tasks hasn't been touched since its last look. Once
+/// a reader has settled down to wait, the standby ends, and an idle session
+/// never wakes.
 ///
-/// The first worker is the *primary*. It gets every job while it is free, so
+/// The first worker is the *primary*. It gets every task while it is free, so
 /// that calls which don't overlap all run on one thread: in an executor, the
 /// main one.
 ///
@@ -37,16 +37,16 @@ namespace outboard {
 
 /// Every member function needs the mutex that it was made with to be held,
 /// except where it says otherwise.
-class Crew {
+class WorkerPool {
 public:
-  using Guard = std::unique_lock<BriefMutex>;
-  using Job = llvm::unique_function<void()>;
+  using Guard = std::unique_lock<AdaptiveMutex>;
+  using Task = llvm::unique_function<void()>;
 
-  /// Jobs beyond what this many threads can run wait their turn.
+  /// Tasks beyond what this many threads can run wait their turn.
   static constexpr unsigned MaxWorkers = 1024;
 
   /// A thread that waits for another to do something for it.
-  class Sleeper : public llvm::ilist_node<Sleeper> {
+  class Waiter : public llvm::ilist_node<Waiter> {
   public:
     /// Drops the lock meanwhile. May return early; false at the deadline.
     bool sleep(Guard &Lock, Deadline Until, Spinner *Spin);
@@ -60,7 +60,7 @@ public:
   class Reader {
   public:
     /// Called with the role held. Reads one frame and deals with it, dropping
-    /// the lock as needed, and puts the role down. False if this worker should
+    /// the lock as needed, and releases the role. False if this worker should
     /// now leave the reading to callers.
     virtual bool readAsWorker(Guard &Lock, bool IsPrimary) = 0;
 
@@ -68,11 +68,12 @@ public:
     ~Reader() = default;
   };
 
-  Crew(BriefMutex &Mutex, Reader &Frames) : Mutex(Mutex), Frames(Frames) {}
+  WorkerPool(AdaptiveMutex &Mutex, Reader &Frames)
+      : Mutex(Mutex), Frames(Frames) {}
 
   /// Lets more workers start as they are needed, with this signal mask.
   void allowThreads(std::optional<sigset_t> Mask);
-  /// Works as the primary until dismiss().
+  /// Works as the primary until stop().
   void workAsPrimary(Guard &Lock);
   /// Starts a thread to be the primary, and allows more.
   llvm::Error startPrimary();
@@ -80,7 +81,7 @@ public:
   /// Nobody may take the role from now on.
   void stopReading() { ReadingIsOver = true; }
   /// Workers leave once the queue is empty.
-  void dismiss();
+  void stop();
   /// Waits for the workers' threads. Call it without the mutex.
   void join();
 
@@ -95,16 +96,16 @@ public:
     ++RoleTurns;
     return RoleIsTaken = true;
   }
-  void putRoleDown() {
+  void releaseRole() {
     RoleIsTaken = PrimaryIsReading = false;
-    if (!OnWatch)
-      postWatch();
+    if (!HasStandby)
+      appointStandby();
   }
   /// If the role is free, has a worker take it now rather than at the next
   /// look.
-  void summonReader();
+  void wakeReader();
 
-  /// Whether the worker that read a job should run it, rather than queue it.
+  /// Whether the worker that read a task should run it, rather than queue it.
   bool shouldRunHere(bool IsPrimary);
   /// Runs \p Work on this worker, without the lock.
   template <typename Fn> void runHere(Guard &Lock, bool IsPrimary, Fn &&Work) {
@@ -116,7 +117,7 @@ public:
     if (IsPrimary)
       primaryIsFinishing();
   }
-  void queue(Job Work);
+  void queue(Task Work);
 
   /// Call this, without the mutex if need be, before the primary's answer goes
   /// out. The next call may arrive before the primary is back, and is still
@@ -126,9 +127,9 @@ public:
   }
 
 private:
-  struct Worker : Sleeper {
+  struct Worker : Waiter {
     bool IsPrimary = false;
-    bool IsSummoned = false;
+    bool IsWoken = false;
   };
 
   void work(Guard &Lock, bool IsPrimary, bool StartsIdle);
@@ -136,31 +137,32 @@ private:
   bool primaryIsFree() const {
     return !PrimaryIsBusy.load(std::memory_order_relaxed) && !PrimaryIsReading;
   }
-  bool mayTakeJob(bool IsPrimary);
+  bool mayTakeTask(bool IsPrimary);
   bool read(Guard &Lock, bool IsPrimary);
-  void postWatch();
-  void summon();
+  void appointStandby();
+  void wakeWorker();
   bool hasSpareWorker();
   llvm::Error startWorker(bool IsPrimary);
 
-  BriefMutex &Mutex;
+  AdaptiveMutex &Mutex;
   Reader &Frames;
 
-  bool RoleIsTaken = false, ReadingIsOver = false, IsDismissed = false;
+  bool RoleIsTaken = false, ReadingIsOver = false, IsStopping = false;
   /// Whether an idle worker is ticking, or has been told to.
-  bool OnWatch = false;
-  /// Whether a worker was summoned while none was idle.
+  bool HasStandby = false;
+  /// Whether a worker was asked for while none was idle.
   bool IsWanted = false;
-  /// These only count, so that the watch can tell movement from a standstill.
-  unsigned RoleTurns = 0, JobTurns = 0;
+  /// These only count, so that the standby worker can tell movement from a
+  /// standstill.
+  unsigned RoleTurns = 0, TaskTurns = 0;
   std::atomic<bool> PrimaryIsBusy{false};
   bool PrimaryIsReading = false;
   std::atomic<pthread_t> PrimaryThread{};
 
-  std::deque<Job> Jobs;
+  std::deque<Task> Tasks;
   /// The primary, when it is idle, comes first.
-  llvm::simple_ilist<Sleeper> Idle;
-  Worker *Watch = nullptr;
+  llvm::simple_ilist<Waiter> Idle;
+  Worker *Standby = nullptr;
 
   bool MayStartThreads = false;
   std::optional<sigset_t> ThreadMask;

@@ -17,19 +17,19 @@ namespace outboard {
 /// run without the lock.
 class ExposedFunctions {
 public:
-  struct Entry {
+  struct Callee {
     llvm::unique_function<WrapperBuffer(llvm::ArrayRef<char>)> Run;
     bool RunsInline = false;
   };
 
   /// Gives the tag that the executor is to call.
-  uint64_t add(Entry New) {
+  uint64_t add(Callee New) {
     std::lock_guard Lock(Mutex);
     Entries.push_back(std::move(New));
     return FirstTag + Entries.size() - 1;
   }
 
-  Entry *find(uint64_t Tag) {
+  Callee *find(uint64_t Tag) {
     std::lock_guard Lock(Mutex);
     return Tag - FirstTag < Entries.size() ? &Entries[Tag - FirstTag] : nullptr;
   }
@@ -38,8 +38,8 @@ private:
   /// ORC's own tags are addresses in the executor, which this can't be.
   static constexpr uint64_t FirstTag = uint64_t(1) << 63;
 
-  BriefMutex Mutex;
-  std::deque<Entry> Entries;
+  AdaptiveMutex Mutex;
+  std::deque<Callee> Entries;
 };
 
 } // namespace outboard

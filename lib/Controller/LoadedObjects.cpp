@@ -12,56 +12,56 @@ using namespace llvm;
 namespace outboard {
 
 Expected<LoadedObjects::Key> LoadedObjects::add(LoadedObject Object) {
-  if (Executor.options().PerfMap) {
+  if (TheSession.options().PerfMap) {
     Expected<std::string> Lines = perfMapOf(Object);
     if (!Lines)
       return createFileError(Object.Name, Lines.takeError());
-    if (Error Err = Executor.call<service::AppendToPerfMapSignature>(
+    if (Error Err = TheSession.call<service::AppendToPerfMapSignature>(
             service::AppendToPerfMap, *Lines))
       return Err;
   }
-  if (!Executor.options().WaitForDebugger)
-    return Executor.symbolizer().add(std::move(Object));
+  if (!TheSession.options().WaitForDebugger)
+    return TheSession.symbolizer().add(std::move(Object));
 
   Expected<std::string> Image = debuggerImageOf(Object);
   if (!Image)
     return createFileError(Object.Name, Image.takeError());
-  Key Added = Executor.symbolizer().add(std::move(Object));
-  if (Error Err = Executor.call<service::AddDebugObjectSignature>(
+  Key Added = TheSession.symbolizer().add(std::move(Object));
+  if (Error Err = TheSession.call<service::AddDebugObjectSignature>(
           service::AddDebugObject, Added, StringRef(*Image))) {
-    Executor.symbolizer().remove(Added);
+    TheSession.symbolizer().remove(Added);
     return Err;
   }
   return Added;
 }
 
 void LoadedObjects::remove(Key Object) {
-  Executor.symbolizer().remove(Object);
+  TheSession.symbolizer().remove(Object);
   // This fails only if the executor is gone, and the debugger's list with it.
-  if (Executor.options().WaitForDebugger)
-    consumeError(Executor.call<service::RemoveDebugObjectSignature>(
+  if (TheSession.options().WaitForDebugger)
+    consumeError(TheSession.call<service::RemoveDebugObjectSignature>(
         service::RemoveDebugObject, Object));
 }
 
 Error LoadedObjects::awaitDebugger() {
-  if (!Executor.options().WaitForDebugger)
+  if (!TheSession.options().WaitForDebugger)
     return Error::success();
   std::lock_guard Lock(WaitMutex);
   if (std::exchange(HasWaited, true))
     return Error::success();
-  if (Error Err = Executor.call<void()>(service::AllowDebugger))
+  if (Error Err = TheSession.call<void()>(service::AllowDebugger))
     return Err;
 
-  Executor.lifecycle().stopClock();
-  ExecutorHandle Handle = Executor.handle();
+  TheSession.lifecycle().stopClock();
+  ExecutorHandle Handle = TheSession.handle();
   std::string Node = Handle.node();
   errs() << formatv("outboard: executor pid {0}{1} is waiting for a debugger: "
                     "gdb -p {0}\n",
                     Handle.pid().value_or(0), Node.empty() ? "" : " on " + Node)
                 .str();
   Error Err =
-      Executor.call<service::AwaitDebuggerSignature>(service::AwaitDebugger);
-  Executor.lifecycle().restartClock();
+      TheSession.call<service::AwaitDebuggerSignature>(service::AwaitDebugger);
+  TheSession.lifecycle().restartClock();
   return Err;
 }
 

@@ -19,7 +19,8 @@ class LoadedObjects {
 public:
   using Key = Symbolizer::Key;
 
-  explicit LoadedObjects(detail::Session &Executor) : Executor(Executor) {}
+  explicit LoadedObjects(detail::Session &TheSession)
+      : TheSession(TheSession) {}
 
   /// Call this once the code is in place, and before any of it runs: a debugger
   /// writes its breakpoints at once.
@@ -32,7 +33,7 @@ public:
   llvm::Error awaitDebugger();
 
 private:
-  detail::Session &Executor;
+  detail::Session &TheSession;
   std::mutex WaitMutex;
   bool HasWaited = false;
 };

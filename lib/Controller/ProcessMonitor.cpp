@@ -292,13 +292,13 @@ void Lifecycle::kill() {
 void Lifecycle::evictAfter(Duration Delay, Duration Grace) {
   addTimer(HasProcess ? Delay : 0s, [this, Grace] {
     Guard Lock(Mutex);
-    Closure::Kind Why = Facts.Channel.What;
+    CloseReason::Kind Why = Facts.Channel.What;
     bool IsProgramsAffair =
         Facts.HasProgramStarted &&
-        (Why == Closure::Lost || Why == Closure::PeerHungUp);
+        (Why == CloseReason::Lost || Why == CloseReason::PeerHungUp);
     if (IsBeingEnded || (IsProgramsAffair && HasProcess))
       return;
-    Facts.WasEvicted = Why != Closure::HungUp;
+    Facts.WasEvicted = Why != CloseReason::HungUp;
     terminate(Grace);
   });
 }
@@ -306,21 +306,22 @@ void Lifecycle::evictAfter(Duration Delay, Duration Grace) {
 void Lifecycle::dismiss() {
   Guard Lock(Mutex);
   Facts.WasRequested |= !HasLastEvent && !HasClosure;
-  send({ProcessCommand::Dismiss});
+  send({ProcessCommand::ExpectExit});
 }
 
-void Lifecycle::channelClosed(const Closure &Why) {
+void Lifecycle::channelClosed(const CloseReason &Why) {
   Guard Lock(Mutex);
   if (hasEnded())
     return;
   Facts.Channel = Why;
   HasClosure = true;
   Changed.notify_all();
-  if (Why.What == Closure::ProtocolError && !Facts.Own)
+  if (Why.What == CloseReason::ProtocolError && !Facts.Own)
     Facts.Own = {OutcomeKind::ProtocolError, "protocol error: " + Why.Message};
-  if (Why.What == Closure::ProtocolError || Why.What == Closure::PeerError)
-    send({ProcessCommand::Dismiss});
-  if (Why.What == Closure::HungUp || Why.What == Closure::PeerHungUp)
+  if (Why.What == CloseReason::ProtocolError ||
+      Why.What == CloseReason::PeerError)
+    send({ProcessCommand::ExpectExit});
+  if (Why.What == CloseReason::HungUp || Why.What == CloseReason::PeerHungUp)
     evictAfter(KillAfter, KillAfter);
   else
     evictAfter(SettleTime, std::min(KillAfter, SettleTime));
@@ -363,7 +364,7 @@ void Lifecycle::runCallbacks(Guard &Lock) {
 }
 
 void Lifecycle::monitor() {
-  Thread::workFor(this);
+  Thread::setOwner(this);
   Guard Lock(Mutex);
   while (!HasLastEvent) {
     Deadline Until = NextLook =

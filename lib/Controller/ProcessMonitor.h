@@ -42,7 +42,7 @@ public:
   /// detached; otherwise join() must come before the channel is destroyed.
   llvm::Error start(Channel *Calls);
   void join() { Monitor.join(); }
-  bool isOnMonitor() const { return Thread::isWorkingFor(this); }
+  bool isOnMonitor() const { return Thread::isOwnedBy(this); }
   /// Has a monitor with no channel leave, whatever the executor is doing.
   void stopWatching();
 
@@ -57,7 +57,7 @@ public:
   /// Takes the time limit off, until restartClock().
   void stopClock();
   void restartClock();
-  void channelClosed(const Closure &Why);
+  void channelClosed(const CloseReason &Why);
   /// A Hangup is about to be sent.
   void dismiss();
   /// Gives up on the executor, and ends it. The first cause stands.

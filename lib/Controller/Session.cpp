@@ -37,7 +37,7 @@ Session::~Session() {
     Calls.finish({});
 }
 
-Inbox::StallLimit Session::stallLimit() const {
+FrameReader::StallLimit Session::stallLimit() const {
   Duration Limit = Options.ConnectTimeout;
   // A relay tells a silent network from a silent executor, so let it speak
   // first. A program's executor sends only small frames, each in one write.

@@ -101,7 +101,7 @@ public:
         [this, Name, Then = std::move(Then)](Channel::Reply Reply) mutable {
           Then(decode<Signature, T>(Name, std::move(Reply)));
         },
-        ServicePatience);
+        ServiceInlineWait);
   }
 
   /// The second half of call(), for a reply that came some other way.
@@ -128,17 +128,19 @@ public:
 private:
   /// A built-in service is brief, and the link that it is part of goes on
   /// fastest on the thread that began it.
-  static constexpr Duration ServicePatience = std::chrono::milliseconds(1);
+  static constexpr Duration ServiceInlineWait = std::chrono::milliseconds(1);
 
   Session(Connection &Route, const SessionOptions &Options,
           const ProcessOptions &Process, Purpose Use);
 
-  Inbox::StallLimit stallLimit() const;
+  FrameReader::StallLimit stallLimit() const;
   llvm::Error negotiate();
   llvm::Error ended();
   void handleCall(Frame Call) override;
   bool runsInline(uint64_t Tag) override;
-  void handleClose(const Closure &Why) override { Life->channelClosed(Why); }
+  void handleClose(const CloseReason &Why) override {
+    Life->channelClosed(Why);
+  }
 
   const SessionOptions Options;
   const Purpose Use;

@@ -51,13 +51,13 @@ static std::string colonAnd(const std::string &Text) {
 
 /// For when there is no wait status, or only one that this side brought about.
 static Cause judgeByConnection(const Evidence &Facts) {
-  const Closure &Channel = Facts.Channel;
+  const CloseReason &Channel = Facts.Channel;
   const std::string &Why = Facts.End.Text;
-  if (Facts.IsFar && !Why.empty() && Channel.What != Closure::HungUp)
+  if (Facts.IsFar && !Why.empty() && Channel.What != CloseReason::HungUp)
     return {OutcomeKind::Disconnected, Why};
-  if (Channel.What == Closure::HungUp)
+  if (Channel.What == CloseReason::HungUp)
     return {OutcomeKind::Exited, "the session was disconnected"};
-  if (Channel.What == Closure::PeerHungUp)
+  if (Channel.What == CloseReason::PeerHungUp)
     return {OutcomeKind::Exited, "the executor hung up" + colonAnd(Why)};
   return {OutcomeKind::Disconnected,
           "the executor disconnected without a Hangup" +
@@ -82,7 +82,7 @@ static Cause findCause(const Evidence &Facts) {
   bool StatusIsItsOwn =
       hasWaitStatus(End) && !(Facts.WasEvicted && diedOfOurSignal(End));
   // The status that follows a Hangup with an error says less than the error.
-  if (Facts.Channel.What == Closure::PeerError &&
+  if (Facts.Channel.What == CloseReason::PeerError &&
       !(StatusIsItsOwn && End.What == ProcessEvent::Signaled))
     return {OutcomeKind::PeerError,
             "the executor hung up with an error: " + Facts.Channel.Message};

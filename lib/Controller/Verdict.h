@@ -28,7 +28,7 @@ struct Evidence {
   std::optional<Cause> Own;
   /// The supervisor's last event.
   ProcessEvent End;
-  Closure Channel;
+  CloseReason Channel;
 
   bool HasSetup = false;
   bool HasProgramStarted = false;

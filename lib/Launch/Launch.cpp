@@ -17,21 +17,21 @@ Expected<std::unique_ptr<RemoteExecutor>> launch(const LaunchOptions &Options) {
   return Session::toRemoteExecutor(std::move(*New));
 }
 
-struct PendingExecutor::Launching {
-  ~Launching() {
-    if (Executor)
-      Executor->handle().kill();
+struct PendingExecutor::Attempt {
+  ~Attempt() {
+    if (TheSession)
+      TheSession->handle().kill();
     Handshake.join();
   }
 
-  std::unique_ptr<Session> Executor;
+  std::unique_ptr<Session> TheSession;
   /// Set by the thread. Why it failed is the handle's Outcome.
   bool IsReady = false;
   Thread Handshake;
 };
 
 PendingExecutor::PendingExecutor(ExecutorHandle Handle,
-                                 std::unique_ptr<Launching> Impl)
+                                 std::unique_ptr<Attempt> Impl)
     : Handle(std::move(Handle)), Impl(std::move(Impl)) {}
 PendingExecutor::PendingExecutor(PendingExecutor &&) noexcept = default;
 PendingExecutor &
@@ -39,23 +39,24 @@ PendingExecutor::operator=(PendingExecutor &&) noexcept = default;
 PendingExecutor::~PendingExecutor() = default;
 
 Expected<std::unique_ptr<RemoteExecutor>> PendingExecutor::get(Deadline Until) {
-  if (!Impl || !Impl->Executor)
+  if (!Impl || !Impl->TheSession)
     return makeError("the executor has already been taken");
   if (Handle.waitFor(ExecutorState::Running, Until) < ExecutorState::Running)
     return make_error<TimedOut>();
   Impl->Handshake.join();
   if (!Impl->IsReady)
     return make_error<SessionEnded>(*Handle.wait());
-  return Session::toRemoteExecutor(std::move(Impl->Executor));
+  return Session::toRemoteExecutor(std::move(Impl->TheSession));
 }
 
 Expected<PendingExecutor> start(const LaunchOptions &Options) {
-  auto Impl = std::make_unique<PendingExecutor::Launching>();
-  if (Error Err = startSession(Options, Purpose::JIT).moveInto(Impl->Executor))
+  auto Impl = std::make_unique<PendingExecutor::Attempt>();
+  if (Error Err =
+          startSession(Options, Purpose::JIT).moveInto(Impl->TheSession))
     return Err;
-  ExecutorHandle Handle = Impl->Executor->handle();
+  ExecutorHandle Handle = Impl->TheSession->handle();
   auto Shake = [&Self = *Impl] {
-    Self.IsReady = !errorToBool(Self.Executor->handshake());
+    Self.IsReady = !errorToBool(Self.TheSession->handshake());
   };
   if (Error Err =
           Thread::start("outboard-launch", Shake).moveInto(Impl->Handshake))

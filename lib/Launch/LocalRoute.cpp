@@ -58,29 +58,14 @@ Expected<std::string> findExecutor() {
   return make_error<ExecutorNotFound>(Places + "\n  outboard-executor on PATH");
 }
 
-namespace {
-struct ChannelEnds {
-  /// An Out is unset where the In beside it is a socket.
-  Descriptor OurIn, OurOut, TheirIn, TheirOut;
-};
-} // namespace
-
-static Expected<ChannelEnds> createChannel(TransportKind Kind) {
-  if (Kind == TransportKind::Socket) {
-    Expected<SocketPair> Ends = SocketPair::create(SOCK_STREAM);
-    if (!Ends)
-      return Ends.takeError();
-    return ChannelEnds{.OurIn = std::move(Ends->Near),
-                       .TheirIn = std::move(Ends->Far)};
-  }
-  Expected<Pipe> Up = Pipe::create();
-  if (!Up)
-    return Up.takeError();
-  Expected<Pipe> Down = Pipe::create();
-  if (!Down)
-    return Down.takeError();
-  return ChannelEnds{std::move(Up->Read), std::move(Down->Write),
-                     std::move(Down->Read), std::move(Up->Write)};
+/// A socket serves both directions, and leaves each Out unset.
+static Expected<PipePair> createChannel(TransportKind Kind) {
+  if (Kind != TransportKind::Socket)
+    return PipePair::create();
+  Expected<SocketPair> Ends = SocketPair::create(SOCK_STREAM);
+  if (!Ends)
+    return Ends.takeError();
+  return PipePair{{std::move(Ends->Near)}, {std::move(Ends->Far)}};
 }
 
 static Expected<Descriptor> addRing(Connection &Route) {
@@ -115,15 +100,15 @@ Expected<Connection> openLocalRoute(const LaunchOptions &Given) {
     consumeError(std::move(Err));
   }
 
-  Expected<ChannelEnds> Ends = createChannel(Options.Transport);
+  Expected<PipePair> Ends = createChannel(Options.Transport);
   if (!Ends)
     return Ends.takeError();
-  if (Error Err = DescriptorTransport::create(std::move(Ends->OurIn),
-                                              std::move(Ends->OurOut))
+  if (Error Err = DescriptorTransport::create(std::move(Ends->Near.In),
+                                              std::move(Ends->Near.Out))
                       .moveInto(Route.Frames))
     return Err;
-  int TheirOut = Ends->TheirOut ? Ends->TheirOut.get() : Ends->TheirIn.get();
-  if (Error Err = startLocalExecutor(Options, Ends->TheirIn.get(), TheirOut,
+  int TheirOut = Ends->Far.Out ? Ends->Far.Out.get() : Ends->Far.In.get();
+  if (Error Err = startLocalExecutor(Options, Ends->Far.In.get(), TheirOut,
                                      std::move(Ring))
                       .moveInto(Route.Watcher))
     return Err;

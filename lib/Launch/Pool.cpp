@@ -1,9 +1,9 @@
 //===- Pool.cpp - Executors that are ready when wanted --------------------===//
 ///
 /// \file
-/// Each place in the pool has a thread that fills it. A launch may wait minutes
+/// Each slot in the pool has a thread that fills it. A launch may wait minutes
 /// in a scheduler's queue, and then holds up no other; and neither launching
-/// nor burying an executor falls to the thread that takes one.
+/// nor disconnecting an executor falls to the thread that takes one.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -17,7 +17,7 @@ using namespace llvm;
 namespace outboard {
 
 /// An executor that dies in the pool sooner than this has failed to start.
-static constexpr Duration Infancy = 1s;
+static constexpr Duration MinimumLifetime = 1s;
 /// Whoever takes an executor is about to call it, and a launch would compete
 /// with that for the CPUs. So it waits this long, unless the pool runs dry.
 static constexpr Duration RefillDelay = 2ms;
@@ -41,8 +41,8 @@ private:
 };
 
 /// An executor's listener can't be removed, and may outlive the pool.
-struct Signals {
-  explicit Signals(size_t Places) : ForFillers(Places) {}
+struct Conditions {
+  explicit Conditions(size_t Slots) : ForFillers(Slots) {}
 
   std::mutex Mutex;
   std::condition_variable ForTakers;
@@ -50,12 +50,12 @@ struct Signals {
 };
 } // namespace
 
-class Pool::Places {
+class Pool::Slots {
 public:
-  Places(Launcher Launch, const PoolOptions &Options)
+  Slots(Launcher Launch, const PoolOptions &Options)
       : Launch(std::move(Launch)), Options(Options),
-        Shared(std::make_shared<Signals>(Options.Size)), All(Options.Size) {}
-  ~Places();
+        Shared(std::make_shared<Conditions>(Options.Size)), All(Options.Size) {}
+  ~Slots();
 
   Error start();
   Expected<std::unique_ptr<RemoteExecutor>> take(Deadline Until);
@@ -65,7 +65,7 @@ public:
 private:
   using Guard = std::unique_lock<std::mutex>;
 
-  struct Place {
+  struct Slot {
     std::unique_ptr<RemoteExecutor> Executor;
     unsigned Failures = 0;
     Thread Filler;
@@ -77,22 +77,22 @@ private:
 
   void keepFilled(size_t Index);
   Error fillOnce(Guard &Lock, size_t Index);
-  bool isHopeless(const Place &Each) const {
+  bool keepsFailing(const Slot &Each) const {
     return !Each.Executor && Each.Failures >= std::max(Options.MaxFailures, 1U);
   }
 
   const Launcher Launch;
   const PoolOptions Options;
-  const std::shared_ptr<Signals> Shared;
-  std::vector<Place> All;
+  const std::shared_ptr<Conditions> Shared;
+  std::vector<Slot> All;
   /// Where take() looks first, so that no executor waits for ever.
   size_t Next = 0;
-  unsigned Starved = 0;
+  unsigned Takers = 0;
   Failure LastFailure;
   bool IsClosing = false;
 };
 
-Error Pool::Places::start() {
+Error Pool::Slots::start() {
   for (size_t Index = 0; Index != All.size(); ++Index)
     if (Error Err = Thread::start("outboard-pool", [this, Index] {
                       keepFilled(Index);
@@ -101,19 +101,19 @@ Error Pool::Places::start() {
   return Error::success();
 }
 
-Pool::Places::~Places() {
+Pool::Slots::~Slots() {
   {
     Guard Lock(Shared->Mutex);
     IsClosing = true;
   }
   for (std::condition_variable &Filler : Shared->ForFillers)
     Filler.notify_one();
-  for (Place &Each : All)
+  for (Slot &Each : All)
     Each.Filler.join();
 }
 
-void Pool::Places::keepFilled(size_t Index) {
-  Place &Mine = All[Index];
+void Pool::Slots::keepFilled(size_t Index) {
+  Slot &Mine = All[Index];
   Duration Backoff{};
   Guard Lock(Shared->Mutex);
   while (!IsClosing) {
@@ -129,12 +129,12 @@ void Pool::Places::keepFilled(size_t Index) {
     }
     waitUntil(Shared->ForFillers[Index], Lock,
               HasFailed ? Backoff : RefillDelay,
-              [&] { return IsClosing || (Starved && !HasFailed); });
+              [&] { return IsClosing || (Takers && !HasFailed); });
   }
 }
 
 /// Launches an executor, and returns when it has left the pool.
-Error Pool::Places::fillOnce(Guard &Lock, size_t Index) {
+Error Pool::Slots::fillOnce(Guard &Lock, size_t Index) {
   Lock.unlock();
   Expected<std::unique_ptr<RemoteExecutor>> New = Launch();
   if (New && *New)
@@ -148,8 +148,8 @@ Error Pool::Places::fillOnce(Guard &Lock, size_t Index) {
   if (!*New)
     return makeError("the pool's launcher gave no executor");
 
-  Place &Mine = All[Index];
-  Deadline GrownUp = Infancy;
+  Slot &Mine = All[Index];
+  Deadline Established = MinimumLifetime;
   Mine.Executor = std::move(*New);
   Shared->ForTakers.notify_all();
   Shared->ForFillers[Index].wait(Lock,
@@ -162,12 +162,12 @@ Error Pool::Places::fillOnce(Guard &Lock, size_t Index) {
   Lock.unlock();
   Unwanted.reset();
   Lock.lock();
-  if (Ending && !GrownUp.hasPassed())
+  if (Ending && !Established.hasPassed())
     return make_error<SessionEnded>(std::move(*Ending));
   return Error::success();
 }
 
-Expected<std::unique_ptr<RemoteExecutor>> Pool::Places::take(Deadline Until) {
+Expected<std::unique_ptr<RemoteExecutor>> Pool::Slots::take(Deadline Until) {
   Guard Lock(Shared->Mutex);
   for (bool HasTime = true;;) {
     for (size_t Left = All.size(); Left; --Left) {
@@ -180,38 +180,39 @@ Expected<std::unique_ptr<RemoteExecutor>> Pool::Places::take(Deadline Until) {
       Shared->ForFillers[Index].notify_one();
       return Taken;
     }
-    if (all_of(All, [&](const Place &Each) { return isHopeless(Each); }))
+    if (all_of(All, [&](const Slot &Each) { return keepsFailing(Each); }))
       return LastFailure.get();
     if (!HasTime)
       return make_error<TimedOut>();
 
-    ++Starved;
+    ++Takers;
     for (std::condition_variable &Filler : Shared->ForFillers)
       Filler.notify_one();
     HasTime = waitUntil(Shared->ForTakers, Lock, Until, [&] {
-      return any_of(All, std::mem_fn(&Place::isReady)) ||
-             all_of(All, [&](const Place &Each) { return isHopeless(Each); });
+      return any_of(All, std::mem_fn(&Slot::isReady)) ||
+             all_of(All, [&](const Slot &Each) { return keepsFailing(Each); });
     });
-    --Starved;
+    --Takers;
   }
 }
 
-Error Pool::Places::waitUntilFull(Deadline Until) {
+Error Pool::Slots::waitUntilFull(Deadline Until) {
   Guard Lock(Shared->Mutex);
   bool IsFull = false;
   if (!waitUntil(Shared->ForTakers, Lock, Until, [&] {
-        IsFull = all_of(All, std::mem_fn(&Place::isReady));
-        return IsFull ||
-               any_of(All, [&](const Place &Each) { return isHopeless(Each); });
+        IsFull = all_of(All, std::mem_fn(&Slot::isReady));
+        return IsFull || any_of(All, [&](const Slot &Each) {
+                 return keepsFailing(Each);
+               });
       }))
     return make_error<TimedOut>();
   return IsFull ? Error::success() : LastFailure.get();
 }
 
-std::vector<ExecutorHandle> Pool::Places::ready() {
+std::vector<ExecutorHandle> Pool::Slots::ready() {
   Guard Lock(Shared->Mutex);
   std::vector<ExecutorHandle> Handles;
-  for (const Place &Each : All)
+  for (const Slot &Each : All)
     if (Each.isReady())
       Handles.push_back(Each.Executor->handle());
   return Handles;
@@ -220,13 +221,13 @@ std::vector<ExecutorHandle> Pool::Places::ready() {
 Expected<Pool> Pool::create(Launcher Launch, const PoolOptions &Options) {
   if (!Launch || Options.Size == 0)
     return makeError("a pool needs a launcher, and a size of at least one");
-  auto Impl = std::make_unique<Places>(std::move(Launch), Options);
+  auto Impl = std::make_unique<Slots>(std::move(Launch), Options);
   if (Error Err = Impl->start())
     return Err;
   return Pool(std::move(Impl));
 }
 
-Pool::Pool(std::unique_ptr<Places> Impl) : Impl(std::move(Impl)) {}
+Pool::Pool(std::unique_ptr<Slots> Impl) : Impl(std::move(Impl)) {}
 Pool::Pool(Pool &&) noexcept = default;
 Pool &Pool::operator=(Pool &&) noexcept = default;
 Pool::~Pool() = default;

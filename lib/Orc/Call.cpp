@@ -25,15 +25,15 @@ struct Expiry {
 } // namespace
 
 template <typename Handler>
-static void callAsync(Session &Executor, ExecutorAddr Callee,
+static void callAsync(Session &TheSession, ExecutorAddr Callee,
                       ArrayRef<char> Arguments, Deadline Until, Handler Then) {
-  Channel &Calls = Executor.channel();
+  Channel &Calls = TheSession.channel();
   if (Until.isNever()) {
     Calls.callAsync(Callee.getValue(), Arguments, std::move(Then));
     return;
   }
   auto Limit = std::make_shared<Expiry>();
-  Limit->Life = Executor.lifecycle().shared_from_this();
+  Limit->Life = TheSession.lifecycle().shared_from_this();
   std::optional<uint64_t> Pending = Calls.callAsync(
       Callee.getValue(), Arguments,
       [Limit, Then = std::move(Then)](Channel::Reply Reply) mutable {
@@ -49,10 +49,10 @@ static ArrayRef<char> bytesOf(ArrayRef<uint64_t> Words) {
           Words.size() * sizeof(uint64_t)};
 }
 
-static Expected<uint64_t> wordIn(Session &Executor, Channel::Reply Reply) {
+static Expected<uint64_t> wordIn(Session &TheSession, Channel::Reply Reply) {
   if (!Reply || Reply->size() != sizeof(uint64_t))
-    return Executor.decode<uint64_t(), uint64_t>(service::CallFunction,
-                                                 std::move(Reply));
+    return TheSession.decode<uint64_t(), uint64_t>(service::CallFunction,
+                                                   std::move(Reply));
   uint64_t Word = 0;
   std::memcpy(&Word, Reply->data(), sizeof(Word));
   return Word;
@@ -62,35 +62,36 @@ static Expected<uint64_t> wordIn(Session &Executor, Channel::Reply Reply) {
 /// is only a caller's slip.
 static Error nullCallee() { return makeError("cannot call a null address"); }
 
-static Expected<ExecutorAddr> serviceFor(Session &Executor,
+static Expected<ExecutorAddr> serviceFor(Session &TheSession,
                                          ArrayRef<uint64_t> Words) {
   if (Words.front() == 0)
     return nullCallee();
-  if (ExecutorAddr Service = Executor.callFunctionService())
+  if (ExecutorAddr Service = TheSession.callFunctionService())
     return Service;
-  return Executor.bootstrapSymbol(service::CallFunction);
+  return TheSession.bootstrapSymbol(service::CallFunction);
 }
 
 Expected<uint64_t> detail::callPlain(RemoteExecutor &Remote,
                                      ArrayRef<uint64_t> Words, Deadline Until) {
-  Session &Executor = Session::of(Remote);
-  Expected<ExecutorAddr> Service = serviceFor(Executor, Words);
+  Session &TheSession = Session::of(Remote);
+  Expected<ExecutorAddr> Service = serviceFor(TheSession, Words);
   if (!Service)
     return Service.takeError();
-  return wordIn(Executor, Executor.channel().call(Service->getValue(),
-                                                  bytesOf(Words), Until));
+  return wordIn(TheSession, TheSession.channel().call(Service->getValue(),
+                                                      bytesOf(Words), Until));
 }
 
 void detail::callPlain(RemoteExecutor &Remote, ArrayRef<uint64_t> Words,
                        Deadline Until, Continuation<uint64_t> Then) {
-  Session &Executor = Session::of(Remote);
-  Expected<ExecutorAddr> Service = serviceFor(Executor, Words);
+  Session &TheSession = Session::of(Remote);
+  Expected<ExecutorAddr> Service = serviceFor(TheSession, Words);
   if (!Service)
     return Then(Service.takeError());
-  callAsync(Executor, *Service, bytesOf(Words), Until,
-            [&Executor, Then = std::move(Then)](Channel::Reply Reply) mutable {
-              Then(wordIn(Executor, std::move(Reply)));
-            });
+  callAsync(
+      TheSession, *Service, bytesOf(Words), Until,
+      [&TheSession, Then = std::move(Then)](Channel::Reply Reply) mutable {
+        Then(wordIn(TheSession, std::move(Reply)));
+      });
 }
 
 Expected<WrapperBuffer> detail::callWrapper(RemoteExecutor &Remote,
@@ -125,24 +126,24 @@ WrapperBuffer detail::mismatchedArguments() {
 Expected<ExecutorAddr>
 detail::expose(RemoteExecutor &Remote, CallShape Shape, RunOn Thread,
                unique_function<WrapperBuffer(ArrayRef<char>)> Handler) {
-  Session &Executor = Session::of(Remote);
+  Session &TheSession = Session::of(Remote);
   uint64_t Tag =
-      Executor.exposed().add({std::move(Handler), Thread == RunOn::Reader});
-  return Executor.call<service::MakeThunkSignature, ExecutorAddr>(
+      TheSession.exposed().add({std::move(Handler), Thread == RunOn::Reader});
+  return TheSession.call<service::MakeThunkSignature, ExecutorAddr>(
       service::MakeThunk, Tag, Shape.encode());
 }
 
 /// Asks one of the services that read a list of places for just one.
 template <typename Signature, typename Place>
-static Expected<std::string> readOne(Session &Executor, StringRef Service,
+static Expected<std::string> readOne(Session &TheSession, StringRef Service,
                                      const Place &From) {
   Expected<std::vector<std::string>> Read =
-      Executor.call<Signature, std::vector<std::string>>(Service,
-                                                         ArrayRef(From));
+      TheSession.call<Signature, std::vector<std::string>>(Service,
+                                                           ArrayRef(From));
   if (!Read)
     return Read.takeError();
   if (Read->size() != 1)
-    return Executor.rejectResult(Service);
+    return TheSession.rejectResult(Service);
   return std::move(Read->front());
 }
 
@@ -154,14 +155,14 @@ Error detail::read(RemoteExecutor &Remote, ExecutorAddr From, void *To,
                    size_t Size) {
   if (!From)
     return nullSource();
-  Session &Executor = Session::of(Remote);
+  Session &TheSession = Session::of(Remote);
   Expected<std::string> Read = readOne<service::ReadBuffersSignature>(
-      Executor, rt::MemoryReadBuffersWrapperName,
+      TheSession, rt::MemoryReadBuffersWrapperName,
       ExecutorAddrRange(From, Size));
   if (!Read)
     return Read.takeError();
   if (Read->size() != Size)
-    return Executor.rejectResult(rt::MemoryReadBuffersWrapperName);
+    return TheSession.rejectResult(rt::MemoryReadBuffersWrapperName);
   std::memcpy(To, Read->data(), Size);
   return Error::success();
 }

@@ -16,7 +16,7 @@ struct Forwarder {
   /// Code that ends in `lea handle(%rip), %reg`, without the field.
   StringRef Prelude;
   /// One of the executor's services, or else a function of libc's.
-  ExecutorAddr Runtime::*Service;
+  ExecutorAddr RuntimeServices::*Service;
   StringRef Library;
 };
 } // namespace
@@ -26,10 +26,10 @@ static constexpr StringRef AsSecond = "\x48\x8d\x35", AsThird = "\x48\x8d\x15",
                            NullAndThird = "\x31\xf6\x48\x8d\x15";
 
 static constexpr Forwarder Forwarders[] = {
-    {"atexit", NullAndThird, &Runtime::AtExit, {}},
-    {"__cxa_atexit", AsThird, &Runtime::AtExit, {}},
-    {"__cxa_thread_atexit", AsThird, &Runtime::AtThreadExit, {}},
-    {"__cxa_thread_atexit_impl", AsThird, &Runtime::AtThreadExit, {}},
+    {"atexit", NullAndThird, &RuntimeServices::AtExit, {}},
+    {"__cxa_atexit", AsThird, &RuntimeServices::AtExit, {}},
+    {"__cxa_thread_atexit", AsThird, &RuntimeServices::AtThreadExit, {}},
+    {"__cxa_thread_atexit_impl", AsThird, &RuntimeServices::AtThreadExit, {}},
     {"at_quick_exit", AsSecond, nullptr, "__cxa_at_quick_exit"},
     {"pthread_atfork", AsFourth, nullptr, "__register_atfork"},
 };
@@ -43,7 +43,7 @@ static Symbol &addHandle(LinkGraph &G, ExecutorAddr Table) {
 }
 
 static Symbol &targetOf(LinkGraph &G, const Forwarder &Which,
-                        const Runtime &Services) {
+                        const RuntimeServices &Services) {
   if (Which.Service)
     return G.addAbsoluteSymbol(orc::SymbolStringPtr(), Services.*Which.Service,
                                0, Linkage::Strong, Scope::Local,
@@ -65,7 +65,7 @@ static Block &addCode(LinkGraph &G, StringRef Prelude, Symbol &Handle,
   return Code;
 }
 
-Symbol *defineObjectHandle(LinkGraph &G, const Runtime &Services) {
+Symbol *defineDSOHandle(LinkGraph &G, const RuntimeServices &Services) {
   Symbol *Handle = nullptr;
   for (Symbol *Wanted : to_vector(G.external_symbols())) {
     StringRef Name = *Wanted->getName();

@@ -12,8 +12,8 @@ namespace outboard {
 /// handler under it, such as atexit(), if \p G uses any. libc.so has none of
 /// them: a static linker takes them from libc_nonshared.a. Gives the handle, or
 /// null.
-jitlink::Symbol *defineObjectHandle(jitlink::LinkGraph &G,
-                                    const Runtime &Services);
+jitlink::Symbol *defineDSOHandle(jitlink::LinkGraph &G,
+                                 const RuntimeServices &Services);
 
 } // namespace outboard
 

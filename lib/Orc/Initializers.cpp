@@ -124,7 +124,7 @@ static std::vector<ExecutorAddr> byPriority(const Slots &Unsorted) {
 Error Initializers::run(StringRef Service, ArrayRef<ExecutorAddr> Addresses) {
   if (Addresses.empty())
     return Error::success();
-  return Executor.call<service::AddressListSignature>(Service, Addresses);
+  return TheSession.call<service::AddressListSignature>(Service, Addresses);
 }
 
 Error Initializers::initialize(JITDylib &Root) {

@@ -38,7 +38,7 @@ public:
   using JITDylib = llvm::orc::JITDylib;
   using ResourceKey = llvm::orc::ResourceKey;
 
-  explicit Initializers(Session &Executor) : Executor(Executor) {}
+  explicit Initializers(Session &TheSession) : TheSession(TheSession) {}
 
   /// An object that fails to link is reported once, and holds up no other.
   llvm::Error initialize(JITDylib &Root);
@@ -78,7 +78,7 @@ private:
   llvm::Error run(llvm::StringRef Service,
                   llvm::ArrayRef<llvm::orc::ExecutorAddr> Addresses);
 
-  Session &Executor;
+  Session &TheSession;
   std::mutex Mutex;
   ObjectID NextID = 0;
   std::map<JITDylib *, Dylib> Dylibs;

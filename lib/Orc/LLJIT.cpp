@@ -101,14 +101,14 @@ static Error configureState(LLJITBuilderState &Builder,
     return makeError(
         "the builder's NumCompileThreads doesn't apply to a remote "
         "executor; set SessionOptions::MakeDispatcher instead");
-  Session &Executor = Session::of(*Remote);
-  std::shared_ptr<Runtime> Services;
-  if (Error Err = Runtime::create(Executor).moveInto(Services))
+  Session &TheSession = Session::of(*Remote);
+  std::shared_ptr<RuntimeServices> Services;
+  if (Error Err = RuntimeServices::create(TheSession).moveInto(Services))
     return Err;
   if (Error Err = chooseTarget(Builder, *Remote))
     return Err;
 
-  auto Pending = std::make_shared<Initializers>(Executor);
+  auto Pending = std::make_shared<Initializers>(TheSession);
   Builder.ES = std::make_unique<ExecutionSession>(std::move(Remote));
   Builder.CreateObjectLinkingLayer = [Services, Pending](ExecutionSession &ES) {
     return createLinkingLayer(ES, Services, Pending);

@@ -14,7 +14,7 @@ namespace {
 /// Follows each object from its link to its removal.
 class ObjectTracker final : public ObjectLinkingLayer::Plugin {
 public:
-  ObjectTracker(std::shared_ptr<Runtime> Services,
+  ObjectTracker(std::shared_ptr<RuntimeServices> Services,
                 std::shared_ptr<Initializers> Pending)
       : Services(std::move(Services)), Pending(std::move(Pending)) {}
 
@@ -43,18 +43,18 @@ public:
 
 private:
   /// What an object holds on this side, besides its memory.
-  struct Holding {
+  struct ObjectResources {
     std::optional<LoadedObjects::Key> Listing;
-    std::optional<Runtime::ThreadLocalPlace> ThreadLocals;
+    std::optional<RuntimeServices::ThreadLocalPlace> ThreadLocals;
   };
 
-  void release(const Holding &Held);
+  void release(const ObjectResources &Held);
 
-  const std::shared_ptr<Runtime> Services;
+  const std::shared_ptr<RuntimeServices> Services;
   const std::shared_ptr<Initializers> Pending;
   std::mutex Mutex;
   std::map<MaterializationResponsibility *, ObjectLink> Linking;
-  DenseMap<ResourceKey, SmallVector<Holding, 1>> Linked;
+  DenseMap<ResourceKey, SmallVector<ObjectResources, 1>> Linked;
   size_t LiveObjects = 0, RemovalsSinceSweep = 0;
 };
 
@@ -91,8 +91,8 @@ Error ObjectTracker::notifyEmitted(MaterializationResponsibility &MR) {
     return Error::success();
   ObjectLink &Link = Entry.mapped();
 
-  Holding Held;
-  LoadedObjects &Objects = Services->Executor.objects();
+  ObjectResources Held;
+  LoadedObjects &Objects = Services->TheSession.objects();
   if (Link.Loaded.Owner)
     if (Error Err = Objects.add(std::move(Link.Loaded)).moveInto(Held.Listing))
       return Err;
@@ -111,9 +111,9 @@ Error ObjectTracker::notifyEmitted(MaterializationResponsibility &MR) {
   return Objects.awaitDebugger();
 }
 
-void ObjectTracker::release(const Holding &Held) {
+void ObjectTracker::release(const ObjectResources &Held) {
   if (Held.Listing)
-    Services->Executor.objects().remove(*Held.Listing);
+    Services->TheSession.objects().remove(*Held.Listing);
   if (Held.ThreadLocals)
     Services->free(*Held.ThreadLocals);
 }
@@ -121,7 +121,7 @@ void ObjectTracker::release(const Holding &Held) {
 Error ObjectTracker::notifyRemovingResources(JITDylib &JD, ResourceKey Owner) {
   Pending->remove(JD, Owner);
   std::unique_lock Lock(Mutex);
-  SmallVector<Holding, 1> Removed = Linked.lookup(Owner);
+  SmallVector<ObjectResources, 1> Removed = Linked.lookup(Owner);
   Linked.erase(Owner);
   LiveObjects -= Removed.size();
   // ORC never frees a symbol's name unless asked, and asking costs as much as
@@ -132,7 +132,7 @@ Error ObjectTracker::notifyRemovingResources(JITDylib &JD, ResourceKey Owner) {
     RemovalsSinceSweep = 0;
   Lock.unlock();
 
-  for (const Holding &Held : Removed)
+  for (const ObjectResources &Held : Removed)
     release(Held);
   if (ShouldSweep)
     JD.getExecutionSession().getSymbolStringPool()->clearDeadEntries();
@@ -143,14 +143,15 @@ void ObjectTracker::notifyTransferringResources(JITDylib &JD, ResourceKey To,
                                                 ResourceKey From) {
   Pending->transfer(JD, To, From);
   std::lock_guard Lock(Mutex);
-  SmallVector<Holding, 1> Moved = Linked.lookup(From);
+  SmallVector<ObjectResources, 1> Moved = Linked.lookup(From);
   Linked.erase(From);
   if (!Moved.empty())
     Linked[To].append(Moved);
 }
 
 std::unique_ptr<ObjectLayer>
-createLinkingLayer(ExecutionSession &ES, std::shared_ptr<Runtime> Services,
+createLinkingLayer(ExecutionSession &ES,
+                   std::shared_ptr<RuntimeServices> Services,
                    std::shared_ptr<Initializers> Pending) {
   return std::make_unique<LinkingLayer>(
       ES,

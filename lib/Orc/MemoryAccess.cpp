@@ -2,7 +2,7 @@
 ///
 /// \file
 /// The kernel copies a large buffer directly where it may. Otherwise the buffer
-/// goes as a train of small calls: each piece stays in the cache on its way
+/// goes as a batch of small calls: each piece stays in the cache on its way
 /// through, the two processes copy at the same time, and neither has to fault
 /// in memory for a second copy of the whole.
 ///
@@ -29,8 +29,8 @@ struct Slice {
 
 /// The calls that one request became. It completes when the last reference
 /// goes, with the first error that it was given.
-struct Train {
-  ~Train() { OnDone(First ? std::move(*First) : Error::success()); }
+struct Batch {
+  ~Batch() { OnDone(First ? std::move(*First) : Error::success()); }
 
   void addBuffer(size_t Buffer, uint64_t Size);
   void note(Error Err) {
@@ -42,7 +42,7 @@ struct Train {
 
   /// What each call carries.
   std::vector<SmallVector<Slice, 1>> Calls;
-  uint64_t RoomInLastCall = 0;
+  uint64_t SpaceInLastCall = 0;
   MemoryAccess::ReadBuffersResult Read;
   unique_function<void(Error)> OnDone;
   std::atomic<bool> HasFailed{false};
@@ -51,8 +51,8 @@ struct Train {
 
 class RemoteMemoryAccess final : public MemoryAccess {
 public:
-  explicit RemoteMemoryAccess(Session &Executor)
-      : Executor(Executor), Direct(Executor.setup()) {}
+  explicit RemoteMemoryAccess(Session &TheSession)
+      : TheSession(TheSession), Direct(TheSession.setup()) {}
 
   void writeUInt8sAsync(ArrayRef<tpctypes::UInt8Write> Writes,
                         WriteResultFn Then) override {
@@ -110,8 +110,8 @@ public:
 private:
   template <typename Tag, typename Write>
   void write(StringRef Name, ArrayRef<Write> Writes, WriteResultFn Then) {
-    Executor.callAsync<service::WriteSignature<Tag>>(Name, std::move(Then),
-                                                     Writes);
+    TheSession.callAsync<service::WriteSignature<Tag>>(Name, std::move(Then),
+                                                       Writes);
   }
 
   template <typename Tag, typename T>
@@ -120,34 +120,34 @@ private:
     auto CheckCount = [this, Name, Count = From.size(), Then = std::move(Then)](
                           Expected<std::vector<T>> Values) mutable {
       if (Values && Values->size() != Count)
-        return Then(Executor.rejectResult(Name));
+        return Then(TheSession.rejectResult(Name));
       Then(std::move(Values));
     };
-    Executor.callAsync<service::ReadSignature<Tag>, std::vector<T>>(
+    TheSession.callAsync<service::ReadSignature<Tag>, std::vector<T>>(
         Name, std::move(CheckCount), From);
   }
 
   /// A direct copy would overtake calls that are still on their way.
   bool mayCopyDirectly(uint64_t Size) const {
-    return Size >= PieceBytes && Executor.lifecycle().isLocal() &&
-           Executor.channel().isQuiet();
+    return Size >= PieceBytes && TheSession.lifecycle().isLocal() &&
+           TheSession.channel().isQuiet();
   }
 
-  Session &Executor;
+  Session &TheSession;
   const DirectMemory Direct;
 };
 } // namespace
 
-void Train::addBuffer(size_t Buffer, uint64_t Size) {
+void Batch::addBuffer(size_t Buffer, uint64_t Size) {
   for (uint64_t Offset = 0; Offset != Size;) {
-    if (RoomInLastCall == 0) {
+    if (SpaceInLastCall == 0) {
       Calls.emplace_back();
-      RoomInLastCall = PieceBytes;
+      SpaceInLastCall = PieceBytes;
     }
-    uint64_t Part = std::min(Size - Offset, RoomInLastCall);
+    uint64_t Part = std::min(Size - Offset, SpaceInLastCall);
     Calls.back().push_back({Buffer, Offset, Part});
     Offset += Part;
-    RoomInLastCall -= Part;
+    SpaceInLastCall -= Part;
   }
 }
 
@@ -167,11 +167,11 @@ void RemoteMemoryAccess::writeBuffersAsync(
   // Calls may run in any order, and of two writes the later must win.
   if (overlap(Writes))
     return write<sps::SPSString>(Name, Writes, std::move(Then));
-  Expected<ExecutorAddr> Function = Executor.bootstrapSymbol(Name);
+  Expected<ExecutorAddr> Function = TheSession.bootstrapSymbol(Name);
   if (!Function)
     return Then(Function.takeError());
 
-  auto Work = std::make_shared<Train>();
+  auto Work = std::make_shared<Batch>();
   Work->OnDone = std::move(Then);
   for (auto [Index, Write] : enumerate(Writes))
     if (!mayCopyDirectly(Write.Buffer.size()) ||
@@ -199,21 +199,21 @@ void RemoteMemoryAccess::writeBuffersAsync(
     }
     return Parts;
   };
-  Executor.channel().callInTrain(
+  TheSession.channel().callBatch(
       Function->getValue(), Work->Calls.size(), ArgumentsOf,
       [this, Name, Work](size_t, Channel::Reply Reply) {
-        Work->note(Executor.decode<void(), void>(Name, std::move(Reply)));
+        Work->note(TheSession.decode<void(), void>(Name, std::move(Reply)));
       });
 }
 
 void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
                                           OnReadBuffersCompleteFn Then) {
   StringRef Name = rt::MemoryReadBuffersWrapperName;
-  Expected<ExecutorAddr> Function = Executor.bootstrapSymbol(Name);
+  Expected<ExecutorAddr> Function = TheSession.bootstrapSymbol(Name);
   if (!Function)
     return Then(Function.takeError());
 
-  auto Work = std::make_shared<Train>();
+  auto Work = std::make_shared<Batch>();
   Work->OnDone = [&Read = Work->Read,
                   Then = std::move(Then)](Error Err) mutable {
     Err ? Then(std::move(Err)) : Then(std::move(Read));
@@ -237,23 +237,24 @@ void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
   };
   auto Store = [this, Name, Work](size_t Call, Channel::Reply Reply) {
     if (!Reply || Reply->getOutOfBandError())
-      return Work->note(Executor.decode<void(), void>(Name, std::move(Reply)));
+      return Work->note(
+          TheSession.decode<void(), void>(Name, std::move(Reply)));
     ArrayRef<Slice> Slices = Work->Calls[Call];
     SmallVector<StringRef> Views;
     if (!decodeSPS<sps::SPSSequence<sps::SPSString>>(bytesOf(*Reply), Views) ||
         !equal(Slices, Views,
                [](Slice S, StringRef View) { return S.Size == View.size(); }))
-      return Work->note(Executor.rejectResult(Name));
+      return Work->note(TheSession.rejectResult(Name));
     for (auto [Where, View] : zip_equal(Slices, Views))
       std::memcpy(Work->Read[Where.Buffer].data() + Where.Offset, View.data(),
                   View.size());
   };
-  Executor.channel().callInTrain(Function->getValue(), Work->Calls.size(),
+  TheSession.channel().callBatch(Function->getValue(), Work->Calls.size(),
                                  ArgumentsOf, Store);
 }
 
-std::unique_ptr<MemoryAccess> makeMemoryAccess(Session &Executor) {
-  return std::make_unique<RemoteMemoryAccess>(Executor);
+std::unique_ptr<MemoryAccess> makeMemoryAccess(Session &TheSession) {
+  return std::make_unique<RemoteMemoryAccess>(TheSession);
 }
 
 } // namespace outboard

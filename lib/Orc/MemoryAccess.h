@@ -14,7 +14,7 @@ class Session;
 /// Works through the stock wrappers, and so with any executor. A bad address
 /// crashes the executor, as it would with LLVM's own.
 std::unique_ptr<llvm::orc::MemoryAccess>
-makeMemoryAccess(detail::Session &Executor);
+makeMemoryAccess(detail::Session &TheSession);
 
 } // namespace outboard
 

@@ -25,7 +25,7 @@ static uint64_t pagesFor(const BasicLayout::Segment &Segment,
 
 class MemoryManager::InFlight final : public InFlightAlloc {
 public:
-  InFlight(MemoryManager &Parent, LinkGraph &Graph, Holding Memory,
+  InFlight(MemoryManager &Parent, LinkGraph &Graph, Allocation Memory,
            tpctypes::FinalizeRequest Request)
       : Parent(Parent), Graph(Graph), Memory(std::move(Memory)),
         Request(std::move(Request)) {}
@@ -38,7 +38,7 @@ public:
 private:
   MemoryManager &Parent;
   LinkGraph &Graph;
-  Holding Memory;
+  Allocation Memory;
   tpctypes::FinalizeRequest Request;
 };
 
@@ -63,9 +63,9 @@ void MemoryManager::InFlight::finalize(OnFinalizedFunction OnFinalized) {
                    });
   };
   if (IsPooled)
-    return Parent.Executor.callAsync<service::CommitMemorySignature>(
+    return Parent.TheSession.callAsync<service::CommitMemorySignature>(
         service::CommitMemory, std::move(Done), Request);
-  Parent.Executor.callAsync<
+  Parent.TheSession.callAsync<
       rt::SPSSimpleExecutorMemoryManagerInitializeSignature, ExecutorAddr>(
       rt::SimpleExecutorMemoryManagerInitializeWrapperName,
       [Done = std::move(Done)](Expected<ExecutorAddr> Key) mutable {
@@ -74,12 +74,12 @@ void MemoryManager::InFlight::finalize(OnFinalizedFunction OnFinalized) {
       Parent.StockInstance, Request);
 }
 
-MemoryManager::MemoryManager(Session &Executor)
-    : Executor(Executor), PageSize(Executor.setup().PageSize),
-      StockInstance(Executor.setup().Symbols.lookup(
+MemoryManager::MemoryManager(Session &TheSession)
+    : TheSession(TheSession), PageSize(TheSession.setup().PageSize),
+      StockInstance(TheSession.setup().Symbols.lookup(
           rt::SimpleExecutorMemoryManagerInstanceName)) {
-  if (Executor.arena().Start < Executor.arena().End)
-    Unassigned.free(Executor.arena());
+  if (TheSession.arena().Start < TheSession.arena().End)
+    Unassigned.free(TheSession.arena());
 }
 
 std::optional<ExecutorAddrRange>
@@ -104,8 +104,8 @@ void MemoryManager::giveBack(const PooledRange &Freed) {
   }
 }
 
-bool MemoryManager::placeInPools(BasicLayout &Layout, Holding &Memory) {
-  if (Executor.arena().empty())
+bool MemoryManager::placeInPools(BasicLayout &Layout, Allocation &Memory) {
+  if (TheSession.arena().empty())
     return false;
   std::lock_guard Lock(Mutex);
   for (auto &[Group, Segment] : Layout.segments()) {
@@ -141,8 +141,8 @@ void MemoryManager::placeInReservation(BasicLayout Layout,
     }
     beginFlight(Layout, {.Reservation = *Base}, std::move(OnAllocated));
   };
-  Executor.callAsync<rt::SPSSimpleExecutorMemoryManagerReserveSignature,
-                     ExecutorAddr>(
+  TheSession.callAsync<rt::SPSSimpleExecutorMemoryManagerReserveSignature,
+                       ExecutorAddr>(
       rt::SimpleExecutorMemoryManagerReserveWrapperName, std::move(Place),
       StockInstance, Size);
 }
@@ -150,14 +150,14 @@ void MemoryManager::placeInReservation(BasicLayout Layout,
 void MemoryManager::allocate(const JITLinkDylib *, LinkGraph &Graph,
                              OnAllocatedFunction OnAllocated) {
   BasicLayout Layout(Graph);
-  Holding Memory;
+  Allocation Memory;
   if (placeInPools(Layout, Memory))
     beginFlight(Layout, std::move(Memory), std::move(OnAllocated));
   else
     placeInReservation(std::move(Layout), std::move(OnAllocated));
 }
 
-void MemoryManager::beginFlight(BasicLayout &Layout, Holding Memory,
+void MemoryManager::beginFlight(BasicLayout &Layout, Allocation Memory,
                                 OnAllocatedFunction OnAllocated) {
   LinkGraph &Graph = Layout.getGraph();
   tpctypes::FinalizeRequest Request;
@@ -173,19 +173,18 @@ void MemoryManager::beginFlight(BasicLayout &Layout, Holding Memory,
     Request.Segments.push_back(
         {MemProt::Read, Memory.Reservation, PageSize, {}});
 
-  auto Allocation = std::make_unique<InFlight>(*this, Graph, std::move(Memory),
-                                               std::move(Request));
+  auto Started = std::make_unique<InFlight>(*this, Graph, std::move(Memory),
+                                            std::move(Request));
   Error Err = Layout.apply();
   if (!Err)
-    return OnAllocated(std::move(Allocation));
-  Allocation->abandon(
-      [Err = std::move(Err),
-       OnAllocated = std::move(OnAllocated)](Error Second) mutable {
-        OnAllocated(joinErrors(std::move(Err), std::move(Second)));
-      });
+    return OnAllocated(std::move(Started));
+  Started->abandon([Err = std::move(Err), OnAllocated = std::move(OnAllocated)](
+                       Error Second) mutable {
+    OnAllocated(joinErrors(std::move(Err), std::move(Second)));
+  });
 }
 
-JITLinkMemoryManager::FinalizedAlloc MemoryManager::keep(Holding Memory) {
+JITLinkMemoryManager::FinalizedAlloc MemoryManager::keep(Allocation Memory) {
   std::lock_guard Lock(Mutex);
   Finalized.emplace(NextKey, std::move(Memory));
   return FinalizedAlloc(ExecutorAddr(NextKey++));
@@ -193,27 +192,27 @@ JITLinkMemoryManager::FinalizedAlloc MemoryManager::keep(Holding Memory) {
 
 void MemoryManager::deallocate(std::vector<FinalizedAlloc> Allocations,
                                OnDeallocatedFunction OnDeallocated) {
-  std::vector<Holding> Holdings;
+  std::vector<Allocation> Released;
   {
     std::lock_guard Lock(Mutex);
-    for (FinalizedAlloc &Allocation : Allocations)
-      if (auto Entry = Finalized.extract(Allocation.release().getValue()))
-        Holdings.push_back(std::move(Entry.mapped()));
+    for (FinalizedAlloc &Each : Allocations)
+      if (auto Entry = Finalized.extract(Each.release().getValue()))
+        Released.push_back(std::move(Entry.mapped()));
   }
-  release(std::move(Holdings), std::move(OnDeallocated));
+  release(std::move(Released), std::move(OnDeallocated));
 }
 
 static Error ignoreEndedSession(Error Err) {
   return handleErrors(std::move(Err), [](const SessionEnded &) {});
 }
 
-void MemoryManager::release(std::vector<Holding> Holdings,
+void MemoryManager::release(std::vector<Allocation> Released,
                             OnDeallocatedFunction OnReleased) {
   std::vector<PooledRange> Pooled;
   std::vector<ExecutorAddrRange> Ranges;
   std::vector<shared::WrapperFunctionCall> Actions;
   std::vector<ExecutorAddr> Reservations;
-  for (Holding &Memory : Holdings) {
+  for (Allocation &Memory : Released) {
     for (const PooledRange &Each : Memory.Pooled)
       Ranges.push_back(Pooled.emplace_back(Each).Range);
     move(Memory.DeallocActions, std::back_inserter(Actions));
@@ -221,29 +220,30 @@ void MemoryManager::release(std::vector<Holding> Holdings,
       Reservations.push_back(Memory.Reservation);
   }
 
-  auto ReleaseReservations =
-      [this, Pooled = std::move(Pooled), Reservations = std::move(Reservations),
-       OnReleased = std::move(OnReleased)](Error Err) mutable {
-        // Only now are the pages zero again, and fit for another graph.
-        {
-          std::lock_guard Lock(Mutex);
-          for (const PooledRange &Each : Pooled)
-            giveBack(Each);
-        }
-        auto Done = [Err = std::move(Err),
-                     OnReleased = std::move(OnReleased)](Error Second) mutable {
-          OnReleased(ignoreEndedSession(
-              joinErrors(std::move(Err), std::move(Second))));
-        };
-        if (Reservations.empty())
-          return Done(Error::success());
-        Executor.callAsync<rt::SPSSimpleExecutorMemoryManagerReleaseSignature>(
-            rt::SimpleExecutorMemoryManagerReleaseWrapperName, std::move(Done),
-            StockInstance, Reservations);
-      };
+  auto ReleaseReservations = [this, Pooled = std::move(Pooled),
+                              Reservations = std::move(Reservations),
+                              OnReleased =
+                                  std::move(OnReleased)](Error Err) mutable {
+    // Only now are the pages zero again, and fit for another graph.
+    {
+      std::lock_guard Lock(Mutex);
+      for (const PooledRange &Each : Pooled)
+        giveBack(Each);
+    }
+    auto Done = [Err = std::move(Err),
+                 OnReleased = std::move(OnReleased)](Error Second) mutable {
+      OnReleased(
+          ignoreEndedSession(joinErrors(std::move(Err), std::move(Second))));
+    };
+    if (Reservations.empty())
+      return Done(Error::success());
+    TheSession.callAsync<rt::SPSSimpleExecutorMemoryManagerReleaseSignature>(
+        rt::SimpleExecutorMemoryManagerReleaseWrapperName, std::move(Done),
+        StockInstance, Reservations);
+  };
   if (Ranges.empty() && Actions.empty())
     return ReleaseReservations(Error::success());
-  Executor.callAsync<service::ReleaseMemorySignature>(
+  TheSession.callAsync<service::ReleaseMemorySignature>(
       service::ReleaseMemory, std::move(ReleaseReservations), Actions, Ranges);
 }
 

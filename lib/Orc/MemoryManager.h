@@ -27,7 +27,7 @@ namespace outboard {
 
 class MemoryManager final : public llvm::jitlink::JITLinkMemoryManager {
 public:
-  explicit MemoryManager(Session &Executor);
+  explicit MemoryManager(Session &TheSession);
 
   void allocate(const llvm::jitlink::JITLinkDylib *Dylib,
                 llvm::jitlink::LinkGraph &Graph,
@@ -47,26 +47,27 @@ private:
   };
 
   /// One graph's memory: either pooled ranges, or a reservation.
-  struct Holding {
+  struct Allocation {
     llvm::SmallVector<PooledRange, 3> Pooled;
     std::vector<llvm::orc::shared::WrapperFunctionCall> DeallocActions;
     llvm::orc::ExecutorAddr Reservation;
   };
 
-  bool placeInPools(llvm::jitlink::BasicLayout &Layout, Holding &Memory);
+  bool placeInPools(llvm::jitlink::BasicLayout &Layout, Allocation &Memory);
   void placeInReservation(llvm::jitlink::BasicLayout Layout,
                           OnAllocatedFunction OnAllocated);
-  void beginFlight(llvm::jitlink::BasicLayout &Layout, Holding Memory,
+  void beginFlight(llvm::jitlink::BasicLayout &Layout, Allocation Memory,
                    OnAllocatedFunction OnAllocated);
-  FinalizedAlloc keep(Holding Memory);
-  void release(std::vector<Holding> Holdings, OnDeallocatedFunction OnReleased);
+  FinalizedAlloc keep(Allocation Memory);
+  void release(std::vector<Allocation> Released,
+               OnDeallocatedFunction OnReleased);
 
   // These two need the lock.
   std::optional<llvm::orc::ExecutorAddrRange>
   take(llvm::orc::MemProt Protection, uint64_t Size, uint64_t Alignment);
   void giveBack(const PooledRange &Freed);
 
-  Session &Executor;
+  Session &TheSession;
   const uint64_t PageSize;
   const llvm::orc::ExecutorAddr StockInstance;
 
@@ -74,7 +75,7 @@ private:
   RangeAllocator Unassigned;
   std::map<llvm::orc::MemProt, RangeAllocator> Pools;
   uint64_t NextKey = 1;
-  std::unordered_map<uint64_t, Holding> Finalized;
+  std::unordered_map<uint64_t, Allocation> Finalized;
 };
 
 } // namespace outboard

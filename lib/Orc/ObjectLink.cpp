@@ -12,7 +12,7 @@ namespace outboard {
 
 /// JITLink would take .eh_frame apart, to drop the records of dead functions.
 /// Here none is dead, so the section goes by this name until after pruning.
-static constexpr StringRef WholeFrames = ".eh_frame.whole";
+static constexpr StringRef WholeEHFrame = ".eh_frame.whole";
 
 static Symbol &keepAlive(LinkGraph &G, Block &B) {
   return G.addAnonymousSymbol(B, 0, 0, false, /*IsLive=*/true);
@@ -47,10 +47,10 @@ ObjectLink::read(MemoryBufferRef Object,
     return Err;
 
   LinkGraph &G = *Source.Graph;
-  if (Section *Frames = G.findSectionByName(section::Frames))
+  if (Section *Frames = G.findSectionByName(section::EHFrame))
     for (Block *B : Frames->blocks())
       keepAlive(G, *B);
-  rename(G, section::Frames, WholeFrames);
+  rename(G, section::EHFrame, WholeEHFrame);
   for (Block *B : G.blocks())
     for (const Edge &E : B->edges())
       if (E.getKind() >= GeneralDynamic && E.getTarget().isExternal())
@@ -79,7 +79,7 @@ void ObjectLink::addPasses(PassConfiguration &Passes,
 
 Error ObjectLink::prepare(LinkGraph &G,
                           const SymbolStringPtr &InitializerSymbol) {
-  Handle = defineObjectHandle(G, Services);
+  Handle = defineDSOHandle(G, Services);
   if (Error Err = sortInitializers(G, &Priorities))
     return Err;
   if (Section *First = G.findSectionByName(section::PreinitArray))
@@ -103,9 +103,9 @@ Error ObjectLink::prepare(LinkGraph &G,
 }
 
 Error ObjectLink::addTables(LinkGraph &G) {
-  rename(G, WholeFrames, section::Frames);
-  if (G.findSectionByName(section::Frames))
-    FrameIndex = &reserveFrameIndex(G);
+  rename(G, WholeEHFrame, section::EHFrame);
+  if (G.findSectionByName(section::EHFrame))
+    UnwindIndex = &reserveUnwindIndex(G);
   // A graph from elsewhere has what JITLink's own reader gives, and no more.
   if (!Loaded.Owner)
     return Error::success();
@@ -169,12 +169,12 @@ static ExecutorAddrRange codeIn(LinkGraph &G) {
 Error ObjectLink::addActions(LinkGraph &G) {
   using sps::SPSExecutorAddr, sps::SPSExecutorAddrRange;
   shared::AllocActions &Actions = G.allocActions();
-  if (ExecutorAddrRange Code = codeIn(G); FrameIndex && !Code.empty()) {
-    if (Error Err = fillFrameIndex(G, *FrameIndex))
+  if (ExecutorAddrRange Code = codeIn(G); UnwindIndex && !Code.empty()) {
+    if (Error Err = fillUnwindIndex(G, *UnwindIndex))
       return Err;
     Actions.push_back(
         {action<SPSExecutorAddrRange, SPSExecutorAddr>(
-             Services.AddUnwindIndex, Code, FrameIndex->getAddress()),
+             Services.AddUnwindIndex, Code, UnwindIndex->getAddress()),
          action<SPSExecutorAddr>(Services.RemoveUnwindIndex, Code.Start)});
   }
   if (ThreadLocalPlace) {

@@ -21,7 +21,7 @@ namespace outboard {
 
 class ObjectLink {
 public:
-  explicit ObjectLink(Runtime &Services) : Services(Services) {}
+  explicit ObjectLink(RuntimeServices &Services) : Services(Services) {}
   /// Frees the thread-local storage.
   ~ObjectLink();
 
@@ -41,7 +41,7 @@ public:
   /// Has no Owner if there was no file.
   LoadedObject Loaded;
   /// The caller's to free, if it takes it.
-  std::optional<Runtime::ThreadLocalPlace> ThreadLocalPlace;
+  std::optional<RuntimeServices::ThreadLocalPlace> ThreadLocalPlace;
   /// @}
 
 private:
@@ -52,13 +52,13 @@ private:
   llvm::Error addActions(jitlink::LinkGraph &G);
   void notePlaces(jitlink::LinkGraph &G);
 
-  Runtime &Services;
+  RuntimeServices &Services;
   ObjectGraph Source;
   InitializerPriorities Priorities;
   llvm::StringSet<> ForeignThreadLocals;
   ThreadLocalBlock ThreadLocals;
   jitlink::Symbol *Handle = nullptr;
-  jitlink::Block *FrameIndex = nullptr;
+  jitlink::Block *UnwindIndex = nullptr;
 };
 
 } // namespace outboard

@@ -22,13 +22,13 @@ namespace outboard {
 namespace {
 class RemoteDylibManager final : public DylibManager {
 public:
-  explicit RemoteDylibManager(Session &Executor) : Executor(Executor) {}
+  explicit RemoteDylibManager(Session &TheSession) : TheSession(TheSession) {}
 
   Expected<tpctypes::DylibHandle> loadDylib(const char *Path) override {
-    return Executor
+    return TheSession
         .call<rt::SPSSimpleExecutorDylibManagerOpenSignature, ExecutorAddr>(
             rt::SimpleExecutorDylibManagerOpenWrapperName,
-            Executor.setup().Symbols.lookup(
+            TheSession.setup().Symbols.lookup(
                 rt::SimpleExecutorDylibManagerInstanceName),
             StringRef(Path ? Path : ""), uint64_t(0));
   }
@@ -66,31 +66,31 @@ private:
       if (!Found)
         return Then(Found.takeError());
       if (Found->size() != Count)
-        return Then(Executor.rejectResult(Resolve));
+        return Then(TheSession.rejectResult(Resolve));
       Results.push_back(std::move(*Found));
       lookUpNext(std::move(Remaining), std::move(Results), std::move(Then));
     };
-    Executor.callAsync<rt::SPSSimpleExecutorDylibManagerResolveSignature,
-                       tpctypes::LookupResult>(Resolve, std::move(Continue),
-                                               Handle, Names);
+    TheSession.callAsync<rt::SPSSimpleExecutorDylibManagerResolveSignature,
+                         tpctypes::LookupResult>(Resolve, std::move(Continue),
+                                                 Handle, Names);
   }
 
-  Session &Executor;
+  Session &TheSession;
 };
 } // namespace
 
 struct RemoteExecutor::Parts final : Session::CallHandler {
   explicit Parts(std::unique_ptr<Session> Ready)
-      : Executor(std::move(Ready)), Memory(*Executor),
-        Access(makeMemoryAccess(*Executor)), Dylibs(*Executor) {}
+      : TheSession(std::move(Ready)), Memory(*TheSession),
+        Access(makeMemoryAccess(*TheSession)), Dylibs(*TheSession) {}
 
   void handleCall(Frame Call) override;
   bool runsInline(uint64_t Tag) override {
-    ExposedFunctions::Entry *Exposed = Executor->exposed().find(Tag);
+    ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Tag);
     return Exposed && Exposed->RunsInline;
   }
 
-  std::unique_ptr<Session> Executor;
+  std::unique_ptr<Session> TheSession;
   MemoryManager Memory;
   std::unique_ptr<MemoryAccess> Access;
   RemoteDylibManager Dylibs;
@@ -102,13 +102,13 @@ struct RemoteExecutor::Parts final : Session::CallHandler {
 
 void RemoteExecutor::Parts::handleCall(Frame Call) {
   auto SendResult = [this, Sequence = Call.Sequence](WrapperBuffer Result) {
-    Executor->channel().sendResult(Sequence, Result);
+    TheSession->channel().sendResult(Sequence, Result);
   };
   RemoteExecutor *Remote = Owner;
-  if (ExposedFunctions::Entry *Exposed = Executor->exposed().find(Call.Tag);
+  if (ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Call.Tag);
       Exposed && Remote) {
     // The default dispatcher would run the task right here.
-    if (Exposed->RunsInline || !Executor->options().MakeDispatcher)
+    if (Exposed->RunsInline || !TheSession->options().MakeDispatcher)
       return SendResult(Exposed->Run(bytesOf(Call.Payload)));
     return Remote->getDispatcher().dispatch(makeGenericNamedTask(
         [Exposed, SendResult, Arguments = std::move(Call.Payload)] {
@@ -135,9 +135,9 @@ makeDispatcher(const SessionOptions &Options) {
 
 RemoteExecutor::RemoteExecutor(std::unique_ptr<Parts> NewImpl)
     : ExecutorProcessControl(std::make_shared<SymbolStringPool>(),
-                             makeDispatcher(NewImpl->Executor->options())),
+                             makeDispatcher(NewImpl->TheSession->options())),
       Impl(std::move(NewImpl)) {
-  const SetupInfo &Setup = Impl->Executor->setup();
+  const SetupInfo &Setup = Impl->TheSession->setup();
   TargetTriple = Triple(Setup.Triple);
   PageSize = Setup.PageSize;
   BootstrapMap = Setup.Values;
@@ -148,18 +148,18 @@ RemoteExecutor::RemoteExecutor(std::unique_ptr<Parts> NewImpl)
   MemAccess = Impl->Access.get();
   DylibMgr = &Impl->Dylibs;
   Impl->Owner = this;
-  Impl->Executor->setCallHandler(*Impl);
+  Impl->TheSession->setCallHandler(*Impl);
 }
 
 RemoteExecutor::~RemoteExecutor() {
   consumeError(disconnect());
   Impl->Owner = nullptr;
-  if (!Impl->Executor->isOnOwnThread())
+  if (!Impl->TheSession->isOnOwnThread())
     return;
   // A handler has dropped the last reference, and its thread can't join itself.
   // The other handlers still need the parts, and perhaps the dispatcher.
   auto Cleanup = [Parts = Impl.release(), Tasks = D.release()] {
-    consumeError(Parts->Executor->disconnect());
+    consumeError(Parts->TheSession->disconnect());
     std::call_once(Parts->DispatcherShutdown, [&] { Tasks->shutdown(); });
     delete Tasks;
     delete Parts;
@@ -170,37 +170,37 @@ RemoteExecutor::~RemoteExecutor() {
 }
 
 ExecutorHandle RemoteExecutor::handle() const {
-  return Impl->Executor->handle();
+  return Impl->TheSession->handle();
 }
 
 Error RemoteExecutor::disconnect() {
-  Error Err = Impl->Executor->disconnect();
-  if (!Impl->Executor->isOnOwnThread())
+  Error Err = Impl->TheSession->disconnect();
+  if (!Impl->TheSession->isOnOwnThread())
     std::call_once(Impl->DispatcherShutdown, [&] { D->shutdown(); });
   return Err;
 }
 
 Expected<int32_t> RemoteExecutor::runAsMain(ExecutorAddr Main,
                                             ArrayRef<std::string> Arguments) {
-  return Impl->Executor->call<rt::SPSRunAsMainSignature, int64_t>(
+  return Impl->TheSession->call<rt::SPSRunAsMainSignature, int64_t>(
       rt::RunAsMainWrapperName, Main, Arguments);
 }
 
 Expected<int32_t> RemoteExecutor::runAsVoidFunction(ExecutorAddr Function) {
-  return Impl->Executor->call<rt::SPSRunAsVoidFunctionSignature, int32_t>(
+  return Impl->TheSession->call<rt::SPSRunAsVoidFunctionSignature, int32_t>(
       rt::RunAsVoidFunctionWrapperName, Function);
 }
 
 Expected<int32_t> RemoteExecutor::runAsIntFunction(ExecutorAddr Function,
                                                    int Argument) {
-  return Impl->Executor->call<rt::SPSRunAsIntFunctionSignature, int32_t>(
+  return Impl->TheSession->call<rt::SPSRunAsIntFunctionSignature, int32_t>(
       rt::RunAsIntFunctionWrapperName, Function, Argument);
 }
 
 void RemoteExecutor::callWrapperAsync(ExecutorAddr Wrapper,
                                       IncomingWFRHandler OnComplete,
                                       ArrayRef<char> Arguments) {
-  Impl->Executor->channel().callAsync(
+  Impl->TheSession->channel().callAsync(
       Wrapper.getValue(), Arguments,
       [OnComplete = std::move(OnComplete)](Channel::Reply Reply) mutable {
         OnComplete(Reply ? std::move(*Reply)
@@ -216,7 +216,7 @@ Session::toRemoteExecutor(std::unique_ptr<Session> Ready) {
 }
 
 Session &Session::of(const RemoteExecutor &Remote) {
-  return *Remote.Impl->Executor;
+  return *Remote.Impl->TheSession;
 }
 
 Expected<std::unique_ptr<RemoteExecutor>>

@@ -13,8 +13,9 @@ namespace outboard {
 /// Offsets are negative. Counted from here, they are ranges that don't wrap.
 static constexpr int64_t Origin = int64_t(1) << 31;
 
-Expected<std::unique_ptr<Runtime>> Runtime::create(Session &Executor) {
-  std::unique_ptr<Runtime> New(new Runtime(Executor));
+Expected<std::unique_ptr<RuntimeServices>>
+RuntimeServices::create(Session &TheSession) {
+  std::unique_ptr<RuntimeServices> New(new RuntimeServices(TheSession));
   const std::pair<Address &, StringRef> Wanted[] = {
       {New->AtExit, service::AtExit},
       {New->AtThreadExit, service::AtThreadExit},
@@ -26,30 +27,30 @@ Expected<std::unique_ptr<Runtime>> Runtime::create(Session &Executor) {
       {New->RemoveUnwindIndex, service::RemoveUnwindIndex},
       {New->ResolveIndirectFunctions, service::ResolveIndirectFunctions}};
   for (auto [Service, Name] : Wanted)
-    if (Error Err = Executor.bootstrapSymbol(Name).moveInto(Service))
+    if (Error Err = TheSession.bootstrapSymbol(Name).moveInto(Service))
       return Err;
 
   using Offer = std::pair<uint64_t, std::vector<std::pair<int64_t, uint64_t>>>;
   Expected<Offer> Offered =
-      Executor.call<service::ThreadLocalRoomsSignature, Offer>(
-          service::ThreadLocalRooms);
+      TheSession.call<service::ThreadLocalAreasSignature, Offer>(
+          service::ThreadLocalAreas);
   if (!Offered)
     return Offered.takeError();
   New->MaxAlignment = Offered->first;
   for (auto [Offset, Size] : Offered->second) {
     if (Offset > 0 || Offset < -Origin || Size > uint64_t(-Offset))
-      return Executor.rejectResult(service::ThreadLocalRooms);
+      return TheSession.rejectResult(service::ThreadLocalAreas);
     if (Size == 0)
       continue;
-    Room &Added = New->Rooms.emplace_back();
+    Area &Added = New->Areas.emplace_back();
     Added.Whole = {ExecutorAddr(Origin + Offset), Size};
     Added.Free.free(Added.Whole);
   }
   return New;
 }
 
-Expected<Runtime::ThreadLocalPlace>
-Runtime::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
+Expected<RuntimeServices::ThreadLocalPlace>
+RuntimeServices::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
   if (Alignment > MaxAlignment)
     return makeError("a thread-local variable is aligned to " +
                      Twine(Alignment) + " bytes, and a JIT allows at most " +
@@ -57,7 +58,7 @@ Runtime::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
   Size = std::max<uint64_t>(Size, 1);
   std::lock_guard Lock(Mutex);
   uint64_t Largest = 0;
-  for (Room &Each : Rooms) {
+  for (Area &Each : Areas) {
     if (auto Range = Each.Free.allocate(Size, Alignment))
       return ThreadLocalPlace{NextKey++,
                               int64_t(Range->Start.getValue()) - Origin, Size};
@@ -68,21 +69,21 @@ Runtime::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
                    formatSize(Largest) + " for all of a JIT's");
 }
 
-void Runtime::free(const ThreadLocalPlace &Place) {
+void RuntimeServices::free(const ThreadLocalPlace &Place) {
   ExecutorAddrRange Range(ExecutorAddr(Origin + Place.Offset), Place.Size);
   std::lock_guard Lock(Mutex);
-  find_if(Rooms, [&](const Room &Each) {
+  find_if(Areas, [&](const Area &Each) {
     return Each.Whole.contains(Range.Start);
   })->Free.free(Range);
 }
 
-Expected<int64_t> Runtime::findThreadLocal(StringRef Name) {
+Expected<int64_t> RuntimeServices::findThreadLocal(StringRef Name) {
   std::unique_lock Lock(Mutex);
   if (int64_t Known = LibraryOffsets.lookup(Name))
     return Known;
   Lock.unlock();
   Expected<int64_t> Offset =
-      Executor.call<service::FindThreadLocalSignature, int64_t>(
+      TheSession.call<service::FindThreadLocalSignature, int64_t>(
           service::FindThreadLocal, Name);
   Lock.lock();
   if (Offset)

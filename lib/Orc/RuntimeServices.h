@@ -9,7 +9,7 @@
 namespace outboard {
 
 /// Thread-safe.
-class Runtime {
+class RuntimeServices {
 public:
   using Address = llvm::orc::ExecutorAddr;
 
@@ -21,7 +21,8 @@ public:
   };
 
   /// Fails if the executor lacks one of the services.
-  static llvm::Expected<std::unique_ptr<Runtime>> create(Session &Executor);
+  static llvm::Expected<std::unique_ptr<RuntimeServices>>
+  create(Session &TheSession);
 
   llvm::Expected<ThreadLocalPlace> allocateThreadLocals(uint64_t Size,
                                                         uint64_t Alignment);
@@ -29,23 +30,23 @@ public:
   /// The offset of a variable of the executor's own libraries.
   llvm::Expected<int64_t> findThreadLocal(llvm::StringRef Name);
 
-  Session &Executor;
+  Session &TheSession;
   Address AtExit, AtThreadExit, ExitHandlerTable, ForgetExitHandlers;
   Address DefineThreadLocals, UndefineThreadLocals;
   Address AddUnwindIndex, RemoveUnwindIndex, ResolveIndirectFunctions;
 
 private:
-  struct Room {
+  struct Area {
     llvm::orc::ExecutorAddrRange Whole;
     RangeAllocator Free;
   };
 
-  explicit Runtime(Session &Executor) : Executor(Executor) {}
+  explicit RuntimeServices(Session &TheSession) : TheSession(TheSession) {}
 
   uint64_t MaxAlignment = 1;
   std::mutex Mutex;
   uint64_t NextKey = 0;
-  std::vector<Room> Rooms;
+  std::vector<Area> Areas;
   llvm::StringMap<int64_t> LibraryOffsets;
 };
 

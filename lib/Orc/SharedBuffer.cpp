@@ -38,27 +38,27 @@ SharedBuffer::Attachment::~Attachment() {
 
 Expected<SharedBuffer> SharedBuffer::create(RemoteExecutor &Remote,
                                             size_t Size) {
-  Session &Executor = Session::of(Remote);
-  if (!Executor.lifecycle().isLocal())
+  Session &TheSession = Session::of(Remote);
+  if (!TheSession.lifecycle().isLocal())
     return makeError("a buffer can be shared only with an executor that was "
                      "launched on this machine, and not through a relay or a "
                      "transport of your own");
   auto New = std::make_unique<Attachment>();
-  if (Error Err = Executor.bootstrapSymbol(service::DetachBuffer)
+  if (Error Err = TheSession.bootstrapSymbol(service::DetachBuffer)
                       .moveInto(New->DetachService))
     return Err;
   if (Error Err = SharedSegment::create(std::max(Size, sizeof(uint64_t)))
                       .moveInto(New->Here))
     return Err;
   New->Size = Size;
-  New->Life = Executor.lifecycle().shared_from_this();
-  New->Calls = &Executor.channel();
+  New->Life = TheSession.lifecycle().shared_from_this();
+  New->Calls = &TheSession.channel();
 
   // In an IPC namespace of the executor's own, the number would name another
   // segment. It can tell this one by its first word.
   auto &Mark = *static_cast<uint64_t *>(New->Here.base());
   Mark = Deadline::Clock::now().time_since_epoch().count();
-  if (Error Err = Executor
+  if (Error Err = TheSession
                       .call<service::AttachBufferSignature, ExecutorAddr>(
                           service::AttachBuffer, New->Here.id(), Mark)
                       .moveInto(New->There))

@@ -29,7 +29,7 @@ ProcessEvent eventForWaitStatus(int Status, const rusage &Usage) {
 
 Expected<std::unique_ptr<ChildProcess>>
 ChildProcess::start(const SpawnRequest &Request) {
-  Expected<Doorbell> HasEvent = Doorbell::create();
+  Expected<EventFD> HasEvent = EventFD::create();
   if (!HasEvent)
     return HasEvent.takeError();
   std::unique_ptr<ChildProcess> Child(new ChildProcess(std::move(*HasEvent)));
@@ -91,7 +91,7 @@ void ChildProcess::watch() {
             : ProcessEvent{ProcessEvent::Lost, 0,
                            "its wait status is lost, because this process "
                            "ignores SIGCHLD or has reaped it"});
-    HasEvent.ring();
+    HasEvent.set();
     if (Events.back().isLast()) {
       HasEnded = true;
       Changed.notify_all();

@@ -44,11 +44,11 @@ public:
   void signalTree(int Signal);
 
 private:
-  explicit ChildProcess(Doorbell HasEvent) : HasEvent(std::move(HasEvent)) {}
+  explicit ChildProcess(EventFD HasEvent) : HasEvent(std::move(HasEvent)) {}
   void watch();
 
   pid_t Pid = 0;
-  Doorbell HasEvent;
+  EventFD HasEvent;
   std::mutex Mutex;
   std::condition_variable Changed;
   std::deque<ProcessEvent> Events;

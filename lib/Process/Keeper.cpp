@@ -38,14 +38,14 @@ namespace {
 class Keeper {
 public:
   Keeper(Descriptor Controller, Descriptor Signals, pid_t Parent,
-         pid_t Executor, StackCapture &Capture)
+         pid_t Executor, CrashRecord &Capture)
       : Controller(std::move(Controller)), Signals(std::move(Signals)),
         Parent(Parent), Executor(Executor), Capture(Capture) {}
 
   void run();
 
 private:
-  void waitForNews(Deadline Until);
+  void waitForEvents(Deadline Until);
   void takeSignals();
   void takeCommand();
   void reap();
@@ -56,11 +56,11 @@ private:
 
   Descriptor Controller, Signals;
   const pid_t Parent, Executor;
-  StackCapture &Capture;
+  CrashRecord &Capture;
 
   std::optional<ProcessEvent> Ending;
   bool HasChildren = true;
-  bool IsDismissed = false;
+  bool ExpectsExit = false;
   /// Set once the whole tree is to go.
   std::optional<Deadline> KillAt;
 };
@@ -68,31 +68,31 @@ private:
 
 void Keeper::run() {
   while (!Ending && !(KillAt && KillAt->hasPassed()))
-    waitForNews(KillAt.value_or(Deadline::never()));
+    waitForEvents(KillAt.value_or(Deadline::never()));
   // SIGKILL for the whole process group may show here before the controller's
   // death does.
   bool WasKilled = Ending && Ending->What == ProcessEvent::Signaled &&
                    Ending->Value == SIGKILL;
-  if ((IsDismissed || WasKilled) && !KillAt)
+  if ((ExpectsExit || WasKilled) && !KillAt)
     KillAt = Deadline::immediate();
 
   // Descendants of a program that ended by itself live on, as they would
   // natively. Otherwise they get the rest of the grace time.
   if (KillAt) {
     while (HasChildren && !KillAt->hasPassed())
-      waitForNews(*KillAt);
+      waitForEvents(*KillAt);
     for (Deadline GiveUp(SweepTime);
          !Ending || (HasChildren && !GiveUp.hasPassed());) {
       signal(SIGKILL);
       signalDescendants(::getpid(), SIGKILL);
-      waitForNews(10ms);
+      waitForEvents(10ms);
     }
   }
   attachCapture();
   report(Controller, *Ending);
 }
 
-void Keeper::waitForNews(Deadline Until) {
+void Keeper::waitForEvents(Deadline Until) {
   pollfd Watched[] = {{Controller.get(), POLLIN, 0},
                       {Signals.get(), POLLIN, 0}};
   pollUntil(Watched, Until);
@@ -127,8 +127,8 @@ void Keeper::takeCommand() {
   switch (Command->What) {
   case ProcessCommand::Signal:
     return signal(int(Command->Value));
-  case ProcessCommand::Dismiss:
-    IsDismissed = true;
+  case ProcessCommand::ExpectExit:
+    ExpectsExit = true;
     return;
   case ProcessCommand::Terminate:
     return terminate(Duration(Command->Value));
@@ -185,16 +185,16 @@ void Keeper::terminate(Duration Grace) {
   if (Samples) {
     // The handler holds the program until SIGTERM is pending. Otherwise the
     // sample would cut a sleep short, and the program would run on.
-    ::tgkill(Executor, Executor, StackCapture::SampleSignal);
+    ::tgkill(Executor, Executor, CrashRecord::SampleSignal);
     signal(SIGCONT);
     Deadline GiveUp(SampleTime);
-    for (uint32_t Stage; (Stage = Capture.Progress) < StackCapture::Written &&
+    for (uint32_t Stage; (Stage = Capture.Progress) < CrashRecord::Written &&
                          !GiveUp.hasPassed();)
       futexWait(Capture.Progress, Stage, GiveUp, FutexScope::Shared);
   }
   signalDescendants(::getpid(), SIGTERM);
   signalDescendants(::getpid(), SIGCONT);
-  Capture.Progress = StackCapture::Released;
+  Capture.Progress = CrashRecord::Released;
   futexWake(Capture.Progress, FutexScope::Shared);
   KillAt = Deadline(Grace);
 }
@@ -215,7 +215,7 @@ void Keeper::limitCPU(Duration Limit) {
 void Keeper::attachCapture() {
   bool IsCrash =
       Ending->What == ProcessEvent::Signaled && Capture.Signal == Ending->Value;
-  if (!IsCrash && Capture.Signal != StackCapture::SampleSignal)
+  if (!IsCrash && Capture.Signal != CrashRecord::SampleSignal)
     return;
   Ending->Stack = Capture.frames();
   Ending->IsStackOverflow = IsCrash && Capture.IsStackOverflow;
@@ -236,12 +236,12 @@ static void closeAllBut(int First, int Second) {
         ::close(FD);
 }
 
-Expected<StackCapture *> forkKeeper(Descriptor Controller) {
+Expected<CrashRecord *> forkKeeper(Descriptor Controller) {
   Expected<Mapping> Shared =
-      Mapping::create(sizeof(StackCapture), PROT_READ | PROT_WRITE, MAP_SHARED);
+      Mapping::create(sizeof(CrashRecord), PROT_READ | PROT_WRITE, MAP_SHARED);
   if (!Shared)
     return Shared.takeError();
-  auto *Capture = reinterpret_cast<StackCapture *>(Shared->release());
+  auto *Capture = reinterpret_cast<CrashRecord *>(Shared->release());
 
   // The keeper takes no signal but SIGKILL. The child gets back what it had.
   BlockedSignals Blocked;

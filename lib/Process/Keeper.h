@@ -19,7 +19,7 @@ namespace outboard {
 
 /// Forks, and returns only in the child, with the place to record a crash in.
 /// The process must have one thread.
-llvm::Expected<StackCapture *> forkKeeper(Descriptor Controller);
+llvm::Expected<CrashRecord *> forkKeeper(Descriptor Controller);
 
 } // namespace outboard
 

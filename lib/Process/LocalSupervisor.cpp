@@ -27,13 +27,13 @@ struct CapturedStream {
 class LocalSupervisor final : public Supervisor {
 public:
   LocalSupervisor(std::unique_ptr<ChildProcess> Child, Descriptor Keeper,
-                  Doorbell Interrupts, std::array<CapturedStream, 2> Captured)
+                  EventFD Interrupts, std::array<CapturedStream, 2> Captured)
       : Child(std::move(Child)), Keeper(std::move(Keeper)),
         Interrupts(std::move(Interrupts)), Captured(std::move(Captured)) {}
   ~LocalSupervisor() override;
 
   std::optional<ProcessEvent> next(Deadline Until) override;
-  void interrupt() override { Interrupts.ring(); }
+  void interrupt() override { Interrupts.set(); }
   void send(ProcessCommand Command) override;
 
 private:
@@ -44,7 +44,7 @@ private:
 
   std::unique_ptr<ChildProcess> Child;
   const Descriptor Keeper;
-  Doorbell Interrupts;
+  EventFD Interrupts;
   std::array<CapturedStream, 2> Captured;
 
   std::mutex Mutex;
@@ -85,7 +85,7 @@ LocalSupervisor::~LocalSupervisor() {
 
 void LocalSupervisor::send(ProcessCommand Command) {
   // The keeper must have this before the executor has the Hangup that follows.
-  if (Command.What == ProcessCommand::Dismiss ||
+  if (Command.What == ProcessCommand::ExpectExit ||
       Command.What == ProcessCommand::LimitCPU)
     return tellKeeper(Command);
   std::lock_guard Lock(Mutex);
@@ -214,7 +214,7 @@ startLocalExecutor(const LaunchOptions &Options, int In, int Out,
   Expected<SocketPair> Keeper = SocketPair::create(SOCK_SEQPACKET);
   if (!Keeper)
     return Keeper.takeError();
-  Expected<Doorbell> Interrupts = Doorbell::create();
+  Expected<EventFD> Interrupts = EventFD::create();
   if (!Interrupts)
     return Interrupts.takeError();
   Handoff Extras{std::move(Keeper->Far), std::move(Ring)};

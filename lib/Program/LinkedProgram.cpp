@@ -37,10 +37,11 @@ uint64_t LinkedProgram::staticTLSAlignment() const {
   return Image->plan().ThreadLocalAlignment;
 }
 
-Error LinkedProgram::start(Session &Executor, ArrayRef<std::string> Argv) {
+Error LinkedProgram::start(Session &TheSession, ArrayRef<std::string> Argv) {
   std::unique_ptr<Loader> Far =
-      Executor.isOutboardPeer() ? createOutboardLoader(Executor, Image->plan())
-                                : createStockLoader(Executor, Image->plan());
+      TheSession.isOutboardPeer()
+          ? createOutboardLoader(TheSession, Image->plan())
+          : createStockLoader(TheSession, Image->plan());
   Expected<Placement> Place = Far->open();
   if (!Place)
     return Place.takeError();
@@ -58,10 +59,10 @@ Error LinkedProgram::start(Session &Executor, ArrayRef<std::string> Argv) {
     for (auto [Index, Address, Size] : Sections)
       Object.Sections.push_back({Index, Address, Size});
     if (!Err)
-      Err = Executor.objects().add(std::move(Object)).takeError();
+      Err = TheSession.objects().add(std::move(Object)).takeError();
   });
   if (!Err)
-    Err = Executor.objects().awaitDebugger();
+    Err = TheSession.objects().awaitDebugger();
   return Err ? std::move(Err) : Far->start(*Place, Argv);
 }
 

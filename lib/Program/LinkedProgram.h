@@ -23,7 +23,7 @@ public:
 
   /// Loads the program, and returns once it has been set going. With an
   /// Outboard executor that takes two round trips.
-  llvm::Error start(Session &Executor, llvm::ArrayRef<std::string> Argv);
+  llvm::Error start(Session &TheSession, llvm::ArrayRef<std::string> Argv);
 
 private:
   explicit LinkedProgram(std::shared_ptr<ProgramImage> Image)

@@ -25,12 +25,12 @@ public:
 };
 
 /// Uses the services of Protocol/ProgramServices.h.
-std::unique_ptr<Loader> createOutboardLoader(Session &Executor,
+std::unique_ptr<Loader> createOutboardLoader(Session &TheSession,
                                              const ImagePlan &Plan);
 
 /// Uses only what llvm-jitlink-executor has, and refuses a program that needs
 /// more.
-std::unique_ptr<Loader> createStockLoader(Session &Executor,
+std::unique_ptr<Loader> createStockLoader(Session &TheSession,
                                           const ImagePlan &Plan);
 
 } // namespace outboard

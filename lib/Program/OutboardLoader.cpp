@@ -12,8 +12,8 @@ namespace outboard {
 namespace {
 class OutboardLoader final : public Loader {
 public:
-  OutboardLoader(Session &Executor, const ImagePlan &Plan)
-      : Executor(Executor), Plan(Plan) {}
+  OutboardLoader(Session &TheSession, const ImagePlan &Plan)
+      : TheSession(TheSession), Plan(Plan) {}
 
   Expected<Placement> open() override;
   Error fill(const Placement &Place,
@@ -30,12 +30,12 @@ private:
   template <typename Signature, typename... Ts>
   void sendPiece(StringRef Name, const Ts &...Arguments) {
     if (++PiecesSent % MaxPiecesInFlight)
-      Executor.callAsync<Signature>(Name, consumeError, Arguments...);
+      TheSession.callAsync<Signature>(Name, consumeError, Arguments...);
     else
-      consumeError(Executor.call<Signature>(Name, Arguments...));
+      consumeError(TheSession.call<Signature>(Name, Arguments...));
   }
 
-  Session &Executor;
+  Session &TheSession;
   const ImagePlan &Plan;
   size_t PiecesSent = 0;
   uint64_t BytesSent = 0;
@@ -44,7 +44,7 @@ private:
 
 Expected<Placement> OutboardLoader::open() {
   Expected<ExecutorAddr> Constructor =
-      Executor.bootstrapSymbol(service::StubConstructor);
+      TheSession.bootstrapSymbol(service::StubConstructor);
   if (!Constructor)
     return Constructor.takeError();
   StubLibrary Stub(Plan, Constructor->getValue());
@@ -53,7 +53,7 @@ Expected<Placement> OutboardLoader::open() {
         service::AppendStub, asBytes(Stub.bytes().substr(Offset, PieceSize)));
 
   auto Words =
-      Executor.call<service::OpenProgramSignature, std::vector<uint64_t>>(
+      TheSession.call<service::OpenProgramSignature, std::vector<uint64_t>>(
           service::OpenProgram, Plan.Overrides);
   if (!Words)
     return Words.takeError();
@@ -61,7 +61,7 @@ Expected<Placement> OutboardLoader::open() {
     if (auto Place =
             Stub.placement(Words->front(), ArrayRef(*Words).drop_front()))
       return std::move(*Place);
-  return Executor.rejectResult(service::OpenProgram);
+  return TheSession.rejectResult(service::OpenProgram);
 }
 
 Error OutboardLoader::fill(const Placement &Place,
@@ -78,14 +78,14 @@ Error OutboardLoader::fill(const Placement &Place,
 
 Error OutboardLoader::start(const Placement &Place,
                             ArrayRef<std::string> Argv) {
-  return Executor.call<service::StartProgramSignature>(
+  return TheSession.call<service::StartProgramSignature>(
       service::StartProgram,
       ExecutorAddr(Place.Image + Plan.StartWithLibraries), BytesSent, Argv);
 }
 
-std::unique_ptr<Loader> createOutboardLoader(Session &Executor,
+std::unique_ptr<Loader> createOutboardLoader(Session &TheSession,
                                              const ImagePlan &Plan) {
-  return std::make_unique<OutboardLoader>(Executor, Plan);
+  return std::make_unique<OutboardLoader>(TheSession, Plan);
 }
 
 } // namespace outboard

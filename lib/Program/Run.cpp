@@ -81,14 +81,14 @@ static void releaseStandardStreams() {
 }
 
 /// Fails only if the link does, in a session that is otherwise sound.
-static Error linkAndStart(LinkedProgram &Program, Session &Executor,
+static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
                           const RunRequest &Request) {
-  if (errorToBool(Executor.handshake()))
+  if (errorToBool(TheSession.handshake()))
     return Error::success();
-  Error Err = Program.start(Executor, Request.Arguments);
+  Error Err = Program.start(TheSession, Request.Arguments);
   if (!Err)
-    Executor.lifecycle().programStarted();
-  else if (!Executor.channel().isClosed())
+    TheSession.lifecycle().programStarted();
+  else if (!TheSession.channel().isClosed())
     return Err;
   consumeError(std::move(Err));
   return Error::success();
@@ -112,24 +112,24 @@ RunResult runProgram(const RunRequest &Request) {
       startSession(Launch, Purpose::OneProgram);
   if (!Started)
     return RunResult::failure(OutcomeKind::LaunchError, Started.takeError());
-  Session &Executor = **Started;
+  Session &TheSession = **Started;
   if (Launch.Slurm)
-    announceQueue(Executor.handle(), Request);
+    announceQueue(TheSession.handle(), Request);
   releaseStandardStreams();
 
-  SignalForwarder Signals(Executor);
+  SignalForwarder Signals(TheSession);
   if (Error Err = Signals.start())
     return RunResult::failure(OutcomeKind::LaunchError, std::move(Err));
-  if (Error Err = linkAndStart(**Program, Executor, Request)) {
+  if (Error Err = linkAndStart(**Program, TheSession, Request)) {
     RunResult Failure =
         RunResult::failure(OutcomeKind::LinkError, std::move(Err));
-    consumeError(Executor.disconnect());
-    Failure.Ending.Orderly = Executor.handle().wait()->Orderly;
+    consumeError(TheSession.disconnect());
+    Failure.Ending.Orderly = TheSession.handle().wait()->Orderly;
     return Failure;
   }
 
-  RunResult Result{*Executor.handle().wait(),
-                   Executor.lifecycle().hasProgramStarted()};
+  RunResult Result{*TheSession.handle().wait(),
+                   TheSession.lifecycle().hasProgramStarted()};
   if (int Signal = Signals.stop(); Signal && !Result.ProgramStarted)
     Result = {{.Kind = OutcomeKind::Signaled,
                .Requested = true,

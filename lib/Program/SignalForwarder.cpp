@@ -48,14 +48,15 @@ Error SignalForwarder::start() {
                             "cannot create a signalfd")
               .moveInto(Signals))
     return Err;
-  Expected<Doorbell> Bell = Doorbell::create();
-  if (!Bell)
-    return Bell.takeError();
-  News = std::make_shared<Doorbell>(std::move(*Bell));
-  Executor.handle().subscribe([News = News](ExecutorState State) {
-    if (State != ExecutorState::Running)
-      News->ring();
-  });
+  Expected<EventFD> Event = EventFD::create();
+  if (!Event)
+    return Event.takeError();
+  StateChanged = std::make_shared<EventFD>(std::move(*Event));
+  TheSession.handle().subscribe(
+      [StateChanged = StateChanged](ExecutorState State) {
+        if (State != ExecutorState::Running)
+          StateChanged->set();
+      });
   return Thread::start("outboard-signal", [this] { run(); })
       .moveInto(Forwarder);
 }
@@ -63,7 +64,7 @@ Error SignalForwarder::start() {
 int SignalForwarder::stop() {
   if (Forwarder) {
     IsDone = true;
-    News->ring();
+    StateChanged->set();
     Forwarder.join();
     takeSignals();
   }
@@ -76,16 +77,17 @@ void SignalForwarder::takeSignals() {
 }
 
 void SignalForwarder::run() {
-  while (!IsDone && !Executor.handle().outcome()) {
-    pollfd Watched[] = {{Signals.get(), POLLIN, 0}, {News->fd(), POLLIN, 0}};
+  while (!IsDone && !TheSession.handle().outcome()) {
+    pollfd Watched[] = {{Signals.get(), POLLIN, 0},
+                        {StateChanged->fd(), POLLIN, 0}};
     pollUntil(Watched, Deadline::never());
-    News->clear();
+    StateChanged->clear();
     takeSignals();
 
     // A program may ignore Ctrl-Z, or tidy up first, so follow its lead.
     // SIGTTIN and SIGTTOU stop the whole group, this process included, by
     // themselves.
-    int Stop = Executor.lifecycle().stopSignal();
+    int Stop = TheSession.lifecycle().stopSignal();
     if (Watched[1].revents && (Stop == SIGTSTP || (Stop && WasAskedToSuspend)))
       suspend();
   }
@@ -93,12 +95,12 @@ void SignalForwarder::run() {
 
 void SignalForwarder::suspend() {
   WasAskedToSuspend = false;
-  Executor.lifecycle().aboutToSuspend();
+  TheSession.lifecycle().aboutToSuspend();
   raiseUnblocked(SIGTSTP);
 }
 
 bool SignalForwarder::programHasIt(const signalfd_siginfo &Info) const {
-  if (Executor.lifecycle().isFar())
+  if (TheSession.lifecycle().isFar())
     return false;
   // A terminal signals the whole group, except that it tells only the session's
   // leader of a hang-up.
@@ -106,9 +108,9 @@ bool SignalForwarder::programHasIt(const signalfd_siginfo &Info) const {
     return (Info.ssi_signo != SIGHUP && Info.ssi_signo != SIGCONT) ||
            ::getsid(0) != ::getpid();
   // This is the program's own kill(0, ...).
-  if (int(Info.ssi_pid) == Executor.handle().pid())
+  if (int(Info.ssi_pid) == TheSession.handle().pid())
     return true;
-  return Info.ssi_signo == SIGCONT && !Executor.lifecycle().stopSignal();
+  return Info.ssi_signo == SIGCONT && !TheSession.lifecycle().stopSignal();
 }
 
 void SignalForwarder::handle(const signalfd_siginfo &Info) {
@@ -118,11 +120,11 @@ void SignalForwarder::handle(const signalfd_siginfo &Info) {
     return;
   // The program may begin before this side hears of it, so once there is an
   // executor the signal goes there in any case.
-  if (!Executor.lifecycle().hasProgramStarted() && isFatalAtStart(Signal))
+  if (!TheSession.lifecycle().hasProgramStarted() && isFatalAtStart(Signal))
     InterruptedBy = Signal;
-  if (Executor.handle().state() < ExecutorState::Running) {
+  if (TheSession.handle().state() < ExecutorState::Running) {
     if (InterruptedBy)
-      Executor.handle().kill();
+      TheSession.handle().kill();
     else if (Signal == SIGTSTP)
       suspend();
     return;
@@ -130,7 +132,7 @@ void SignalForwarder::handle(const signalfd_siginfo &Info) {
   if (Signal == SIGTSTP || Signal == SIGCONT)
     WasAskedToSuspend = Signal == SIGTSTP;
   if (!programHasIt(Info))
-    Executor.handle().signal(Signal);
+    TheSession.handle().signal(Signal);
 }
 
 } // namespace outboard

@@ -22,7 +22,7 @@ namespace outboard {
 
 class SignalForwarder {
 public:
-  explicit SignalForwarder(Session &Executor) : Executor(Executor) {}
+  explicit SignalForwarder(Session &TheSession) : TheSession(TheSession) {}
   ~SignalForwarder() { stop(); }
 
   /// Blocks the signals in this thread for good, so call it once the executor
@@ -40,10 +40,10 @@ private:
   bool programHasIt(const signalfd_siginfo &Info) const;
   void suspend();
 
-  Session &Executor;
+  Session &TheSession;
   Descriptor Signals;
-  /// Rung when the executor's state changes. A subscriber may outlive this.
-  std::shared_ptr<Doorbell> News;
+  /// Set when the executor's state changes. A subscriber may outlive this.
+  std::shared_ptr<EventFD> StateChanged;
   std::atomic<bool> IsDone{false};
   int InterruptedBy = 0;
   bool WasAskedToSuspend = false;

@@ -19,8 +19,8 @@ namespace outboard {
 namespace {
 class StockLoader final : public Loader {
 public:
-  StockLoader(Session &Executor, const ImagePlan &Plan)
-      : Executor(Executor), Plan(Plan) {}
+  StockLoader(Session &TheSession, const ImagePlan &Plan)
+      : TheSession(TheSession), Plan(Plan) {}
 
   Expected<Placement> open() override;
   Error fill(const Placement &Place,
@@ -35,7 +35,7 @@ private:
   Error fill(const Segment &Part, uint64_t Image,
              ArrayRef<ProgramImage::Content> Contents);
 
-  Session &Executor;
+  Session &TheSession;
   const ImagePlan &Plan;
   ExecutorAddr MemoryManager;
 };
@@ -65,14 +65,14 @@ std::string StockLoader::findUnmetNeed() const {
 Error StockLoader::resolveFrom(const NeededLibrary &Library,
                                std::vector<uint64_t> &Addresses) {
   Expected<ExecutorAddr> Manager =
-      Executor.bootstrapSymbol(rt::SimpleExecutorDylibManagerInstanceName);
+      TheSession.bootstrapSymbol(rt::SimpleExecutorDylibManagerInstanceName);
   if (!Manager)
     return Manager.takeError();
   std::string Path = Library.Directory.empty()
                          ? Library.Name
                          : Library.Directory + "/" + Library.Name;
   Expected<ExecutorAddr> Handle =
-      Executor
+      TheSession
           .call<rt::SPSSimpleExecutorDylibManagerOpenSignature, ExecutorAddr>(
               rt::SimpleExecutorDylibManagerOpenWrapperName, *Manager, Path,
               uint64_t(0));
@@ -87,13 +87,14 @@ Error StockLoader::resolveFrom(const NeededLibrary &Library,
     Names.push_back({Wanted.Name.str(), /*Required=*/false});
     Answers.push_back(&Address);
   }
-  auto Found = Executor.call<rt::SPSSimpleExecutorDylibManagerResolveSignature,
-                             tpctypes::LookupResult>(
-      rt::SimpleExecutorDylibManagerResolveWrapperName, *Handle, Names);
+  auto Found =
+      TheSession.call<rt::SPSSimpleExecutorDylibManagerResolveSignature,
+                      tpctypes::LookupResult>(
+          rt::SimpleExecutorDylibManagerResolveWrapperName, *Handle, Names);
   if (!Found)
     return Found.takeError();
   if (Found->size() != Answers.size())
-    return Executor.rejectResult(
+    return TheSession.rejectResult(
         rt::SimpleExecutorDylibManagerResolveWrapperName);
   for (auto [Answer, Symbol] : zip_equal(Answers, *Found))
     *Answer = Symbol ? Symbol->getAddress().getValue() : 0;
@@ -113,12 +114,13 @@ Expected<Placement> StockLoader::open() {
       return Err;
 
   if (Error Err =
-          Executor.bootstrapSymbol(rt::SimpleExecutorMemoryManagerInstanceName)
+          TheSession
+              .bootstrapSymbol(rt::SimpleExecutorMemoryManagerInstanceName)
               .moveInto(MemoryManager))
     return Err;
   Expected<ExecutorAddr> Base =
-      Executor.call<rt::SPSSimpleExecutorMemoryManagerReserveSignature,
-                    ExecutorAddr>(
+      TheSession.call<rt::SPSSimpleExecutorMemoryManagerReserveSignature,
+                      ExecutorAddr>(
           rt::SimpleExecutorMemoryManagerReserveWrapperName, MemoryManager,
           Plan.Size + Plan.Alignment - Segment::PageSize);
   if (!Base)
@@ -154,12 +156,12 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
                                 alignTo(Bytes.size(), Segment::PageSize),
                                 Bytes});
     // An action needs a segment to go with: the one that completes the table.
-    ExecutorAddrRange Frames(ExecutorAddr(Image + Plan.Frames.Offset),
-                             Plan.Frames.Size);
+    ExecutorAddrRange Frames(ExecutorAddr(Image + Plan.EHFrame.Offset),
+                             Plan.EHFrame.Size);
     if (ExecutorAddrRange(ExecutorAddr(Start), ExecutorAddr(End))
             .contains(Frames.End - 1)) {
       Expected<ExecutorAddr> Register =
-          Executor.bootstrapSymbol(rt::RegisterEHFrameSectionAllocActionName);
+          TheSession.bootstrapSymbol(rt::RegisterEHFrameSectionAllocActionName);
       if (!Register)
         return Register.takeError();
       Request.Actions.push_back(
@@ -169,7 +171,7 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
            {}});
     }
     if (Error Err =
-            Executor
+            TheSession
                 .call<rt::SPSSimpleExecutorMemoryManagerInitializeSignature,
                       ExecutorAddr>(
                     rt::SimpleExecutorMemoryManagerInitializeWrapperName,
@@ -190,21 +192,21 @@ Error StockLoader::fill(const Placement &Place,
 
 Error StockLoader::start(const Placement &Place, ArrayRef<std::string> Argv) {
   if (Error Err =
-          Executor.bootstrapSymbol(rt::RunAsMainWrapperName).takeError())
+          TheSession.bootstrapSymbol(rt::RunAsMainWrapperName).takeError())
     return Err;
   // The start routine ends in exit(), so there is never an answer; and it may
   // get there before this function returns.
-  Executor.lifecycle().programStarted();
-  Executor.callAsync<rt::SPSRunAsMainSignature, int64_t>(
+  TheSession.lifecycle().programStarted();
+  TheSession.callAsync<rt::SPSRunAsMainSignature, int64_t>(
       rt::RunAsMainWrapperName,
       [](Expected<int64_t> Never) { consumeError(Never.takeError()); },
       ExecutorAddr(Place.Image + Plan.Start), Argv);
   return Error::success();
 }
 
-std::unique_ptr<Loader> createStockLoader(Session &Executor,
+std::unique_ptr<Loader> createStockLoader(Session &TheSession,
                                           const ImagePlan &Plan) {
-  return std::make_unique<StockLoader>(Executor, Plan);
+  return std::make_unique<StockLoader>(TheSession, Plan);
 }
 
 } // namespace outboard

@@ -9,7 +9,7 @@ using namespace llvm;
 
 namespace outboard {
 
-std::vector<RawFrame> StackCapture::frames() const {
+std::vector<RawStackFrame> CrashRecord::frames() const {
   auto NameAt = [&](uint32_t Offset, size_t Longest) {
     return StringRef(Names, sizeof(Names))
         .substr(Offset, Longest)
@@ -17,8 +17,8 @@ std::vector<RawFrame> StackCapture::frames() const {
         .first.str();
   };
   // The limits keep the largest stack within one packet of the keeper's socket.
-  std::vector<RawFrame> Result;
-  for (const Frame &F : ArrayRef(Frames).take_front(FrameCount))
+  std::vector<RawStackFrame> Result;
+  for (const SavedFrame &F : ArrayRef(Frames).take_front(FrameCount))
     Result.push_back({F.PC, F.IsReturnAddress != 0, F.Repeats,
                       NameAt(F.ModuleName, 512), F.LoadBias,
                       NameAt(F.BuildID, 64)});

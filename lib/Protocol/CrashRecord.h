@@ -11,7 +11,7 @@
 namespace outboard {
 
 /// A frame as the executor saw it, before any symbol is looked up.
-struct RawFrame {
+struct RawStackFrame {
   uint64_t PC = 0;
   /// A return address lies after its call, perhaps on the next line.
   bool IsReturnAddress = false;
@@ -27,7 +27,7 @@ struct RawFrame {
 /// Memory that an executor shares with its keeper. A signal handler fills it
 /// in, with no descriptor or allocation, and the keeper reads it after the
 /// death. The program may have scribbled on it.
-struct StackCapture {
+struct CrashRecord {
   static constexpr unsigned MaxFrames = 256;
   static constexpr uint32_t NoName = ~0U;
 
@@ -43,7 +43,7 @@ struct StackCapture {
     Released,
   };
 
-  struct Frame {
+  struct SavedFrame {
     uint64_t PC, LoadBias, Repeats;
     uint32_t ModuleName, BuildID; ///< Offsets into Names, or NoName.
     uint32_t IsReturnAddress;
@@ -57,10 +57,10 @@ struct StackCapture {
   uint64_t FaultAddress;
   uint32_t FrameCount;
   uint32_t NameBytes;
-  Frame Frames[MaxFrames];
+  SavedFrame Frames[MaxFrames];
   char Names[8192];
 
-  std::vector<RawFrame> frames() const;
+  std::vector<RawStackFrame> frames() const;
 };
 
 } // namespace outboard

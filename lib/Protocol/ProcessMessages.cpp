@@ -21,7 +21,7 @@ using WireStack = std::vector<
 
 std::string ProcessEvent::encode() const {
   WireStack Frames;
-  for (const RawFrame &F : Stack)
+  for (const RawStackFrame &F : Stack)
     Frames.emplace_back(F.PC, F.IsReturnAddress, F.Repeats, F.Module,
                         F.LoadBias, F.BuildID);
   Maybe Nanoseconds = CPUTime ? Maybe(CPUTime->count()) : std::nullopt;
@@ -36,7 +36,7 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   WireStack Frames;
   if (!decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Frames) ||
       std::get<0>(Head) > BrokeProtocol ||
-      Frames.size() > StackCapture::MaxFrames)
+      Frames.size() > CrashRecord::MaxFrames)
     return std::nullopt;
 
   ProcessEvent Event;

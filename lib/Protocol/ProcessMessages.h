@@ -39,7 +39,7 @@ struct ProcessEvent {
   std::optional<uint64_t> MaxResidentBytes;
   std::optional<uint64_t> FaultAddress;
   bool IsStackOverflow = false;
-  std::vector<RawFrame> Stack;
+  std::vector<RawStackFrame> Stack;
 
   bool isLast() const { return What >= Exited; }
 
@@ -53,7 +53,7 @@ struct ProcessCommand {
     /// Send signal Value to the executor alone.
     Signal = 0,
     /// It is being sent a Hangup: when it ends, kill its descendants.
-    Dismiss = 1,
+    ExpectExit = 1,
     /// Note where it is, then send it and its descendants SIGTERM, and SIGKILL
     /// after Value nanoseconds. A job that is still queued is withdrawn.
     Terminate = 2,

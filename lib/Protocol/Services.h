@@ -84,8 +84,8 @@ using RemoveUnwindIndexSignature = sps::SPSError(SPSAddress);
 
 /// () -> how thread pointers are aligned, and the (offset, size) of each room
 /// below them that a JIT may use, best first.
-inline constexpr char ThreadLocalRooms[] = "__outboard_thread_local_rooms";
-using ThreadLocalRoomsSignature = sps::SPSTuple<
+inline constexpr char ThreadLocalAreas[] = "__outboard_thread_local_rooms";
+using ThreadLocalAreasSignature = sps::SPSTuple<
     uint64_t, sps::SPSSequence<sps::SPSTuple<int64_t, uint64_t>>>();
 /// (key, offset, size, the image of its first bytes): initialises a block in
 /// every thread, now and until it is undefined.

@@ -14,9 +14,9 @@ using namespace llvm::dwarf;
 namespace outboard {
 
 namespace {
-class FrameReader {
+class EHFrameReader {
 public:
-  explicit FrameReader(ArrayRef<char> Section)
+  explicit EHFrameReader(ArrayRef<char> Section)
       : Data(StringRef(Section.data(), Section.size()), /*IsLittleEndian=*/true,
              8) {}
 
@@ -35,7 +35,7 @@ private:
 };
 } // namespace
 
-uint64_t FrameReader::readNumber(uint8_t Encoding) {
+uint64_t EHFrameReader::readNumber(uint8_t Encoding) {
   switch (Encoding & 0x0f) {
   case DW_EH_PE_absptr:
   case DW_EH_PE_udata8:
@@ -52,7 +52,7 @@ uint64_t FrameReader::readNumber(uint8_t Encoding) {
 }
 
 /// Reads the body of a CIE, for how its FDEs give their functions' addresses.
-uint8_t FrameReader::readAddressEncoding() {
+uint8_t EHFrameReader::readAddressEncoding() {
   uint8_t Version = Data.getU8(At);
   StringRef Augmentation = Data.getCStrRef(At);
   if (!Augmentation.consume_front("z"))
@@ -72,7 +72,7 @@ uint8_t FrameReader::readAddressEncoding() {
   return DW_EH_PE_absptr;
 }
 
-Expected<std::vector<FrameFunction>> FrameReader::readFunctions() {
+Expected<std::vector<FrameFunction>> EHFrameReader::readFunctions() {
   std::vector<FrameFunction> Functions;
   SmallDenseMap<uint64_t, uint8_t> Encodings;
   while (At && IsUnderstood && !Data.eof(At)) {
@@ -104,7 +104,7 @@ Expected<std::vector<FrameFunction>> FrameReader::readFunctions() {
 
 Expected<std::vector<FrameFunction>>
 readFrameFunctions(ArrayRef<char> Section) {
-  return FrameReader(Section).readFunctions();
+  return EHFrameReader(Section).readFunctions();
 }
 
 } // namespace outboard

@@ -167,7 +167,8 @@ void Symbolizer::clear() {
   Objects.clear();
 }
 
-std::vector<StackFrame> Symbolizer::symbolize(ArrayRef<RawFrame> Stack) const {
+std::vector<StackFrame>
+Symbolizer::symbolize(ArrayRef<RawStackFrame> Stack) const {
   std::lock_guard Lock(Mutex);
   auto FindObject =
       [&](uint64_t PC) -> std::pair<const LoadedObject *, SectionedAddress> {
@@ -183,7 +184,7 @@ std::vector<StackFrame> Symbolizer::symbolize(ArrayRef<RawFrame> Stack) const {
       Parsed;
   std::vector<StackFrame> Frames;
   std::optional<size_t> EndOfJITFrames;
-  for (const RawFrame &Raw : Stack) {
+  for (const RawStackFrame &Raw : Stack) {
     uint64_t PC = Raw.PC - Raw.IsReturnAddress;
     auto [Object, Where] = FindObject(PC);
     auto [Entry, IsNew] = Parsed.try_emplace({Object, Raw.Module});

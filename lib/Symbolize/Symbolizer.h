@@ -26,7 +26,7 @@ public:
 
   /// An inlined call gets a frame of its own. The frames outside the outermost
   /// JIT'd one are the executor's machinery, and are left out.
-  std::vector<StackFrame> symbolize(llvm::ArrayRef<RawFrame> Stack) const;
+  std::vector<StackFrame> symbolize(llvm::ArrayRef<RawStackFrame> Stack) const;
 
 private:
   mutable std::mutex Mutex;

@@ -39,6 +39,11 @@ void Descriptor::setNonBlocking() const {
   ::fcntl(FD, F_SETFL, ::fcntl(FD, F_GETFL) | O_NONBLOCK);
 }
 
+void Descriptor::moveUpTo(int AtLeast) {
+  if (*this)
+    consumeError(duplicate(FD, AtLeast).moveInto(*this));
+}
+
 template <typename Pair>
 static Expected<Pair> adoptPair(const int (&FDs)[2], const char *What) {
   Descriptor Waiting(FDs[1]);
@@ -57,6 +62,17 @@ Expected<Pipe> Pipe::create() {
   return adoptPair<Pipe>(FDs, "cannot create a pipe");
 }
 
+Expected<PipePair> PipePair::create() {
+  Expected<Pipe> ToFar = Pipe::create();
+  if (!ToFar)
+    return ToFar.takeError();
+  Expected<Pipe> ToNear = Pipe::create();
+  if (!ToNear)
+    return ToNear.takeError();
+  return PipePair{{std::move(ToNear->Read), std::move(ToFar->Write)},
+                  {std::move(ToFar->Read), std::move(ToNear->Write)}};
+}
+
 Expected<SocketPair> SocketPair::create(int Type) {
   int FDs[2];
   if (::socketpair(AF_UNIX, Type | SOCK_CLOEXEC, 0, FDs) != 0)
@@ -64,19 +80,19 @@ Expected<SocketPair> SocketPair::create(int Type) {
   return adoptPair<SocketPair>(FDs, "cannot create a socket pair");
 }
 
-Expected<Doorbell> Doorbell::create() {
+Expected<EventFD> EventFD::create() {
   Expected<Descriptor> Counter = Descriptor::adopt(
       ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an eventfd");
   if (!Counter)
     return Counter.takeError();
-  return Doorbell(std::move(*Counter));
+  return EventFD(std::move(*Counter));
 }
 
-void Doorbell::ring() const { ::eventfd_write(Counter.get(), 1); }
+void EventFD::set() const { ::eventfd_write(Counter.get(), 1); }
 
-void Doorbell::clear() const {
-  eventfd_t Rings;
-  ::eventfd_read(Counter.get(), &Rings);
+void EventFD::clear() const {
+  eventfd_t Count;
+  ::eventfd_read(Counter.get(), &Count);
 }
 
 bool pollUntil(MutableArrayRef<pollfd> Watched, Deadline Until) {
@@ -87,6 +103,16 @@ bool pollUntil(MutableArrayRef<pollfd> Watched, Deadline Until) {
     if (Ready >= 0 || errno != EINTR)
       return Ready > 0;
   }
+}
+
+Error writeAll(int FD, StringRef Bytes, const Twine &What) {
+  while (!Bytes.empty()) {
+    ssize_t Written = ::write(FD, Bytes.data(), Bytes.size());
+    if (Written < 0 && errno != EINTR)
+      return systemError(What);
+    Bytes = Bytes.drop_front(std::max<ssize_t>(Written, 0));
+  }
+  return Error::success();
 }
 
 ssize_t writeWithoutSigpipe(int FD, ArrayRef<char> Bytes) {

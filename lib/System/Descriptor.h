@@ -42,6 +42,8 @@ public:
   int release() { return std::exchange(FD, -1); }
   void reset() { *this = Descriptor(); }
   void setNonBlocking() const;
+  /// Renumbers it to \p AtLeast or more, if such a number is free.
+  void moveUpTo(int AtLeast);
 
 private:
   int FD = -1;
@@ -52,6 +54,17 @@ struct Pipe {
   static llvm::Expected<Pipe> create();
 };
 
+/// What one of two processes holds of the streams between them.
+struct DuplexEnd {
+  Descriptor In, Out;
+};
+
+/// Two pipes, one in each direction.
+struct PipePair {
+  DuplexEnd Near, Far;
+  static llvm::Expected<PipePair> create();
+};
+
 struct SocketPair {
   Descriptor Near, Far;
   /// \p Type is SOCK_STREAM or SOCK_SEQPACKET.
@@ -59,21 +72,25 @@ struct SocketPair {
 };
 
 /// Lets any thread, or a signal handler, end another's wait in pollUntil().
-class Doorbell {
+class EventFD {
 public:
-  static llvm::Expected<Doorbell> create();
+  static llvm::Expected<EventFD> create();
   /// Stays readable until clear().
-  void ring() const;
+  void set() const;
   void clear() const;
   int fd() const { return Counter.get(); }
+  void moveUpTo(int AtLeast) { Counter.moveUpTo(AtLeast); }
 
 private:
-  explicit Doorbell(Descriptor Counter) : Counter(std::move(Counter)) {}
+  explicit EventFD(Descriptor Counter) : Counter(std::move(Counter)) {}
   Descriptor Counter;
 };
 
 /// poll(), with a deadline and through signals. False if the deadline passed.
 bool pollUntil(llvm::MutableArrayRef<pollfd> Watched, Deadline Until);
+
+/// Writes all of \p Bytes, or reports "<What>: ...".
+llvm::Error writeAll(int FD, llvm::StringRef Bytes, const llvm::Twine &What);
 
 /// write(), except that a closed reader gives EPIPE and never SIGPIPE, whose
 /// disposition belongs to the host.

@@ -65,7 +65,7 @@ bool Spinner::yield(Deadline::Clock::time_point &Start, Deadline Until) {
   return false;
 }
 
-void BriefMutex::lockSlowly() {
+void AdaptiveMutex::lockSlowly() {
   for (unsigned Look = 0; Look != 100; ++Look) {
     _mm_pause();
     uint32_t Seen = Free;

@@ -61,7 +61,7 @@ private:
 
 /// A mutex for sections of a few instructions. Unlike std::mutex it spins
 /// before it sleeps, since one sleep costs as much as a hundred calls.
-class BriefMutex {
+class AdaptiveMutex {
 public:
   void lock() {
     uint32_t Seen = Free;

@@ -15,13 +15,13 @@
 namespace outboard {
 
 /// The base of a table of functions. The library is never closed.
-class LateLibrary {
+class LazyLibrary {
 public:
   /// Why the table can't be used, or empty.
   const std::string &problem() const { return Problem; }
 
 protected:
-  explicit LateLibrary(const char *Name)
+  explicit LazyLibrary(const char *Name)
       : Handle(::dlopen(Name, RTLD_NOW | RTLD_LOCAL)) {
     if (!Handle)
       Problem = ::dlerror();

@@ -10,30 +10,30 @@
 
 namespace outboard {
 
-template <typename T> class Mailbox {
+template <typename T> class MessageQueue {
 public:
-  explicit Mailbox(Doorbell HasMail) : HasMail(std::move(HasMail)) {}
+  explicit MessageQueue(EventFD NotEmpty) : NotEmpty(std::move(NotEmpty)) {}
 
   /// Readable after post() or wake(), until takeAll().
-  int fd() const { return HasMail.fd(); }
-  void wake() const { HasMail.ring(); }
+  int fd() const { return NotEmpty.fd(); }
+  void wake() const { NotEmpty.set(); }
 
-  void post(T Letter) {
+  void post(T Item) {
     std::lock_guard Lock(Mutex);
-    Letters.push_back(std::move(Letter));
-    HasMail.ring();
+    Items.push_back(std::move(Item));
+    NotEmpty.set();
   }
 
   std::vector<T> takeAll() {
     std::lock_guard Lock(Mutex);
-    HasMail.clear();
-    return std::exchange(Letters, {});
+    NotEmpty.clear();
+    return std::exchange(Items, {});
   }
 
 private:
-  Doorbell HasMail;
+  EventFD NotEmpty;
   std::mutex Mutex;
-  std::vector<T> Letters;
+  std::vector<T> Items;
 };
 
 } // namespace outboard

@@ -11,16 +11,16 @@ using namespace llvm;
 namespace outboard {
 
 namespace {
-struct Errand {
+struct ThreadStart {
   const char *Name;
   unique_function<void()> Body;
 };
 } // namespace
 
-static thread_local const void *Employer = nullptr;
+static thread_local const void *CurrentOwner = nullptr;
 
-static void *runErrand(void *Argument) {
-  std::unique_ptr<Errand> Mine(static_cast<Errand *>(Argument));
+static void *runThreadStart(void *Argument) {
+  std::unique_ptr<ThreadStart> Mine(static_cast<ThreadStart *>(Argument));
 
   ::pthread_setname_np(::pthread_self(), Mine->Name);
   Mine->Body();
@@ -34,11 +34,11 @@ Expected<Thread> Thread::start(const char *Name, unique_function<void()> Body,
   for (int Fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS})
     sigdelset(&Quiet, Fault);
 
-  auto *Work = new Errand{Name, std::move(Body)};
+  auto *Work = new ThreadStart{Name, std::move(Body)};
   BlockedSignals Restore(signalSet({}));
   ::pthread_sigmask(SIG_SETMASK, Mask ? Mask : &Quiet, nullptr);
   pthread_t Handle;
-  if (int Errno = ::pthread_create(&Handle, nullptr, runErrand, Work)) {
+  if (int Errno = ::pthread_create(&Handle, nullptr, runThreadStart, Work)) {
     delete Work;
     return systemError("cannot start a thread", Errno);
   }
@@ -47,8 +47,8 @@ Expected<Thread> Thread::start(const char *Name, unique_function<void()> Body,
   return Started;
 }
 
-void Thread::workFor(const void *Owner) { Employer = Owner; }
-bool Thread::isWorkingFor(const void *Owner) { return Employer == Owner; }
+void Thread::setOwner(const void *Owner) { CurrentOwner = Owner; }
+bool Thread::isOwnedBy(const void *Owner) { return CurrentOwner == Owner; }
 
 void Thread::join() {
   if (Handle)

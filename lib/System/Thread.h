@@ -33,8 +33,8 @@ public:
                                       const sigset_t *Mask = nullptr);
 
   /// Lets an object know its own threads, which it must never wait for.
-  static void workFor(const void *Owner);
-  static bool isWorkingFor(const void *Owner);
+  static void setOwner(const void *Owner);
+  static bool isOwnedBy(const void *Owner);
 
   explicit operator bool() const { return Handle.has_value(); }
   void join();

@@ -3,7 +3,6 @@
 #include "Transport/DescriptorTransport.h"
 #include "Support/Error.h"
 
-#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -21,8 +20,7 @@ static struct stat statusOf(int FD) {
 
 Expected<std::unique_ptr<DescriptorTransport>>
 DescriptorTransport::create(Descriptor In, Descriptor Out) {
-  Expected<Descriptor> Stop = Descriptor::adopt(
-      ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot create an eventfd");
+  Expected<EventFD> Stop = EventFD::create();
   if (!Stop)
     return Stop.takeError();
   return std::unique_ptr<DescriptorTransport>(
@@ -30,7 +28,7 @@ DescriptorTransport::create(Descriptor In, Descriptor Out) {
 }
 
 DescriptorTransport::DescriptorTransport(Descriptor NewIn, Descriptor NewOut,
-                                         Descriptor Stop)
+                                         EventFD Stop)
     : In(std::move(NewIn)), Out(std::move(NewOut)), Stop(std::move(Stop)) {
   struct stat OutStatus = statusOf(outFD());
   OutIdentity = {OutStatus.st_dev, OutStatus.st_ino};
@@ -43,7 +41,7 @@ DescriptorTransport::DescriptorTransport(Descriptor NewIn, Descriptor NewOut,
 }
 
 bool DescriptorTransport::await(int FD, short Events, Deadline Until) {
-  pollfd Watched[] = {{FD, Events, 0}, {Stop.get(), POLLIN, 0}};
+  pollfd Watched[] = {{FD, Events, 0}, {Stop.fd(), POLLIN, 0}};
   return pollUntil(Watched, Until) && Watched[0].revents;
 }
 
@@ -86,18 +84,16 @@ Expected<Transfer> DescriptorTransport::write(ArrayRef<char> Bytes,
 
 void DescriptorTransport::shutdown() {
   if (!IsShutDown.exchange(true))
-    ::eventfd_write(Stop.get(), 1);
+    Stop.set();
 }
 
 void DescriptorTransport::moveOutOfTheWay() {
   rlimit Limit{};
   ::getrlimit(RLIMIT_NOFILE, &Limit);
   int Floor = int(std::clamp<rlim_t>(Limit.rlim_cur, 16, 1024)) - 8;
-  for (Descriptor *Low : {&In, &Out, &Stop})
-    if (*Low)
-      if (auto High =
-              expectedToOptional(Descriptor::duplicate(Low->get(), Floor)))
-        *Low = std::move(*High);
+  In.moveUpTo(Floor);
+  Out.moveUpTo(Floor);
+  Stop.moveUpTo(Floor);
 }
 
 bool DescriptorTransport::isIntact() const {

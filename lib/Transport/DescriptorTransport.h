@@ -33,7 +33,7 @@ public:
   bool isIntact() const;
 
 private:
-  DescriptorTransport(Descriptor In, Descriptor Out, Descriptor Stop);
+  DescriptorTransport(Descriptor In, Descriptor Out, EventFD Stop);
 
   int outFD() const { return Out ? Out.get() : In.get(); }
   /// False if the deadline passed or shutdown() was called.
@@ -41,8 +41,8 @@ private:
   Transfer nothingMoved() const;
 
   Descriptor In, Out;
-  /// An eventfd, because close() doesn't wake a thread that waits on a pipe.
-  Descriptor Stop;
+  /// Needed because close() doesn't wake a thread that waits on a pipe.
+  EventFD Stop;
   std::atomic<bool> IsShutDown{false};
   bool InIsSocket = false, OutIsSocket = false;
   std::pair<dev_t, ino_t> OutIdentity;

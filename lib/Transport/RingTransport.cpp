@@ -42,7 +42,7 @@ Expected<Descriptor> RingTransport::createMemory() {
 }
 
 Expected<std::unique_ptr<RingTransport>>
-RingTransport::create(const Descriptor &Memory, Side End) {
+RingTransport::create(const Descriptor &Memory, EndKind End) {
   struct stat Status = {};
   if (::fstat(Memory.get(), &Status) != 0 || Status.st_size != sizeof(Region))
     return makeError("the shared memory is not the size of a ring");
@@ -54,7 +54,7 @@ RingTransport::create(const Descriptor &Memory, Side End) {
   return std::make_unique<RingTransport>(Shared, End, std::move(*Mapped));
 }
 
-RingTransport::RingTransport(Region &Shared, Side End, Mapping Owner)
+RingTransport::RingTransport(Region &Shared, EndKind End, Mapping Owner)
     : Owner(std::move(Owner)),
       In(End == Controller ? Shared.ToController : Shared.ToExecutor),
       Out(End == Controller ? Shared.ToExecutor : Shared.ToController) {}

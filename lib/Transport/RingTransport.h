@@ -14,17 +14,17 @@ namespace outboard {
 /// whoever supervises the peer must call shutdown().
 class RingTransport final : public Transport {
 public:
-  enum Side { Controller, Executor };
+  enum EndKind { Controller, Executor };
 
   /// Makes the memory for a pair of ends. It is sealed against resizing, or one
   /// end could make the other fault.
   static llvm::Expected<Descriptor> createMemory();
   /// Maps \p Memory, whose descriptor is not needed afterwards.
   static llvm::Expected<std::unique_ptr<RingTransport>>
-  create(const Descriptor &Memory, Side End);
+  create(const Descriptor &Memory, EndKind End);
 
   /// Uses \p Shared, which \p Owner keeps mapped if it is given.
-  RingTransport(ring::Region &Shared, Side End, Mapping Owner = {});
+  RingTransport(ring::Region &Shared, EndKind End, Mapping Owner = {});
   ~RingTransport() override { shutdown(); }
 
   llvm::Expected<Transfer> read(llvm::MutableArrayRef<char> Buffer,

@@ -42,7 +42,7 @@ static Expected<Descriptor> takeDescriptor(StringRef Number) {
 }
 
 static Error openChannel(ArrayRef<StringRef> Operands,
-                         StandaloneSession &Session) {
+                         StandaloneOptions &Session) {
   StringRef In, Out, First = Operands.empty() ? "" : Operands[0];
   if (Operands.size() == 1 && First.consume_front("listen="))
     return acceptOneLoopbackConnection(First).moveInto(Session.In);
@@ -109,7 +109,7 @@ static Error serveFromAfar(FarOptions Far) {
 }
 
 static Error run(ArrayRef<StringRef> Words) {
-  StandaloneSession Session;
+  StandaloneOptions Session;
   bool WantsHelp = false, WantsVersion = false;
   FarOptions Far;
   const Option Options[] = {

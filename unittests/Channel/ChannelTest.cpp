@@ -44,7 +44,7 @@ struct Peer final : Channel::Delegate {
             ? WrapperBuffer::createOutOfBandError("it failed")
             : WrapperBuffer::copyFrom(Answer.data(), Answer.size()));
   }
-  void handleClose(const Closure &Why) override {
+  void handleClose(const CloseReason &Why) override {
     Calls.finish({.Message = "closed"});
     Closed.set_value(Why);
   }
@@ -60,10 +60,10 @@ struct Peer final : Channel::Delegate {
                     });
     return Later;
   }
-  Closure closure() { return Closed.get_future().get(); }
+  CloseReason closure() { return Closed.get_future().get(); }
 
   std::function<std::string(std::string)> OnCall = std::identity();
-  std::promise<Closure> Closed;
+  std::promise<CloseReason> Closed;
   Channel Calls;
 };
 
@@ -201,8 +201,8 @@ TEST_P(TwoPeers, AHangupIsToldApartAndFailsEachPendingCall) {
   std::future<std::string> Pending = Controller.callAsync("block");
   Blocked.wait(0);
   Executor.Calls.hangUp("out of ideas");
-  Closure Why = Controller.closure();
-  EXPECT_EQ(Why.What, Closure::PeerError);
+  CloseReason Why = Controller.closure();
+  EXPECT_EQ(Why.What, CloseReason::PeerError);
   EXPECT_EQ(Why.Message, "out of ideas");
   EXPECT_EQ(Pending.get(), "error: closed");
   EXPECT_EQ(Controller.call("later"), "error: closed");
@@ -211,8 +211,8 @@ TEST_P(TwoPeers, AHangupIsToldApartAndFailsEachPendingCall) {
 
 TEST_P(TwoPeers, AHangupWithNoErrorIsOrderly) {
   Controller.Calls.hangUp();
-  EXPECT_EQ(Executor.closure().What, Closure::PeerHungUp);
-  EXPECT_EQ(Controller.closure().What, Closure::HungUp);
+  EXPECT_EQ(Executor.closure().What, CloseReason::PeerHungUp);
+  EXPECT_EQ(Controller.closure().What, CloseReason::HungUp);
 }
 
 /// A controller whose executor is played by the test.
@@ -256,8 +256,9 @@ TEST_P(MockExecutor, ThePeerMayCloseAtAnyByte) {
     EXPECT_EQ(Answer.get(),
               Size >= Result.size() ? "\1answer" : "error: closed")
         << Size;
-    EXPECT_EQ(Controller->closure().What,
-              Size == Stream.size() ? Closure::PeerHungUp : Closure::Lost)
+    EXPECT_EQ(Controller->closure().What, Size == Stream.size()
+                                              ? CloseReason::PeerHungUp
+                                              : CloseReason::Lost)
         << Size;
   }
 }
@@ -276,7 +277,7 @@ TEST_P(MockExecutor, ThePeerIsToldWhatItDidWrong) {
   for (uint64_t Sequence : {uint64_t(0), ~uint64_t(0), ~uint64_t(1)}) {
     start();
     writeAll(*Mock, frame(Opcode::Result, Sequence, 0));
-    EXPECT_EQ(Controller->closure().What, Closure::ProtocolError);
+    EXPECT_EQ(Controller->closure().What, CloseReason::ProtocolError);
     Controller.reset();
     EXPECT_THAT(readUpTo(*Mock, 1000), HasSubstr("a Result for no call"));
   }

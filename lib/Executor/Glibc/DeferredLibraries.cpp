@@ -37,14 +37,14 @@ static void takeArray(const LoadedLibrary &Library, int64_t Tag,
   Library.overwrite(Size->d_un.d_val, 0);
 }
 
-void HeldLibraries::holdOne(const LoadedLibrary &Library) {
+void DeferredLibraries::holdOne(const LoadedLibrary &Library) {
   takeFunction(Library, DT_INIT, Constructors);
   takeArray(Library, DT_INIT_ARRAY, DT_INIT_ARRAYSZ, Constructors);
   takeFunction(Library, DT_FINI, Destructors);
   takeArray(Library, DT_FINI_ARRAY, DT_FINI_ARRAYSZ, Destructors);
 }
 
-void HeldLibraries::hold(ArrayRef<LoadedLibrary> Libraries) {
+void DeferredLibraries::hold(ArrayRef<LoadedLibrary> Libraries) {
   // The loader honours only the last library that asks to be first. If that is
   // not the stub, it is too late: these have all been initialised.
   for (const LoadedLibrary &Library : Libraries)
@@ -68,12 +68,13 @@ void HeldLibraries::hold(ArrayRef<LoadedLibrary> Libraries) {
     Visit(Index);
 }
 
-void HeldLibraries::construct(int Argc, char **Argv, char **Environment) const {
+void DeferredLibraries::construct(int Argc, char **Argv,
+                                  char **Environment) const {
   for (Constructor *Function : Constructors)
     Function(Argc, Argv, Environment);
 }
 
-void HeldLibraries::destruct() const {
+void DeferredLibraries::destruct() const {
   for (Destructor *Function : reverse(Destructors))
     Function();
 }

@@ -21,7 +21,7 @@
 
 namespace outboard {
 
-class HeldLibraries {
+class DeferredLibraries {
 public:
   /// Libraries is in load order. They are relocated, and none is initialised.
   void hold(llvm::ArrayRef<LoadedLibrary> Libraries);

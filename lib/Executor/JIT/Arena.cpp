@@ -85,16 +85,16 @@ Error Arena::release(ArrayRef<shared::WrapperFunctionCall> Actions,
 }
 
 static Error commitMemory(tpctypes::FinalizeRequest &Request) {
-  return Server::current().arena().commit(Request);
+  return ExecutorSession::current().arena().commit(Request);
 }
 
 static Error
 releaseMemory(const std::vector<shared::WrapperFunctionCall> &Actions,
               const std::vector<ExecutorAddrRange> &Ranges) {
-  return Server::current().arena().release(Actions, Ranges);
+  return ExecutorSession::current().arena().release(Actions, Ranges);
 }
 
-void publishArena(Server &S) {
+void publishArena(ExecutorSession &S) {
   S.publish<service::CommitMemorySignature, commitMemory>(
       service::CommitMemory);
   S.publish<service::ReleaseMemorySignature, releaseMemory>(

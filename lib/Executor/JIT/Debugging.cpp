@@ -71,13 +71,13 @@ struct PerfMap {
 } // namespace
 
 static void addDebugObject(uint64_t Key, StringRef Bytes) {
-  auto &Objects = Server::current().state<DebugObjects>();
+  auto &Objects = ExecutorSession::current().state<DebugObjects>();
   std::lock_guard Lock(Objects.Mutex);
   Objects.ByKey.try_emplace(Key, Bytes.str());
 }
 
 static void removeDebugObject(uint64_t Key) {
-  auto &Objects = Server::current().state<DebugObjects>();
+  auto &Objects = ExecutorSession::current().state<DebugObjects>();
   std::lock_guard Lock(Objects.Mutex);
   Objects.ByKey.erase(Key);
 }
@@ -87,7 +87,7 @@ static void allowDebugger() { ::prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); }
 
 static Error awaitDebugger() {
   // The kernel tells a process nothing when a tracer attaches.
-  while (!Server::current().hasEnded()) {
+  while (!ExecutorSession::current().hasEnded()) {
     auto Status = MemoryBuffer::getFileAsStream("/proc/self/status");
     if (!Status)
       return systemError("cannot tell whether a debugger has attached: "
@@ -102,7 +102,7 @@ static Error awaitDebugger() {
 
 /// The file is closed in between, so that a program doesn't find it open.
 static Error appendToPerfMap(StringRef Lines) {
-  auto &Map = Server::current().state<PerfMap>();
+  auto &Map = ExecutorSession::current().state<PerfMap>();
   std::lock_guard Lock(Map.Mutex);
   std::string Path = "/tmp/perf-" + std::to_string(::getpid()) + ".map";
   int Flags = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW;
@@ -124,7 +124,7 @@ static Error appendToPerfMap(StringRef Lines) {
   return Error::success();
 }
 
-void publishDebugging(Server &S) {
+void publishDebugging(ExecutorSession &S) {
   using namespace service;
   S.publish<AddDebugObjectSignature, addDebugObject>(AddDebugObject);
   S.publish<RemoveDebugObjectSignature, removeDebugObject>(RemoveDebugObject);

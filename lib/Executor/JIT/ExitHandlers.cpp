@@ -127,13 +127,13 @@ static void runExitHandlers(const std::vector<ExecutorAddr> &Handles) {
   std::set<ExitHandlers::Handle> Objects;
   for (ExecutorAddr Each : Handles)
     Objects.insert(Each.toPtr<ExitHandlers::Handle>());
-  auto &Table = Server::current().state<ExitHandlers>();
+  auto &Table = ExecutorSession::current().state<ExitHandlers>();
   Table.run(::pthread_self(), &Objects);
   Table.run(ExitHandlers::Process, &Objects);
 }
 
 static Error forgetExitHandlers(ExecutorAddr Handle) {
-  Server::current().state<ExitHandlers>().forget(
+  ExecutorSession::current().state<ExitHandlers>().forget(
       Handle.toPtr<ExitHandlers::Handle>());
   // libc holds the object's fork and quick_exit handlers, and drops them now.
   abi::__cxa_finalize(Handle.toPtr<void *>());
@@ -155,7 +155,7 @@ static Error resolveIndirectFunctions(ExecutorAddrRange Slots) {
   return Error::success();
 }
 
-void publishInitializers(Server &S) {
+void publishInitializers(ExecutorSession &S) {
   using namespace service;
   for (const char *Name : CPUFeatureSymbols)
     if (void *Found = ::dlvsym(RTLD_DEFAULT, Name, "GCC_4.8.0"))

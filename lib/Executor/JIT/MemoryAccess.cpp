@@ -53,12 +53,13 @@ readStrings(const std::vector<ExecutorAddr> &Addresses) {
 }
 
 template <typename T>
-static void publishValues(Server &S, StringRef WriteName, StringRef ReadName) {
+static void publishValues(ExecutorSession &S, StringRef WriteName,
+                          StringRef ReadName) {
   S.publish<service::WriteSignature<T>, writeValues<T>>(WriteName);
   S.publish<service::ReadSignature<T>, readValues<T>>(ReadName);
 }
 
-void publishMemoryAccess(Server &S) {
+void publishMemoryAccess(ExecutorSession &S) {
   using namespace rt;
   publishValues<uint8_t>(S, MemoryWriteUInt8sWrapperName,
                          MemoryReadUInt8sWrapperName);

@@ -49,7 +49,7 @@ static std::array<T, Size> takeWords(const char *&Next, unsigned Count) {
   return Words;
 }
 
-static Server::RawResult callFunction(const char *Next, size_t) {
+static ExecutorSession::RawResult callFunction(const char *Next, size_t) {
   Request Head;
   std::memcpy(&Head, Next, sizeof(Head));
   Next += sizeof(Head);
@@ -73,7 +73,7 @@ static Server::RawResult callFunction(const char *Next, size_t) {
       .release();
 }
 
-void publishPlainCalls(Server &S) {
+void publishPlainCalls(ExecutorSession &S) {
   S.publishAddress(service::CallFunction, callFunction);
   S.addCheck(service::CallFunction, isPlainCall);
 }

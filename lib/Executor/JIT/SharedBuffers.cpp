@@ -38,14 +38,14 @@ private:
 } // namespace
 
 static Expected<ExecutorAddr> attachBuffer(int32_t ID, uint64_t Mark) {
-  return Server::current().state<SharedBuffers>().attach(ID, Mark);
+  return ExecutorSession::current().state<SharedBuffers>().attach(ID, Mark);
 }
 
 static void detachBuffer(ExecutorAddr Base) {
-  Server::current().state<SharedBuffers>().detach(Base);
+  ExecutorSession::current().state<SharedBuffers>().detach(Base);
 }
 
-void publishSharedBuffers(Server &S) {
+void publishSharedBuffers(ExecutorSession &S) {
   S.publish<service::AttachBufferSignature, attachBuffer>(
       service::AttachBuffer);
   S.publish<service::DetachBufferSignature, detachBuffer>(

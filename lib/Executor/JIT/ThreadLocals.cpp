@@ -181,7 +181,7 @@ int ThreadLocals::createThread(pthread_t *Handle,
 }
 
 static ThreadLocals &current() {
-  return Server::current().state<ThreadLocals>();
+  return ExecutorSession::current().state<ThreadLocals>();
 }
 
 static std::tuple<uint64_t, std::vector<std::pair<int64_t, uint64_t>>>
@@ -215,9 +215,9 @@ static Expected<int64_t> findLibraryVariable(const std::string &Name) {
   return Offset;
 }
 
-void publishThreadLocals(Server &S) {
+void publishThreadLocals(ExecutorSession &S) {
   using namespace service;
-  S.publish<ThreadLocalRoomsSignature, describeRooms>(ThreadLocalRooms);
+  S.publish<ThreadLocalAreasSignature, describeRooms>(ThreadLocalAreas);
   S.publish<DefineThreadLocalsSignature, defineBlock>(DefineThreadLocals);
   S.publish<UndefineThreadLocalsSignature, undefineBlock>(UndefineThreadLocals);
   S.publish<FindThreadLocalSignature, findLibraryVariable>(FindThreadLocal);

@@ -25,7 +25,7 @@ using detail::CallShape;
 namespace {
 struct Record {
   void (*Entry)();
-  Server *Owner;
+  ExecutorSession *Owner;
   uint64_t Tag;
   CallShape Shape;
 };
@@ -57,7 +57,7 @@ extern "C" {
 [[gnu::visibility("hidden")]] void outboardThunkEntry();
 
 /// The result is in rax and rdx. A plain call's is one word, in the first.
-[[gnu::visibility("hidden"), gnu::used]] Server::RawResult
+[[gnu::visibility("hidden"), gnu::used]] ExecutorSession::RawResult
 outboardForwardCall(const Record &Thunk, const SavedArguments *Saved) {
   CallShape Shape = Thunk.Shape;
   if (Shape.What == CallShape::Wrapper)
@@ -150,11 +150,11 @@ static Expected<ExecutorAddr> makeThunk(uint64_t Tag, uint64_t EncodedShape) {
   CallShape Shape = CallShape::decode(EncodedShape);
   if (!Shape.isValid())
     return makeError("the shape of the call is invalid");
-  Server &Owner = Server::current();
+  ExecutorSession &Owner = ExecutorSession::current();
   return Owner.state<Thunks>().make({outboardThunkEntry, &Owner, Tag, Shape});
 }
 
-void publishThunks(Server &S) {
+void publishThunks(ExecutorSession &S) {
   S.publish<service::MakeThunkSignature, makeThunk>(service::MakeThunk);
 }
 

@@ -37,7 +37,7 @@ struct IndexHeader {
 };
 
 /// One object's functions, sorted by address.
-struct FrameIndex {
+struct UnwindIndex {
   /// Both count from Origin.
   struct Entry {
     int32_t Function, Record;
@@ -76,15 +76,15 @@ template <typename T> struct Level {
 };
 } // namespace
 
-static constinit Level<Level<Level<const FrameIndex>>> Table{};
+static constinit Level<Level<Level<const UnwindIndex>>> Table{};
 
-static void setIndex(ExecutorAddrRange Code, const FrameIndex *Index) {
+static void setIndex(ExecutorAddrRange Code, const UnwindIndex *Index) {
   for (uint64_t Page = alignDown(Code.Start.getValue(), 1 << PageBits);
        Page < Code.End.getValue(); Page += 1 << PageBits)
     Table.make(Page, 2).make(Page, 1).slot(Page, 0) = Index;
 }
 
-static const FrameIndex *findIndex(uint64_t Address) {
+static const UnwindIndex *findIndex(uint64_t Address) {
   auto *Middle =
       Address < AddressLimit ? Table.slot(Address, 2).load() : nullptr;
   auto *Leaf = Middle ? Middle->slot(Address, 1).load() : nullptr;
@@ -111,10 +111,10 @@ public:
       point(Index, nullptr);
   }
 
-  void add(ExecutorAddr Key, FrameIndex Index) {
+  void add(ExecutorAddr Key, UnwindIndex Index) {
     remove(Key);
     std::lock_guard Lock(Mutex);
-    const FrameIndex &Kept = Indices[Key] = std::move(Index);
+    const UnwindIndex &Kept = Indices[Key] = std::move(Index);
     point(Kept, &Kept);
   }
   /// No reader can be using the index: it would be unwinding the removed code.
@@ -127,29 +127,29 @@ public:
   }
 
 private:
-  static void point(const FrameIndex &Of, const FrameIndex *To) {
+  static void point(const UnwindIndex &Of, const UnwindIndex *To) {
     for (ExecutorAddrRange Range : Of.Code)
       setIndex(Range, To);
   }
 
   std::mutex Mutex;
-  std::map<ExecutorAddr, FrameIndex> Indices;
+  std::map<ExecutorAddr, UnwindIndex> Indices;
 };
 } // namespace
 
 static UnwindEntries &entries() {
-  return Server::current().state<UnwindEntries>();
+  return ExecutorSession::current().state<UnwindEntries>();
 }
 
 static Error addIndex(ExecutorAddrRange Code, ExecutorAddr Index) {
   if (Code.End.getValue() > AddressLimit)
     return makeError("code lies outside the address space");
   const auto *Header = Index.toPtr<const IndexHeader *>();
-  entries().add(
-      Code.Start,
-      {Index.toPtr<const char *>(),
-       {reinterpret_cast<const FrameIndex::Entry *>(Header + 1), Header->Count},
-       {Code}});
+  entries().add(Code.Start,
+                {Index.toPtr<const char *>(),
+                 {reinterpret_cast<const UnwindIndex::Entry *>(Header + 1),
+                  Header->Count},
+                 {Code}});
   return Error::success();
 }
 
@@ -159,12 +159,12 @@ static Error removeIndex(ExecutorAddr Start) {
 }
 
 /// Nothing if the functions are too far from Origin for an index.
-static std::optional<FrameIndex>
+static std::optional<UnwindIndex>
 buildIndex(ExecutorAddr Origin, std::vector<FrameFunction> Functions) {
   sort(Functions, [](const FrameFunction &A, const FrameFunction &B) {
     return A.Start < B.Start;
   });
-  FrameIndex Index = {Origin.toPtr<const char *>()};
+  UnwindIndex Index = {Origin.toPtr<const char *>()};
   for (const FrameFunction &Each : Functions) {
     ExecutorAddrRange Code(ExecutorAddr(Each.Start), Each.Size);
     int64_t Function = Code.Start - Origin;
@@ -197,7 +197,7 @@ static Error registerFrames(ExecutorAddrRange Section) {
   Expected<std::vector<FrameFunction>> Functions = readFrameFunctions(Bytes);
   if (!Functions)
     return Functions.takeError();
-  std::optional<FrameIndex> Index =
+  std::optional<UnwindIndex> Index =
       buildIndex(Section.Start, std::move(*Functions));
   if (!Index || !isConsultedByLibgcc())
     return registerEHFrameSection(Bytes.data(), Bytes.size());
@@ -225,11 +225,11 @@ static const void *askLibgcc(const void *PC, UnwindBases *Bases) {
 }
 
 static const void *findRecord(const char *PC, UnwindBases *Bases) {
-  const FrameIndex *Index = findIndex(ExecutorAddr::fromPtr(PC).getValue());
+  const UnwindIndex *Index = findIndex(ExecutorAddr::fromPtr(PC).getValue());
   if (!Index)
     return askLibgcc(PC, Bases);
-  const FrameIndex::Entry *After =
-      partition_point(Index->Entries, [&](FrameIndex::Entry Each) {
+  const UnwindIndex::Entry *After =
+      partition_point(Index->Entries, [&](UnwindIndex::Entry Each) {
         return Index->at(Each.Function) <= PC;
       });
   if (After == Index->Entries.begin())
@@ -241,7 +241,7 @@ static const void *findRecord(const char *PC, UnwindBases *Bases) {
                                                               : nullptr;
 }
 
-void publishUnwindTable(Server &S) {
+void publishUnwindTable(ExecutorSession &S) {
   // A signal handler is no place for the first call of dlsym().
   askLibgcc(nullptr, nullptr);
   S.publish<service::AddUnwindIndexSignature, addIndex>(

@@ -57,7 +57,7 @@ private:
   ExecutorAddrRange Image;
   uint64_t BytesWritten = 0;
   int64_t ThreadLocalOffset = 0;
-  HeldLibraries Libraries;
+  DeferredLibraries Libraries;
   Overrides Replaced;
 
   int Argc = 0;
@@ -113,7 +113,7 @@ void ProgramLoader::holdNewLibraries() {
 
 Expected<std::vector<uint64_t>>
 ProgramLoader::open(ArrayRef<std::string> OverrideNames) {
-  if (Stub || !Server::current().isOneProgram())
+  if (Stub || !ExecutorSession::current().isOneProgram())
     return makeError("this session is not for running one program");
   Expected<void *> Handle = loadStub();
   if (!Handle)
@@ -229,11 +229,12 @@ static Error startProgram(ExecutorAddr Start, uint64_t Bytes,
                           const std::vector<std::string> &Arguments) {
   if (Error Err = ProgramLoader::get().prepare(Bytes, Arguments))
     return Err;
-  Server::current().runAfterReply([Start] { ProgramLoader::get().run(Start); });
+  ExecutorSession::current().runAfterReply(
+      [Start] { ProgramLoader::get().run(Start); });
   return Error::success();
 }
 
-void publishProgramLoader(Server &S) {
+void publishProgramLoader(ExecutorSession &S) {
   S.publish<service::AppendStubSignature, appendStub>(service::AppendStub);
   S.publish<service::OpenProgramSignature, openProgram>(service::OpenProgram);
   S.publishAddress(service::StubConstructor, stubConstructor);

@@ -39,7 +39,7 @@ static constexpr Duration UnwindTime = 500ms;
 /// A stack deeper than this is recursion, and is folded.
 static constexpr unsigned UnfoldedFrames = 128;
 
-static StackCapture *Capture;
+static CrashRecord *Capture;
 static pid_t CapturedProcess;
 static void *AlternateStack;
 static char ExecutorPath[512];
@@ -57,7 +57,7 @@ public:
   static _Unwind_Reason_Code step(_Unwind_Context *Context, void *Self);
 
 private:
-  MutableArrayRef<StackCapture::Frame> frames() {
+  MutableArrayRef<CrashRecord::SavedFrame> frames() {
     return {Capture->Frames, Capture->FrameCount};
   }
   bool countRepeat(uint64_t PC);
@@ -76,7 +76,7 @@ static uint32_t addName(StringRef Name) {
     if (Name == Known.data() + At)
       return At;
   if (Known.size() + Name.size() >= sizeof(Capture->Names))
-    return StackCapture::NoName;
+    return CrashRecord::NoName;
   *copy(Name, Capture->Names + Known.size()) = '\0';
   Capture->NameBytes += Name.size() + 1;
   return Known.size();
@@ -86,7 +86,7 @@ static uint32_t addBuildID(const dl_find_object &Object) {
   const auto *Start = static_cast<const char *>(Object.dlfo_map_start);
   const auto &Header = *reinterpret_cast<const Elf64_Ehdr *>(Start);
   if (std::memcmp(Header.e_ident, ELFMAG, SELFMAG) != 0)
-    return StackCapture::NoName;
+    return CrashRecord::NoName;
   for (const Elf64_Phdr &Segment :
        ArrayRef(reinterpret_cast<const Elf64_Phdr *>(Start + Header.e_phoff),
                 Header.e_phnum)) {
@@ -107,7 +107,7 @@ static uint32_t addBuildID(const dl_find_object &Object) {
       return addName(StringRef(Hex, size_t(2) * Note.n_descsz));
     }
   }
-  return StackCapture::NoName;
+  return CrashRecord::NoName;
 }
 
 bool StackWalk::countRepeat(uint64_t PC) {
@@ -122,7 +122,7 @@ bool StackWalk::countRepeat(uint64_t PC) {
 void StackWalk::fold() {
   IsFolding = true;
   unsigned Count = std::exchange(Capture->FrameCount, 0);
-  for (const StackCapture::Frame &Frame : ArrayRef(Capture->Frames, Count))
+  for (const CrashRecord::SavedFrame &Frame : ArrayRef(Capture->Frames, Count))
     if (!countRepeat(Frame.PC))
       Capture->Frames[Capture->FrameCount++] = Frame;
 }
@@ -131,11 +131,10 @@ void StackWalk::add(uint64_t PC, bool IsReturnAddress) {
   if (!IsFolding && Capture->FrameCount == UnfoldedFrames)
     fold();
   if ((IsFolding && countRepeat(PC)) ||
-      Capture->FrameCount == StackCapture::MaxFrames)
+      Capture->FrameCount == CrashRecord::MaxFrames)
     return;
-  StackCapture::Frame &Frame = Capture->Frames[Capture->FrameCount++];
-  Frame = {
-      PC, 0, 1, StackCapture::NoName, StackCapture::NoName, IsReturnAddress};
+  CrashRecord::SavedFrame &Frame = Capture->Frames[Capture->FrameCount++];
+  Frame = {PC, 0, 1, CrashRecord::NoName, CrashRecord::NoName, IsReturnAddress};
   dl_find_object Object;
   if (::_dl_find_object(reinterpret_cast<void *>(PC - IsReturnAddress),
                         &Object) != 0)
@@ -258,10 +257,10 @@ static void onSample(int Signal, siginfo_t *Info, void *Context) {
   int Errno = errno;
   record(Signal, *Info, *static_cast<ucontext_t *>(Context));
   Writer = 0;
-  uint32_t Stage = StackCapture::Empty;
-  if (Capture->Progress.compare_exchange_strong(Stage, StackCapture::Written)) {
+  uint32_t Stage = CrashRecord::Empty;
+  if (Capture->Progress.compare_exchange_strong(Stage, CrashRecord::Written)) {
     futexWake(Capture->Progress, FutexScope::Shared);
-    futexWait(Capture->Progress, StackCapture::Written, 1s, FutexScope::Shared);
+    futexWait(Capture->Progress, CrashRecord::Written, 1s, FutexScope::Shared);
   }
   errno = Errno;
 }
@@ -283,11 +282,11 @@ static void installSampleHandler(int Prepared) {
   } Action = {};
   ::syscall(SYS_rt_sigaction, Prepared, nullptr, &Action, sizeof(Action.Mask));
   Action.Handler = onSample;
-  ::syscall(SYS_rt_sigaction, StackCapture::SampleSignal, &Action, nullptr,
+  ::syscall(SYS_rt_sigaction, CrashRecord::SampleSignal, &Action, nullptr,
             sizeof(Action.Mask));
 }
 
-void installCrashCapture(StackCapture &Shared) {
+void installCrashCapture(CrashRecord &Shared) {
   Capture = &Shared;
   CapturedProcess = ::getpid();
   std::ignore =

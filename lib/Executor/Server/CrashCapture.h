@@ -12,7 +12,7 @@ namespace outboard {
 /// Makes each fatal signal that has its default action record the stack in
 /// \p Capture first. Also answers the keeper's samples. Call it once, on the
 /// main thread, which gets an alternate stack.
-void installCrashCapture(StackCapture &Capture);
+void installCrashCapture(CrashRecord &Capture);
 
 /// Whether the default action for \p Signal is being stood in for.
 bool isCaptured(int Signal);

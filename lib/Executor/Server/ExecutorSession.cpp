@@ -19,14 +19,15 @@ namespace outboard {
 namespace {
 /// A wrapper function gets no context, so it finds its call through the thread.
 struct RunningCall {
-  Server &Owner;
+  ExecutorSession &Owner;
   unique_function<void()> AfterReply;
 };
 } // namespace
 static thread_local RunningCall *Running = nullptr;
 
-Server::Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
-               std::unique_ptr<Transport> NewRing)
+ExecutorSession::ExecutorSession(std::unique_ptr<Transport> Frames,
+                                 const ServeOptions &Options,
+                                 std::unique_ptr<Transport> NewRing)
     : OnEnd(Options.OnEnd), Ring(std::move(NewRing)),
       Controller(Role::Executor, std::move(Frames), *this, Options) {
   ::pthread_sigmask(SIG_BLOCK, nullptr, &InheritedMask);
@@ -60,7 +61,7 @@ Server::Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
     publishAddress(Name, Address);
 }
 
-Server::~Server() {
+ExecutorSession::~ExecutorSession() {
   // Freeing memory runs its actions, which are services like any other.
   RunningCall Shutdown{*this};
   SaveAndRestore AsCall(Running, &Shutdown);
@@ -68,22 +69,22 @@ Server::~Server() {
     consumeError(Service->shutdown());
 }
 
-Server &Server::current() {
+ExecutorSession &ExecutorSession::current() {
   assert(Running && "not inside a call");
   return Running->Owner;
 }
 
-void Server::adopt(std::unique_ptr<ExecutorBootstrapService> Service) {
+void ExecutorSession::adopt(std::unique_ptr<ExecutorBootstrapService> Service) {
   Service->addBootstrapSymbols(Setup.Symbols);
   Adopted.push_back(std::move(Service));
 }
 
-void Server::addCheck(StringRef Name, ArgumentCheck Passes) {
+void ExecutorSession::addCheck(StringRef Name, ArgumentCheck Passes) {
   auto &Symbol = *Setup.Symbols.find(Name);
   Checks.push_back({Symbol.second.getValue(), Passes, Symbol.first()});
 }
 
-Error Server::run() {
+Error ExecutorSession::run() {
   sort(Checks,
        [](const Check &L, const Check &R) { return L.Address < R.Address; });
   Controller.sendSetup(asBytes(Setup.encode()));
@@ -94,9 +95,9 @@ Error Server::run() {
   return make_error<SessionEnded>(Ending);
 }
 
-ExecutorAddrRange Server::accept(uint64_t Version, uint64_t Flags,
-                                 uint64_t MaxFrameBytes) {
-  Server &Self = current();
+ExecutorAddrRange ExecutorSession::accept(uint64_t Version, uint64_t Flags,
+                                          uint64_t MaxFrameBytes) {
+  ExecutorSession &Self = current();
   bool WantsRing = Flags & service::UseRing;
   if (Self.HasHadCall || (WantsRing && !Self.Ring)) {
     Self.Controller.reject(Self.HasHadCall
@@ -125,11 +126,11 @@ ExecutorAddrRange Server::accept(uint64_t Version, uint64_t Flags,
   return Self.Memory.reserve();
 }
 
-void Server::runAfterReply(unique_function<void()> Next) {
+void ExecutorSession::runAfterReply(unique_function<void()> Next) {
   Running->AfterReply = std::move(Next);
 }
 
-void Server::handleCall(Frame Call) {
+void ExecutorSession::handleCall(Frame Call) {
   if (!HasHadCall && Call.Tag != AcceptAddress) {
     HasHadCall = true;
     Controller.allowThreads(InheritedMask);
@@ -158,7 +159,8 @@ void Server::handleCall(Frame Call) {
   Running = Outer;
 }
 
-WrapperBuffer Server::callController(uint64_t Tag, ArrayRef<char> Arguments) {
+WrapperBuffer ExecutorSession::callController(uint64_t Tag,
+                                              ArrayRef<char> Arguments) {
   if (IsForkedChild)
     return WrapperBuffer::createOutOfBandError(
         "a forked child can't call the controller");
@@ -168,34 +170,36 @@ WrapperBuffer Server::callController(uint64_t Tag, ArrayRef<char> Arguments) {
   return std::move(*Reply);
 }
 
-Server::RawResult Server::dispatch(void *Context, const void *Tag,
-                                   const char *Arguments, size_t Size) {
-  return static_cast<Server *>(Context)
+ExecutorSession::RawResult ExecutorSession::dispatch(void *Context,
+                                                     const void *Tag,
+                                                     const char *Arguments,
+                                                     size_t Size) {
+  return static_cast<ExecutorSession *>(Context)
       ->callController(ExecutorAddr::fromPtr(Tag).getValue(), {Arguments, Size})
       .release();
 }
 
-void Server::hangUpForExit() {
+void ExecutorSession::hangUpForExit() {
   IsExiting = true;
   Controller.hangUp();
 }
 
-Outcome Server::outcomeOf(const Closure &Why) const {
+Outcome ExecutorSession::outcomeOf(const CloseReason &Why) const {
   Outcome Result{.Kind = OutcomeKind::Exited, .Orderly = Why.isOrderly()};
   switch (Why.What) {
-  case Closure::HungUp:
-  case Closure::PeerHungUp:
+  case CloseReason::HungUp:
+  case CloseReason::PeerHungUp:
     Result.Message = "the session was hung up";
     break;
-  case Closure::PeerError:
+  case CloseReason::PeerError:
     Result.Kind = OutcomeKind::PeerError;
     Result.Message = "the controller hung up with an error: " + Why.Message;
     break;
-  case Closure::ProtocolError:
+  case CloseReason::ProtocolError:
     Result.Kind = OutcomeKind::ProtocolError;
     Result.Message = "protocol error: " + Why.Message;
     break;
-  case Closure::Lost:
+  case CloseReason::Lost:
     // A stock controller never sends Hangup.
     if (PeerIsOutboard || Why.CallsWerePending || !Why.Message.empty())
       Result.Kind = OutcomeKind::Disconnected;
@@ -206,7 +210,7 @@ Outcome Server::outcomeOf(const Closure &Why) const {
   return Result;
 }
 
-void Server::handleClose(const Closure &Why) {
+void ExecutorSession::handleClose(const CloseReason &Why) {
   // The main thread must stay parked while another is in exit(): if it left
   // run(), it would end the process with a status of its own.
   if (IsExiting)
@@ -219,7 +223,7 @@ void Server::handleClose(const Closure &Why) {
 
 Error serve(std::unique_ptr<Transport> ToController,
             const ServeOptions &Options) {
-  return Server(std::move(ToController), Options).run();
+  return ExecutorSession(std::move(ToController), Options).run();
 }
 
 } // namespace outboard

@@ -15,19 +15,20 @@ namespace outboard {
 
 /// Offers services in Setup, and runs each call as the wrapper function at the
 /// address that it names.
-class Server final : Channel::Delegate {
+class ExecutorSession final : Channel::Delegate {
 public:
   using RawResult = llvm::orc::shared::CWrapperFunctionBuffer;
   using Wrapper = RawResult (*)(const char *Arguments, size_t Size);
   using ArgumentCheck = bool (*)(llvm::ArrayRef<char>);
 
   /// Publishes every built-in service. \p Ring, if given, is offered in Setup.
-  Server(std::unique_ptr<Transport> Frames, const ServeOptions &Options,
-         std::unique_ptr<Transport> Ring = nullptr);
-  ~Server();
+  ExecutorSession(std::unique_ptr<Transport> Frames,
+                  const ServeOptions &Options,
+                  std::unique_ptr<Transport> Ring = nullptr);
+  ~ExecutorSession();
 
   /// The server whose call this thread is running.
-  static Server &current();
+  static ExecutorSession &current();
 
   /// \name Publishing
   /// Only before run().
@@ -106,8 +107,8 @@ private:
                             const char *Arguments, size_t Size);
 
   void handleCall(Frame Call) override;
-  void handleClose(const Closure &Why) override;
-  Outcome outcomeOf(const Closure &Why) const;
+  void handleClose(const CloseReason &Why) override;
+  Outcome outcomeOf(const CloseReason &Why) const;
 
   const std::function<void(const Outcome &)> OnEnd;
   SetupInfo Setup;
@@ -133,17 +134,17 @@ private:
 };
 
 /// Each is defined beside the services that it publishes.
-void publishArena(Server &S);
-void publishDebugging(Server &S);
-void publishInitializers(Server &S);
-void publishMemoryAccess(Server &S);
-void publishPlainCalls(Server &S);
-void publishProgramLoader(Server &S);
-void publishSharedBuffers(Server &S);
-void publishStockServices(Server &S);
-void publishThreadLocals(Server &S);
-void publishThunks(Server &S);
-void publishUnwindTable(Server &S);
+void publishArena(ExecutorSession &S);
+void publishDebugging(ExecutorSession &S);
+void publishInitializers(ExecutorSession &S);
+void publishMemoryAccess(ExecutorSession &S);
+void publishPlainCalls(ExecutorSession &S);
+void publishProgramLoader(ExecutorSession &S);
+void publishSharedBuffers(ExecutorSession &S);
+void publishStockServices(ExecutorSession &S);
+void publishThreadLocals(ExecutorSession &S);
+void publishThunks(ExecutorSession &S);
+void publishUnwindTable(ExecutorSession &S);
 
 } // namespace outboard
 

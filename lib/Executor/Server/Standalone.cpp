@@ -14,7 +14,7 @@ using namespace llvm;
 namespace outboard {
 
 // Never destroyed: JIT'd code may use them until the process is gone.
-static Server *TheServer;
+static ExecutorSession *TheServer;
 static DescriptorTransport *Descriptors;
 static pid_t ServingProcess;
 
@@ -37,7 +37,7 @@ static void hangUpAtExit() {
   ::_exit(IsNormal ? 0 : 1);
 }
 
-Error serveAndExit(StandaloneSession Session) {
+Error serveAndExit(StandaloneOptions Session) {
   if (Session.Capture)
     installCrashCapture(*Session.Capture);
 
@@ -58,7 +58,7 @@ Error serveAndExit(StandaloneSession Session) {
 
   Descriptors = Frames.get();
   ServingProcess = ::getpid();
-  TheServer = new Server(std::move(Frames), Options, std::move(Ring));
+  TheServer = new ExecutorSession(std::move(Frames), Options, std::move(Ring));
   std::atexit(hangUpAtExit);
   ::pthread_atfork(nullptr, nullptr, [] { TheServer->forked(); });
   return TheServer->run();

@@ -8,19 +8,19 @@
 
 namespace outboard {
 
-struct StandaloneSession {
+struct StandaloneOptions {
   /// With no Out, In is a socket and serves both directions.
   Descriptor In, Out;
   /// Memory for a ring, if the controller handed some over.
   Descriptor Ring;
   /// Where the keeper, if there is one, looks after a crash.
-  StackCapture *Capture = nullptr;
+  CrashRecord *Capture = nullptr;
 };
 
 /// Serves one session and ends the process with it: at once, with status 0
 /// after a normal end and 1 otherwise. If JIT'd code calls exit() first, sends
 /// Hangup. Returns only if the session can't begin.
-llvm::Error serveAndExit(StandaloneSession Session);
+llvm::Error serveAndExit(StandaloneOptions Session);
 
 } // namespace outboard
 

@@ -35,7 +35,7 @@ static int32_t runAsIntFunction(ExecutorAddr Function, int32_t Argument) {
   return Function.toPtr<int32_t(int32_t)>()(Argument);
 }
 
-static void publishMemoryManagers(Server &S) {
+static void publishMemoryManagers(ExecutorSession &S) {
   S.adopt(std::make_unique<rt_bootstrap::SimpleExecutorMemoryManager>());
   S.checkArguments<SPSSimpleExecutorMemoryManagerInitializeSignature>(
       SimpleExecutorMemoryManagerInitializeWrapperName);
@@ -51,7 +51,7 @@ static void publishMemoryManagers(Server &S) {
     S.checkArguments<SPSSimpleExecutorMemoryManagerReleaseSignature>(Name);
 }
 
-void publishStockServices(Server &S) {
+void publishStockServices(ExecutorSession &S) {
   S.publish<SPSRunAsMainSignature, runAsMain>(RunAsMainWrapperName);
   S.publish<SPSRunAsVoidFunctionSignature, runAsVoidFunction>(
       RunAsVoidFunctionWrapperName);

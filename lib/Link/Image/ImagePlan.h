@@ -51,8 +51,8 @@ struct ImagePlan {
   uint64_t Size = 0;
   uint64_t Alignment = Segment::PageSize;
   std::vector<Segment> Segments;
-  Extent Frames;
-  Extent FrameIndex;
+  Extent EHFrame;
+  Extent UnwindIndex;
   bool NeedsExecutableStack = false;
 
   Extent ThreadLocalImage;

@@ -55,7 +55,7 @@ private:
   std::vector<const GlobalSymbol *> Imported;
 
   ThreadLocalBlock ThreadLocals;
-  Block *FrameIndex = nullptr;
+  Block *UnwindIndex = nullptr;
   Layout Places;
   ImagePlan Plan;
   Mapping Output;
@@ -179,10 +179,10 @@ Error MergedGraph::runPasses() {
     return Err;
   addIndirectFunctionStubs(*G);
   buildOffsetTable(*G);
-  FrameIndex = &reserveFrameIndex(*G);
+  UnwindIndex = &reserveUnwindIndex(*G);
   if (Error Err = Layout::create(*G).moveInto(Places))
     return Err;
-  return fillFrameIndex(*G, *FrameIndex);
+  return fillUnwindIndex(*G, *UnwindIndex);
 }
 
 static Extent extentOf(const Block &B) {
@@ -193,8 +193,8 @@ void MergedGraph::planMemory() {
   Plan.Size = alignTo(Places.Size, Segment::PageSize);
   Plan.Alignment = Places.Alignment;
   Plan.Segments = Places.Segments;
-  Plan.Frames = Places.section(section::Frames);
-  Plan.FrameIndex = extentOf(*FrameIndex);
+  Plan.EHFrame = Places.section(section::EHFrame);
+  Plan.UnwindIndex = extentOf(*UnwindIndex);
   Plan.NeedsExecutableStack = any_of(Objects, [](const ObjectInGraph &Object) {
     return Object.File->needsExecutableStack();
   });

@@ -200,8 +200,8 @@ std::vector<Elf64_Phdr> StubWriter::programHeaders() const {
         Part.Size, Segment::PageSize);
   uint64_t DynamicSize = Dynamic.size() * sizeof(Elf64_Dyn);
   Add(PT_DYNAMIC, PF_R | PF_W, DynamicOffset, DynamicSize, DynamicSize, 8);
-  Add(PT_GNU_EH_FRAME, PF_R, ImageOffset + Plan.FrameIndex.Offset, 0,
-      Plan.FrameIndex.Size, 4);
+  Add(PT_GNU_EH_FRAME, PF_R, ImageOffset + Plan.UnwindIndex.Offset, 0,
+      Plan.UnwindIndex.Size, 4);
   Add(PT_GNU_STACK,
       Plan.NeedsExecutableStack ? PF_R | PF_W | PF_X : PF_R | PF_W, 0, 0, 0,
       16);

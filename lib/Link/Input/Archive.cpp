@@ -36,7 +36,7 @@ Error Archive::corrupt(const Twine &Cause) const {
   return inputError(File, "truncated or corrupt archive: " + Cause);
 }
 
-Expected<Archive::Entry> Archive::readEntry(MemberId Offset) const {
+Expected<Archive::RawMember> Archive::readEntry(MemberId Offset) const {
   const auto *Header = recordAt<MemberHeader>(File.getBuffer(), Offset);
   uint64_t Size = 0;
   if (!Header || field(Header->End) != "`\n" ||
@@ -58,14 +58,14 @@ Expected<Archive::Entry> Archive::readEntry(MemberId Offset) const {
     Name = Contents.take_front(NameSize).rtrim('\0');
     Contents = Contents.substr(NameSize);
   }
-  return Entry{Name, Contents, alignTo(Start + Size, 2)};
+  return RawMember{Name, Contents, alignTo(Start + Size, 2)};
 }
 
 Expected<Archive> Archive::parse(MemoryBufferRef File, FileStore &Files) {
   Archive Result(File, Files);
   Result.FirstMember = MagicSize;
   while (Result.FirstMember < File.getBufferSize()) {
-    Expected<Entry> Table = Result.readEntry(Result.FirstMember);
+    Expected<RawMember> Table = Result.readEntry(Result.FirstMember);
     if (!Table)
       return Table.takeError();
     if (!isTable(Table->Name))
@@ -128,7 +128,7 @@ Expected<std::vector<Archive::IndexEntry>> Archive::buildIndex() const {
 Expected<std::vector<Archive::MemberId>> Archive::members() const {
   std::vector<MemberId> Members;
   for (MemberId Offset = FirstMember; Offset < File.getBufferSize();) {
-    Expected<Entry> Member = readEntry(Offset);
+    Expected<RawMember> Member = readEntry(Offset);
     if (!Member)
       return Member.takeError();
     Members.push_back(std::exchange(Offset, Member->Next));
@@ -137,7 +137,7 @@ Expected<std::vector<Archive::MemberId>> Archive::members() const {
 }
 
 Expected<MemoryBufferRef> Archive::open(MemberId Id) const {
-  Expected<Entry> Member = readEntry(Id);
+  Expected<RawMember> Member = readEntry(Id);
   if (!Member)
     return Member.takeError();
 

@@ -39,7 +39,7 @@ public:
   llvm::Expected<llvm::MemoryBufferRef> open(MemberId Member) const;
 
 private:
-  struct Entry {
+  struct RawMember {
     /// As the header has it, so perhaps a reference to the table of long names.
     llvm::StringRef Name;
     llvm::StringRef Contents;
@@ -51,7 +51,7 @@ private:
 
   bool isThin() const { return File.getBuffer().starts_with("!<thin>"); }
   llvm::Error corrupt(const llvm::Twine &Cause) const;
-  llvm::Expected<Entry> readEntry(MemberId Offset) const;
+  llvm::Expected<RawMember> readEntry(MemberId Offset) const;
   llvm::Expected<std::vector<IndexEntry>> buildIndex() const;
   llvm::Expected<llvm::MemoryBufferRef>
   openExternal(llvm::StringRef Name, std::optional<MemberId> Nested) const;

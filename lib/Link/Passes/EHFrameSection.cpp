@@ -11,29 +11,29 @@ namespace outboard {
 /// distance back to its CIE.
 static constexpr uint32_t CommonField = 4;
 
-std::optional<uint32_t> FrameRecords::find(uint64_t Offset) const {
+std::optional<uint32_t> EHFrameSection::find(uint64_t Offset) const {
   auto Found = partition_point(
-      Records, [&](const Record &R) { return R.Offset + R.Size <= Offset; });
-  if (Found == Records.end() || Offset < Found->Offset)
+      Pieces, [&](const Piece &R) { return R.Offset + R.Size <= Offset; });
+  if (Found == Pieces.end() || Offset < Found->Offset)
     return std::nullopt;
-  return Found - Records.begin();
+  return Found - Pieces.begin();
 }
 
 /// An empty function shares its address with the next one, whose record a
 /// search must find instead.
-static bool coversNothing(StringRef Record, uint32_t RelocationType) {
+static bool coversNothing(StringRef Piece, uint32_t RelocationType) {
   bool IsWide = RelocationType == ELF::R_X86_64_64 ||
                 RelocationType == ELF::R_X86_64_PC64;
   size_t Width = IsWide ? 8 : 4;
-  return Record.substr(FrameRecords::FunctionField + Width, Width)
+  return Piece.substr(EHFrameSection::FunctionField + Width, Width)
       .ltrim('\0')
       .empty();
 }
 
-Expected<FrameRecords> FrameRecords::select(const ObjectFile &Object,
-                                            uint32_t Section,
-                                            const BitVector &Discarded) {
-  FrameRecords Result;
+Expected<EHFrameSection> EHFrameSection::select(const ObjectFile &Object,
+                                                uint32_t Section,
+                                                const BitVector &Discarded) {
+  EHFrameSection Result;
   StringRef Bytes = Result.Bytes = Object.contents(Object.sections()[Section]);
   for (uint64_t Offset = 0, Size = 0; Offset < Bytes.size(); Offset += Size) {
     auto Bad = [&] {
@@ -49,16 +49,16 @@ Expected<FrameRecords> FrameRecords::select(const ObjectFile &Object,
         !isUInt<32>(Offset + Size))
       return Bad();
 
-    Record Next = {uint32_t(Offset), uint32_t(Size), std::nullopt, true};
+    Piece Next = {uint32_t(Offset), uint32_t(Size), std::nullopt, true};
     if (uint32_t Distance = read32le(Bytes.data() + Offset + CommonField)) {
       uint64_t Target = Offset + CommonField - Distance;
       Next.Common = Result.find(Target);
       Next.IsKept = false; // Until a relocation shows that it has a function.
-      if (!Next.Common || Result.Records[*Next.Common].Offset != Target ||
-          Result.Records[*Next.Common].Common)
+      if (!Next.Common || Result.Pieces[*Next.Common].Offset != Target ||
+          Result.Pieces[*Next.Common].Common)
         return Bad();
     }
-    Result.Records.push_back(Next);
+    Result.Pieces.push_back(Next);
   }
 
   for (const ELFRelocation &Relocation : Object.relocations(Section)) {
@@ -66,7 +66,7 @@ Expected<FrameRecords> FrameRecords::select(const ObjectFile &Object,
     uint32_t Symbol = Relocation.getSymbol(false);
     if (!Position || Symbol >= Object.symbols().size())
       return Object.corrupt("a relocation of .eh_frame is invalid");
-    Record &Holder = Result.Records[*Position];
+    Piece &Holder = Result.Pieces[*Position];
     if (!Holder.Common || Relocation.r_offset != Holder.Offset + FunctionField)
       continue;
     uint32_t Code = Object.sectionOf(Symbol);
@@ -75,30 +75,30 @@ Expected<FrameRecords> FrameRecords::select(const ObjectFile &Object,
                                    Relocation.getType(false));
   }
 
-  for (Record &R : Result.Records)
+  for (Piece &R : Result.Pieces)
     if (R.IsKept)
       R.NewOffset = std::exchange(Result.KeptSize, Result.KeptSize + R.Size);
   return Result;
 }
 
-void FrameRecords::copyTo(char *Output) const {
-  for (const Record &R : Records) {
+void EHFrameSection::copyTo(char *Output) const {
+  for (const Piece &R : Pieces) {
     if (!R.IsKept)
       continue;
     copy(Bytes.substr(R.Offset, R.Size), Output + R.NewOffset);
     if (R.Common)
       support::endian::write32le(Output + R.NewOffset + CommonField,
                                  R.NewOffset + CommonField -
-                                     Records[*R.Common].NewOffset);
+                                     Pieces[*R.Common].NewOffset);
   }
 }
 
-std::optional<uint32_t> FrameRecords::translate(uint64_t Offset,
-                                                uint32_t Size) const {
+std::optional<uint32_t> EHFrameSection::translate(uint64_t Offset,
+                                                  uint32_t Size) const {
   std::optional<uint32_t> Position = find(Offset);
   if (!Position)
     return std::nullopt;
-  const Record &R = Records[*Position];
+  const Piece &R = Pieces[*Position];
   if (!R.IsKept || Offset + Size > R.Offset + R.Size)
     return std::nullopt;
   return R.NewOffset + (Offset - R.Offset);

@@ -16,15 +16,15 @@
 
 namespace outboard {
 
-class FrameRecords {
+class EHFrameSection {
 public:
   /// Where in a function's record (an FDE) the function's address is.
   static constexpr uint32_t FunctionField = 8;
 
   /// Keeps the records that don't describe a section in Discarded.
-  static llvm::Expected<FrameRecords> select(const ObjectFile &Object,
-                                             uint32_t Section,
-                                             const llvm::BitVector &Discarded);
+  static llvm::Expected<EHFrameSection>
+  select(const ObjectFile &Object, uint32_t Section,
+         const llvm::BitVector &Discarded);
 
   /// Of the records that are kept.
   uint32_t size() const { return KeptSize; }
@@ -34,10 +34,10 @@ public:
   std::optional<uint32_t> translate(uint64_t Offset, uint32_t Size) const;
 
 private:
-  struct Record {
+  struct Piece {
     uint32_t Offset;
     uint32_t Size;
-    /// For an FDE, the position in Records of the CIE that it builds on.
+    /// For an FDE, the position in Pieces of the CIE that it builds on.
     std::optional<uint32_t> Common;
     bool IsKept;
     uint32_t NewOffset = 0;
@@ -47,7 +47,7 @@ private:
   std::optional<uint32_t> find(uint64_t Offset) const;
 
   llvm::StringRef Bytes;
-  std::vector<Record> Records;
+  std::vector<Piece> Pieces;
   uint32_t KeptSize = 0;
 };
 

@@ -41,7 +41,7 @@ constexpr llvm::StringRef ThreadZeroFill = ".tbss";
 constexpr llvm::StringRef PreinitArray = ".preinit_array";
 constexpr llvm::StringRef InitArray = ".init_array";
 constexpr llvm::StringRef FiniArray = ".fini_array";
-constexpr llvm::StringRef Frames = ".eh_frame";
+constexpr llvm::StringRef EHFrame = ".eh_frame";
 /// Holds _GLOBAL_OFFSET_TABLE_, which is only an origin for offsets.
 constexpr llvm::StringRef OffsetOrigin = ".got.origin";
 /// Pointers to resolvers, each of which must be replaced by what it returns

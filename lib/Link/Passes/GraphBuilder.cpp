@@ -93,9 +93,9 @@ Expected<ObjectInGraph> GraphBuilder::addSections(const ObjectFile &File,
     uint64_t Alignment = std::max<uint64_t>(Header.sh_addralign, 1);
 
     Block *&B = Object.Blocks[Index];
-    if (Name == section::Frames) {
-      Expected<FrameRecords> Records =
-          FrameRecords::select(File, Index, Discarded);
+    if (Name == section::EHFrame) {
+      Expected<EHFrameSection> Records =
+          EHFrameSection::select(File, Index, Discarded);
       if (!Records)
         return Records.takeError();
       if (!Records->size())
@@ -318,7 +318,7 @@ static EdgeType edgeTypeOf(uint32_t Relocation) {
 }
 
 Error GraphBuilder::addRelocation(ObjectInGraph &Object, uint32_t Section,
-                                  const FrameRecords *Frames,
+                                  const EHFrameSection *Frames,
                                   const ELFRelocation &Relocation) {
   const ObjectFile &File = *Object.File;
   Block &B = *Object.Blocks[Section];
@@ -373,7 +373,7 @@ Error GraphBuilder::addRelocations(ObjectInGraph &Object) {
   for (uint32_t Section = 0; Section < Object.Blocks.size(); ++Section) {
     if (!Object.Blocks[Section])
       continue;
-    const FrameRecords *Frames = nullptr;
+    const EHFrameSection *Frames = nullptr;
     if (NextFrames != Object.Frames.end() && NextFrames->first == Section)
       Frames = &NextFrames++->second;
     for (const ELFRelocation &Relocation : Object.File->relocations(Section))
@@ -441,7 +441,7 @@ readObjectGraph(MemoryBufferRef Bytes,
     return Err;
   // Nothing refers to a table of constructors, yet it must not be pruned.
   for (Block *B : Object.Blocks)
-    if (B && B->getSection().getName() != section::Frames)
+    if (B && B->getSection().getName() != section::EHFrame)
       G.addAnonymousSymbol(*B, 0, 0, false, /*IsLive=*/true);
   return Result;
 }

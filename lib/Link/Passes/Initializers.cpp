@@ -18,11 +18,11 @@ struct Tables {
   StringRef Array;
   /// Pointers in the opposite order; NAME.N has priority 65535 - N.
   StringRef List;
-  /// Pieces of the body of one function.
+  /// Found of the body of one function.
   StringRef Code;
 };
 
-struct Piece {
+struct Table {
   int64_t Priority;
   Block *Pointers;
 };
@@ -68,7 +68,7 @@ static Symbol &completeFunction(LinkGraph &G, Section &Body) {
 
 static Error sortTable(LinkGraph &G, const Tables &Names,
                        InitializerPriorities *Priorities) {
-  std::vector<Piece> Pieces;
+  std::vector<Table> Found;
   std::vector<Section *> Sources;
   for (Section &S : G.sections()) {
     std::optional<int64_t> InArray = numberIn(S.getName(), Names.Array);
@@ -86,24 +86,24 @@ static Error sortTable(LinkGraph &G, const Tables &Names,
       if (InList)
         if (Error Err = reversePointers(*B))
           return Err;
-      Pieces.push_back({Priority, B});
+      Found.push_back({Priority, B});
     }
   }
 
   Section *Code = G.findSectionByName(Names.Code);
-  if (Pieces.empty() && !Code)
+  if (Found.empty() && !Code)
     return Error::success();
   Section &Array = getSection(G, Names.Array, MemProt::Read);
   if (Code) {
     Symbol &Pointer =
         x86_64::createAnonymousPointer(G, Array, &completeFunction(G, *Code));
     Pointer.setLive(true);
-    Pieces.push_back({INT64_MIN, &Pointer.getBlock()});
+    Found.push_back({INT64_MIN, &Pointer.getBlock()});
   }
   for (Section *Source : Sources)
     G.mergeSections(Array, *Source);
 
-  sort(Pieces, [](const Piece &A, const Piece &B) {
+  sort(Found, [](const Table &A, const Table &B) {
     return std::pair(A.Priority, A.Pointers->getAddress()) <
            std::pair(B.Priority, B.Pointers->getAddress());
   });
@@ -111,7 +111,7 @@ static Error sortTable(LinkGraph &G, const Tables &Names,
   // blocks that overlap.
   ExecutorAddr Next(Names.Array == section::InitArray ? 1ULL << 61
                                                       : 1ULL << 62);
-  for (const Piece &P : Pieces) {
+  for (const Table &P : Found) {
     // Padding would be called as a null pointer.
     P.Pointers->setAlignment(x86_64::PointerSize);
     P.Pointers->setAddress(Next);

@@ -57,13 +57,13 @@ void addIndirectFunctionStubs(jitlink::LinkGraph &G);
 void buildOffsetTable(jitlink::LinkGraph &G);
 
 /// Ends .eh_frame, and makes room for the index that an unwinder searches.
-jitlink::Block &reserveFrameIndex(jitlink::LinkGraph &G);
+jitlink::Block &reserveUnwindIndex(jitlink::LinkGraph &G);
 
 /// @}
 /// \name Once the blocks have their addresses
 /// @{
 
-llvm::Error fillFrameIndex(jitlink::LinkGraph &G, jitlink::Block &Index);
+llvm::Error fillUnwindIndex(jitlink::LinkGraph &G, jitlink::Block &Index);
 
 /// Replaces the edges that count from _GLOBAL_OFFSET_TABLE_, which JITLink can
 /// apply only with a GOT of its own making.

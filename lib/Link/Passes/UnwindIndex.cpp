@@ -44,19 +44,19 @@ forEachFunction(Section &Frames,
   for (const Block *B : Frames.blocks()) {
     Fields.clear();
     const char *Bytes = B->getContent().data();
-    for (uint64_t At = 0; At + FrameRecords::FunctionField <= B->getSize();
+    for (uint64_t At = 0; At + EHFrameSection::FunctionField <= B->getSize();
          At += 4 + uint64_t(support::endian::read32le(Bytes + At)))
       if (support::endian::read32le(Bytes + At + 4))
-        Fields.push_back(At + FrameRecords::FunctionField);
+        Fields.push_back(At + EHFrameSection::FunctionField);
     for (const Edge &E : B->edges())
       if (binary_search(Fields, E.getOffset()))
         Visit(*B, E);
   }
 }
 
-Block &reserveFrameIndex(LinkGraph &G) {
+Block &reserveUnwindIndex(LinkGraph &G) {
   static constexpr char Terminator[4] = {};
-  Section &Frames = getSection(G, section::Frames, orc::MemProt::Read);
+  Section &Frames = getSection(G, section::EHFrame, orc::MemProt::Read);
   G.createContentBlock(Frames, Terminator, SectionRange(Frames).getEnd(), 1, 0);
 
   size_t Count = 0;
@@ -66,8 +66,8 @@ Block &reserveFrameIndex(LinkGraph &G) {
       sizeof(IndexHeader) + Count * sizeof(IndexEntry), ExecutorAddr(), 4, 0);
 }
 
-Error fillFrameIndex(LinkGraph &G, Block &Index) {
-  Section &Frames = *G.findSectionByName(section::Frames);
+Error fillUnwindIndex(LinkGraph &G, Block &Index) {
+  Section &Frames = *G.findSectionByName(section::EHFrame);
   bool Fits = true;
   auto FromIndex = [&](ExecutorAddr Address) {
     int64_t Distance = Address - Index.getAddress();
@@ -79,7 +79,7 @@ Error fillFrameIndex(LinkGraph &G, Block &Index) {
   forEachFunction(Frames, [&](const Block &B, const Edge &E) {
     Entries.push_back(
         {FromIndex(E.getTarget().getAddress() + E.getAddend()),
-         FromIndex(B.getFixupAddress(E) - FrameRecords::FunctionField)});
+         FromIndex(B.getFixupAddress(E) - EHFrameSection::FunctionField)});
   });
   std::sort(Entries.begin(), Entries.end(),
             [](IndexEntry A, IndexEntry B) { return A.Function < B.Function; });

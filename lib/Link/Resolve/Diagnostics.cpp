@@ -35,9 +35,9 @@ private:
 };
 
 /// Guesses what an undefined name was meant to be.
-class Speller {
+class SpellChecker {
 public:
-  explicit Speller(const SymbolTable &Symbols) {
+  explicit SpellChecker(const SymbolTable &Symbols) {
     for (const GlobalSymbol &Symbol : Symbols.symbols())
       if (Symbol.isDefinedByProgram() &&
           Symbol.Object != &Symbols.objects().front())
@@ -59,7 +59,7 @@ struct Reference {
 using ReferenceMap = MapVector<const GlobalSymbol *, std::vector<Reference>>;
 } // namespace
 
-std::string Speller::suggest(StringRef Name) const {
+std::string SpellChecker::suggest(StringRef Name) const {
   std::string Wanted = displayName(Name);
   StringRef WantedBase = StringRef(Wanted).split('(').first;
   auto Line = [](const std::string &Display, const GlobalSymbol *Symbol,
@@ -159,7 +159,7 @@ Error reportUndefined(const Resolution &Link,
     return Error::success();
 
   constexpr size_t MaxSuggestions = 20;
-  Speller Names(Link.symbols());
+  SpellChecker Names(Link.symbols());
   ErrorCollector Errors;
   for (auto [Position, Entry] : enumerate(References)) {
     if (Errors.isFull())

@@ -17,8 +17,8 @@ CarrierOrError carryOverCommand(const LaunchOptions &Options,
 
 /// A command whose standard input and output lead to a relay.
 struct RelayCommand {
-  std::unique_ptr<Helper> Process;
-  std::unique_ptr<relay::Wire> Streams;
+  std::unique_ptr<HelperProcess> Process;
+  std::unique_ptr<relay::ByteStream> Streams;
 
   /// Adds `Executor --stdio` to the arguments of \p Request, and starts it.
   static llvm::Expected<RelayCommand> start(SpawnRequest Request,

@@ -13,48 +13,47 @@ using namespace outboard::relay;
 
 namespace outboard {
 
-/// How long a command whose streams have closed gets to exit, and then to obey
-/// SIGTERM.
+/// How long a command whose streams have closed gets to exit, and then to
+/// handle SIGTERM.
 static constexpr Duration ExitTime = 400ms;
 /// The statuses with which a shell says that it could not run a program.
 static constexpr int NotExecutable = 126, NotFound = 127;
 
 Expected<RelayCommand> RelayCommand::start(SpawnRequest Request,
                                            const std::string &Executor) {
-  Expected<Pipe> Down = Pipe::create();
-  if (!Down)
-    return Down.takeError();
-  Expected<Pipe> Up = Pipe::create();
-  if (!Up)
-    return Up.takeError();
+  Expected<PipePair> Pipes = PipePair::create();
+  if (!Pipes)
+    return Pipes.takeError();
   append_values(Request.Arguments, Executor, "--stdio");
-  Request.Streams = {Down->Read.get(), Up->Write.get(), -1};
-  Expected<std::unique_ptr<Helper>> Process = Helper::start(std::move(Request));
+  Request.Streams = {Pipes->Far.In.get(), Pipes->Far.Out.get(), -1};
+  Expected<std::unique_ptr<HelperProcess>> Process =
+      HelperProcess::start(std::move(Request));
   if (!Process)
     return Process.takeError();
   return RelayCommand{
       std::move(*Process),
-      std::make_unique<PlainWire>(PolledFile(std::move(Up->Read)),
-                                  PolledFile(std::move(Down->Write)))};
+      std::make_unique<PlainStream>(PolledFile(std::move(Pipes->Near.In)),
+                                    PolledFile(std::move(Pipes->Near.Out)))};
 }
 
 namespace {
 /// Puts another process group in the terminal's foreground for a while, as a
 /// shell would, so that ssh can ask for a password.
-class TerminalLoan {
+class ForegroundGrant {
 public:
   /// Gives nothing unless the terminal is this process's to lend.
-  static std::unique_ptr<TerminalLoan> grant(pid_t Group) {
+  static std::unique_ptr<ForegroundGrant> grant(pid_t Group) {
     Descriptor Terminal(::open("/dev/tty", O_RDWR | O_CLOEXEC));
     if (::tcgetpgrp(Terminal.get()) != ::getpgrp() ||
         ::tcsetpgrp(Terminal.get(), Group) != 0)
       return nullptr;
-    return std::make_unique<TerminalLoan>(std::move(Terminal));
+    return std::make_unique<ForegroundGrant>(std::move(Terminal));
   }
 
-  explicit TerminalLoan(Descriptor Terminal) : Terminal(std::move(Terminal)) {}
+  explicit ForegroundGrant(Descriptor Terminal)
+      : Terminal(std::move(Terminal)) {}
   /// Allowed from the background, because the thread blocks SIGTTOU.
-  ~TerminalLoan() { ::tcsetpgrp(Terminal.get(), ::getpgrp()); }
+  ~ForegroundGrant() { ::tcsetpgrp(Terminal.get(), ::getpgrp()); }
 
 private:
   Descriptor Terminal;
@@ -65,34 +64,34 @@ public:
   CommandCarrier(const LaunchOptions &Options, std::string Executor,
                  RelayCommand Command)
       : Name("'" + join(Options.Via, " ") + "'"), Executor(std::move(Executor)),
-        MayLendTerminal(Options.Foreground), Command(std::move(Command)) {}
+        MayGrantTerminal(Options.Foreground), Command(std::move(Command)) {}
 
   std::string name() const override { return Name; }
-  Expected<std::unique_ptr<Wire>> open(int) override {
+  Expected<std::unique_ptr<ByteStream>> open(int) override {
     return std::move(Command.Streams);
   }
   Expected<Deadline> serve(std::vector<pollfd> &Watched, EventSink) override;
-  void welcomed(const Welcome &, EventSink) override { Loan.reset(); }
-  ProcessEvent close(ProcessEvent Ending, Parting How) override;
+  void welcomed(const Welcome &, EventSink) override { Grant.reset(); }
+  ProcessEvent close(ProcessEvent Ending, Shutdown How) override;
 
 private:
   ProcessEvent explainEarlyExit(const ProcessEvent &Exit) const;
 
   const std::string Name, Executor;
-  const bool MayLendTerminal;
+  const bool MayGrantTerminal;
   RelayCommand Command;
-  std::unique_ptr<TerminalLoan> Loan;
+  std::unique_ptr<ForegroundGrant> Grant;
 };
 } // namespace
 
 Expected<Deadline> CommandCarrier::serve(std::vector<pollfd> &Watched,
                                          EventSink) {
-  Helper &Process = *Command.Process;
+  HelperProcess &Process = *Command.Process;
   Process.collect();
   if (Process.takeTerminalRequest()) {
-    if (MayLendTerminal && !Loan)
-      Loan = TerminalLoan::grant(Process.process().pid());
-    if (!Loan)
+    if (MayGrantTerminal && !Grant)
+      Grant = ForegroundGrant::grant(Process.process().pid());
+    if (!Grant)
       return makeError(Name +
                        " wants to ask something at the terminal, and can't "
                        "from the background; let it log in without a prompt");
@@ -115,15 +114,16 @@ ProcessEvent CommandCarrier::explainEarlyExit(const ProcessEvent &Exit) const {
           Name + " " + describeEnding(Exit) + " before an executor answered"};
 }
 
-ProcessEvent CommandCarrier::close(ProcessEvent Ending, Parting How) {
+ProcessEvent CommandCarrier::close(ProcessEvent Ending, Shutdown How) {
   std::optional<ProcessEvent> Exit = Command.Process->stop(
-      How == Parting::Abandoned ? 0s : ExitTime, ExitTime);
-  Loan.reset();
-  if (How == Parting::Reported)
+      How == Shutdown::Abandoned ? 0s : ExitTime, ExitTime);
+  Grant.reset();
+  if (How == Shutdown::Reported)
     return Ending;
-  if (How == Parting::Cut && Exit && Ending.What == ProcessEvent::FailedToStart)
+  if (How == Shutdown::Cut && Exit &&
+      Ending.What == ProcessEvent::FailedToStart)
     Ending = explainEarlyExit(*Exit);
-  else if (How == Parting::Cut && Exit)
+  else if (How == Shutdown::Cut && Exit)
     Ending.Text += ", and the command " + describeEnding(*Exit);
   if (!Ending.Text.empty())
     Ending.Text += Command.Process->quote();

@@ -15,33 +15,31 @@ namespace outboard {
 static constexpr size_t MaxTextBytes = 64 << 10;
 static constexpr size_t MaxQuotedLines = 8, MaxQuotedLineBytes = 400;
 
-Expected<std::unique_ptr<Helper>> Helper::start(SpawnRequest Request) {
-  Expected<Pipe> Input = Pipe::create();
-  if (!Input)
-    return Input.takeError();
-  Expected<Pipe> Output = Pipe::create();
-  if (!Output)
-    return Output.takeError();
-  Output->Read.setNonBlocking();
+Expected<std::unique_ptr<HelperProcess>>
+HelperProcess::start(SpawnRequest Request) {
+  Expected<PipePair> Pipes = PipePair::create();
+  if (!Pipes)
+    return Pipes.takeError();
+  Pipes->Near.In.setNonBlocking();
   for (int FD = 0; FD != 3; ++FD)
     if (Request.Streams[FD] < 0)
       Request.Streams[FD] =
-          (FD == STDIN_FILENO ? Input->Read : Output->Write).get();
+          (FD == STDIN_FILENO ? Pipes->Far.In : Pipes->Far.Out).get();
 
   Expected<std::unique_ptr<ChildProcess>> Child = ChildProcess::start(Request);
   // Without its type, which would say that the executor is what's missing.
   if (!Child)
     return makeError(toString(Child.takeError()));
-  return std::unique_ptr<Helper>(
-      new Helper(std::move(*Child), std::move(Output->Read)));
+  return std::unique_ptr<HelperProcess>(
+      new HelperProcess(std::move(*Child), std::move(Pipes->Near.In)));
 }
 
-void Helper::watch(std::vector<pollfd> &Watched) const {
+void HelperProcess::watch(std::vector<pollfd> &Watched) const {
   Watched.push_back({Output.get(), POLLIN, 0});
   Watched.push_back({Child->eventFD(), POLLIN, 0});
 }
 
-void Helper::collect() {
+void HelperProcess::collect() {
   // The events first, so that an ending comes with all that was written.
   while (std::optional<ProcessEvent> Event = Child->takeEvent()) {
     if (Event->What == ProcessEvent::Stopped)
@@ -61,7 +59,7 @@ void Helper::collect() {
     Text.erase(0, Text.size() - MaxTextBytes);
 }
 
-bool Helper::wait(Deadline Until) {
+bool HelperProcess::wait(Deadline Until) {
   for (collect(); !Ending && !Until.hasPassed(); collect()) {
     std::vector<pollfd> Watched;
     watch(Watched);
@@ -70,8 +68,9 @@ bool Helper::wait(Deadline Until) {
   return Ending.has_value();
 }
 
-std::optional<ProcessEvent> Helper::stop(Duration Patience, Duration Grace) {
-  if (wait(Patience))
+std::optional<ProcessEvent> HelperProcess::stop(Duration ExitTime,
+                                                Duration Grace) {
+  if (wait(ExitTime))
     return Ending;
   // Not the tree, which may hold an executor: if that died of this, its keeper
   // would spare its descendants.
@@ -82,7 +81,7 @@ std::optional<ProcessEvent> Helper::stop(Duration Patience, Duration Grace) {
   return std::nullopt;
 }
 
-std::string Helper::quote() const {
+std::string HelperProcess::quote() const {
   SmallVector<StringRef> Lines;
   SplitString(Text, Lines, "\r\n");
   std::string Quoted;

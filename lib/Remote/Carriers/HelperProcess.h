@@ -10,11 +10,12 @@ namespace outboard {
 /// Such as ssh, srun or squeue. It has a process group of its own, so that
 /// Ctrl-C reaches the far program and not the means of reaching it. What it
 /// says is kept, to explain a failure with. For one thread at a time.
-class Helper {
+class HelperProcess {
 public:
   /// A standard stream that \p Request sets to -1 is captured, or for input is
   /// empty.
-  static llvm::Expected<std::unique_ptr<Helper>> start(SpawnRequest Request);
+  static llvm::Expected<std::unique_ptr<HelperProcess>>
+  start(SpawnRequest Request);
 
   ChildProcess &process() { return *Child; }
 
@@ -24,9 +25,9 @@ public:
   void collect();
   /// Collects until it has ended. False if the deadline passed first.
   bool wait(Deadline Until);
-  /// Gives it \p Patience to end by itself, and \p Grace after SIGTERM.
+  /// Gives it \p ExitTime to end by itself, and \p Grace after SIGTERM.
   /// Returns how it ended if that was by itself.
-  std::optional<ProcessEvent> stop(Duration Patience, Duration Grace);
+  std::optional<ProcessEvent> stop(Duration ExitTime, Duration Grace);
 
   const std::optional<ProcessEvent> &ending() const { return Ending; }
   /// Whether it has been stopped for using the terminal since the last call.
@@ -38,7 +39,7 @@ public:
   std::string quote() const;
 
 private:
-  Helper(std::unique_ptr<ChildProcess> Child, Descriptor Output)
+  HelperProcess(std::unique_ptr<ChildProcess> Child, Descriptor Output)
       : Child(std::move(Child)), Output(std::move(Output)) {}
 
   std::unique_ptr<ChildProcess> Child;

@@ -24,11 +24,12 @@ static bool await(int FD, short Events, int CancelFD) {
 /// behind.
 static Expected<Addresses> resolveOrCancel(const Endpoint &Where,
                                            int CancelFD) {
-  Expected<Doorbell> IsDone = Doorbell::create();
+  Expected<EventFD> IsDone = EventFD::create();
   if (!IsDone)
     return IsDone.takeError();
-  auto Answer = std::make_shared<Mailbox<std::pair<Addresses, std::string>>>(
-      std::move(*IsDone));
+  auto Answer =
+      std::make_shared<MessageQueue<std::pair<Addresses, std::string>>>(
+          std::move(*IsDone));
   Expected<Thread> Resolver = Thread::start("outboard-lookup", [Answer, Where] {
     if (Expected<Addresses> Found = resolve(Where))
       Answer->post({std::move(*Found), ""});
@@ -54,11 +55,11 @@ public:
       : Server(std::move(Server)), Secret(std::move(Secret)) {}
 
   std::string name() const override { return Server.str(); }
-  Expected<std::unique_ptr<Wire>> open(int CancelFD) override;
+  Expected<std::unique_ptr<ByteStream>> open(int CancelFD) override;
 
 private:
   Expected<Descriptor> connect(int CancelFD) const;
-  Expected<std::unique_ptr<Wire>> connectSecurely(int CancelFD) const;
+  Expected<std::unique_ptr<ByteStream>> connectSecurely(int CancelFD) const;
 
   const Endpoint Server;
   const Key Secret;
@@ -75,7 +76,7 @@ Expected<Descriptor> TLSCarrier::connect(int CancelFD) const {
   return Socket;
 }
 
-Expected<std::unique_ptr<Wire>>
+Expected<std::unique_ptr<ByteStream>>
 TLSCarrier::connectSecurely(int CancelFD) const {
   // First, so that the server's time for a handshake isn't spent loading
   // libssl.
@@ -86,7 +87,8 @@ TLSCarrier::connectSecurely(int CancelFD) const {
   Expected<Descriptor> Socket = connect(CancelFD);
   if (!Socket)
     return Socket.takeError();
-  Expected<std::unique_ptr<TLSWire>> Secured = (*TLS)->wrap(std::move(*Socket));
+  Expected<std::unique_ptr<TLSStream>> Secured =
+      (*TLS)->wrap(std::move(*Socket));
   if (!Secured)
     return Secured.takeError();
   for (;;) {
@@ -105,8 +107,8 @@ TLSCarrier::connectSecurely(int CancelFD) const {
   }
 }
 
-Expected<std::unique_ptr<Wire>> TLSCarrier::open(int CancelFD) {
-  Expected<std::unique_ptr<Wire>> Opened = connectSecurely(CancelFD);
+Expected<std::unique_ptr<ByteStream>> TLSCarrier::open(int CancelFD) {
+  Expected<std::unique_ptr<ByteStream>> Opened = connectSecurely(CancelFD);
   if (!Opened)
     return makeError("cannot connect to " + name() + ": " +
                      toString(Opened.takeError()));

@@ -9,7 +9,7 @@
 namespace outboard::relay {
 
 /// Why a carrier is being closed.
-enum class Parting {
+enum class Shutdown {
   Reported,  ///< The relay sent the ending, and is leaving by itself.
   Cut,       ///< The wire ended first.
   Abandoned, ///< This side gave up.
@@ -30,7 +30,7 @@ public:
 
   /// May wait, but only until \p CancelFD is readable. Then it fails, saying
   /// how far it got.
-  virtual llvm::Expected<std::unique_ptr<Wire>> open(int CancelFD) = 0;
+  virtual llvm::Expected<std::unique_ptr<ByteStream>> open(int CancelFD) = 0;
 
   /// Called on each turn of the loop, and never waits. Adds what to poll for
   /// before the next, and gives when that is due anyway. An error ends the
@@ -45,7 +45,7 @@ public:
 
   /// Called once the wire is closed. Leaves nothing running, within a bounded
   /// time, and gives \p Ending or a better account of it.
-  virtual ProcessEvent close(ProcessEvent Ending, Parting How) {
+  virtual ProcessEvent close(ProcessEvent Ending, Shutdown How) {
     return Ending;
   }
 };

@@ -67,10 +67,10 @@ void Multiplexer::pack(PacketKind Kind, uint8_t StreamNumber,
   Outgoing.append(Payload);
 }
 
-void Multiplexer::post(const Message &Letter) {
+void Multiplexer::post(const Message &Received) {
   // Message's alternatives are in the order of the first PacketKinds.
-  pack(PacketKind(Letter.index()), 0,
-       std::visit([](const auto &Body) { return Body.encode(); }, Letter));
+  pack(PacketKind(Received.index()), 0,
+       std::visit([](const auto &Body) { return Body.encode(); }, Received));
 }
 
 size_t Multiplexer::room(Stream S) const {

@@ -94,7 +94,7 @@ public:
 
   /// \name Messages
   /// @{
-  void post(const Message &Letter);
+  void post(const Message &Received);
   void postHeartbeat() { pack(PacketKind::Heartbeat); }
   void postSuspending() { pack(PacketKind::Suspending); }
   std::optional<Message> takeMessage();

@@ -51,9 +51,9 @@ private:
 };
 
 /// The bytes between a controller and its relay. Nothing here waits.
-class Wire {
+class ByteStream {
 public:
-  virtual ~Wire() = default;
+  virtual ~ByteStream() = default;
   /// With a \p Buffer of MaxBlockBytes, holds back nothing that poll() wouldn't
   /// show.
   virtual llvm::Expected<Transfer> read(llvm::MutableArrayRef<char> Buffer) = 0;
@@ -64,9 +64,9 @@ public:
 };
 
 /// A wire over a command's standard streams, as either end sees them.
-class PlainWire final : public Wire {
+class PlainStream final : public ByteStream {
 public:
-  PlainWire(PolledFile In, PolledFile Out)
+  PlainStream(PolledFile In, PolledFile Out)
       : In(std::move(In)), Out(std::move(Out)) {}
 
   llvm::Expected<Transfer> read(llvm::MutableArrayRef<char> Buffer) override {

@@ -55,32 +55,32 @@ static ProcessEvent failureToStart(Error Cause) {
 namespace {
 class Relay {
 public:
-  Relay(const RelayOptions &Options, Descriptor StopSignals, Doorbell HasEvents)
+  Relay(const RelayOptions &Options, Descriptor StopSignals, EventFD HasEvents)
       : Options(Options), StopSignals(std::move(StopSignals)),
         Events(std::move(HasEvents)) {}
 
-  ProcessEvent run(std::unique_ptr<Wire> Controller);
+  ProcessEvent run(std::unique_ptr<ByteStream> Controller);
 
 private:
-  void obey(const Message &Letter);
+  void handle(const Message &Received);
   Error start(const StartRequest &Request);
   Error startExecutor(const StartRequest &Request);
   void checkLimits();
-  void evict(std::optional<ProcessEvent> Reason);
+  void endExecutor(std::optional<ProcessEvent> Reason);
   void report(ProcessEvent Event);
   void finish(ProcessEvent Event);
   bool isDone();
 
   const RelayOptions &Options;
   Descriptor StopSignals;
-  Link Line{Side::Relay};
-  Mailbox<ProcessEvent> Events;
+  StreamPump Pump{Side::Relay};
+  MessageQueue<ProcessEvent> Events;
   std::unique_ptr<Supervisor> Executor;
   /// Moves the supervisor's events to Events, up to the last.
   Thread Watcher;
 
   /// What to report in place of a wait status that the relay brought about.
-  std::optional<ProcessEvent> Eviction;
+  std::optional<ProcessEvent> ForcedEnding;
   std::optional<ProcessEvent> Ending;
   Deadline TimeoutAt, LeaveAt;
 };
@@ -90,12 +90,9 @@ Error Relay::startExecutor(const StartRequest &Request) {
   Expected<std::array<StreamEnds, 3>> Streams = createStreams(Request.Streams);
   if (!Streams)
     return Streams.takeError();
-  Expected<Pipe> Down = Pipe::create();
-  if (!Down)
-    return Down.takeError();
-  Expected<Pipe> Up = Pipe::create();
-  if (!Up)
-    return Up.takeError();
+  Expected<PipePair> Pipes = PipePair::create();
+  if (!Pipes)
+    return Pipes.takeError();
 
   auto &[In, Out, Err] = *Streams;
   LaunchOptions Launch;
@@ -105,15 +102,15 @@ Error Relay::startExecutor(const StartRequest &Request) {
   Launch.StdoutFD = Out.Program.get();
   Launch.StderrFD = (Err.Program ? Err : Out).Program.get();
   if (Error Failure =
-          startLocalExecutor(Launch, Down->Read.get(), Up->Write.get())
+          startLocalExecutor(Launch, Pipes->Far.In.get(), Pipes->Far.Out.get())
               .moveInto(Executor))
     return Failure;
 
-  Line.attach(ToExecutor, PolledFile(std::move(Down->Write)));
-  Line.attach(FromExecutor, PolledFile(std::move(Up->Read)));
-  Line.attach(Stdin, PolledFile(std::move(In.Relay)));
-  Line.attach(Stdout, PolledFile(std::move(Out.Relay)));
-  Line.attach(Stderr, PolledFile(std::move(Err.Relay)));
+  Pump.attach(ToExecutor, PolledFile(std::move(Pipes->Near.Out)));
+  Pump.attach(FromExecutor, PolledFile(std::move(Pipes->Near.In)));
+  Pump.attach(Stdin, PolledFile(std::move(In.Relay)));
+  Pump.attach(Stdout, PolledFile(std::move(Out.Relay)));
+  Pump.attach(Stderr, PolledFile(std::move(Err.Relay)));
 
   auto Watch = [this] {
     for (bool IsLast = false; !IsLast;)
@@ -127,71 +124,71 @@ Error Relay::startExecutor(const StartRequest &Request) {
 }
 
 Error Relay::start(const StartRequest &Request) {
-  Line.startHeartbeats(Request.HeartbeatTimeout);
+  Pump.startHeartbeats(Request.HeartbeatTimeout);
   if (!Options.Refusal.empty())
     return makeError(Options.Refusal);
 
   Welcome Reply{false, variable("SLURM_JOB_ID"), variable("SLURMD_NODENAME")};
   if (Request.Compress != Compression::None) {
-    Error Err = Line.mux().acceptCompression();
+    Error Err = Pump.mux().acceptCompression();
     if (Err && Request.Compress == Compression::Zstd)
       return Err;
     Reply.Compresses = !errorToBool(std::move(Err));
   }
-  Line.mux().compress(Reply.Compresses ? Request.Compress : Compression::None);
-  Line.mux().post(Reply);
+  Pump.mux().compress(Reply.Compresses ? Request.Compress : Compression::None);
+  Pump.mux().post(Reply);
   if (Options.SessionTimeout)
     TimeoutAt = *Options.SessionTimeout;
   return startExecutor(Request);
 }
 
-void Relay::obey(const Message &Letter) {
+void Relay::handle(const Message &Received) {
   if (Ending)
     return;
-  if (const auto *Command = std::get_if<ProcessCommand>(&Letter))
+  if (const auto *Command = std::get_if<ProcessCommand>(&Received))
     Executor->send(*Command);
-  else if (Error Err = start(std::get<StartRequest>(Letter)))
+  else if (Error Err = start(std::get<StartRequest>(Received)))
     finish(failureToStart(std::move(Err)));
 }
 
 /// Ends the executor and its descendants. With no \p Reason, the controller is
 /// told the wait status.
-void Relay::evict(std::optional<ProcessEvent> Reason) {
+void Relay::endExecutor(std::optional<ProcessEvent> Reason) {
   if (Ending)
     return;
   if (!Executor)
     return finish(failureToStart(makeError("the relay was told to stop")));
-  if (!Eviction)
-    Eviction = std::move(Reason);
+  if (!ForcedEnding)
+    ForcedEnding = std::move(Reason);
   Executor->send({ProcessCommand::Terminate, uint64_t(KillAfter.count())});
 }
 
 void Relay::checkLimits() {
   if (TimeoutAt.hasPassed()) {
     TimeoutAt = Deadline::never();
-    evict(ProcessEvent{ProcessEvent::TimedOut, 0,
-                       "the session timed out after " +
-                           formatDuration(*Options.SessionTimeout) +
-                           ", which is the server's --session-timeout"});
+    endExecutor(ProcessEvent{ProcessEvent::TimedOut, 0,
+                             "the session timed out after " +
+                                 formatDuration(*Options.SessionTimeout) +
+                                 ", which is the server's --session-timeout"});
   }
   if (!nextSignal(StopSignals))
     return;
   LeaveAt = std::min(LeaveAt, Deadline(StopTime));
   if (Options.IsInServer)
-    evict(
+    endExecutor(
         ProcessEvent{ProcessEvent::Lost, 0,
                      "the server has stopped, and disconnected this session"});
   else
-    evict(std::nullopt);
+    endExecutor(std::nullopt);
 }
 
 void Relay::report(ProcessEvent Event) {
   if (!Event.isLast())
-    return Line.mux().post(Event);
-  if (Eviction) {
-    Event.What = Eviction->What;
+    return Pump.mux().post(Event);
+  if (ForcedEnding) {
+    Event.What = ForcedEnding->What;
     Event.Value = 0;
-    Event.Text = Eviction->Text;
+    Event.Text = ForcedEnding->Text;
   }
   finish(std::move(Event));
 }
@@ -203,8 +200,8 @@ void Relay::finish(ProcessEvent Event) {
     Options.OnEnd(Event);
   // The event goes ahead of the output that is left, which may have to wait for
   // a slow reader. The controller holds it back until every stream has ended.
-  Line.mux().post(Event);
-  Line.finishSources();
+  Pump.mux().post(Event);
+  Pump.finishSources();
   Ending = std::move(Event);
 }
 
@@ -213,23 +210,23 @@ bool Relay::isDone() {
   // Closing a TCP connection with a heartbeat unread resets it, and srun drops
   // what it has yet to pass on when a signal ends its task.
   bool MayLeaveFirst = !Options.IsInServer && !isSlurmTask();
-  return Line.failure() || LeaveAt.hasPassed() ||
-         (Ending && MayLeaveFirst && Line.hasSentAll());
+  return Pump.failure() || LeaveAt.hasPassed() ||
+         (Ending && MayLeaveFirst && Pump.hasSentAll());
 }
 
-ProcessEvent Relay::run(std::unique_ptr<Wire> Controller) {
-  Line.connect(std::move(Controller));
-  Line.startHeartbeats(DefaultHeartbeatTimeout);
+ProcessEvent Relay::run(std::unique_ptr<ByteStream> Controller) {
+  Pump.connect(std::move(Controller));
+  Pump.startHeartbeats(DefaultHeartbeatTimeout);
   for (;;) {
-    while (std::optional<Message> Letter = Line.mux().takeMessage())
-      obey(*Letter);
+    while (std::optional<Message> Received = Pump.mux().takeMessage())
+      handle(*Received);
     checkLimits();
     for (ProcessEvent &Event : Events.takeAll())
       report(std::move(Event));
-    Line.flush();
+    Pump.flush();
     if (isDone())
       break;
-    Line.wait({{Events.fd(), POLLIN, 0}, {StopSignals.get(), POLLIN, 0}},
+    Pump.wait({{Events.fd(), POLLIN, 0}, {StopSignals.get(), POLLIN, 0}},
               std::min(TimeoutAt, LeaveAt));
   }
 
@@ -238,11 +235,11 @@ ProcessEvent Relay::run(std::unique_ptr<Wire> Controller) {
       Executor->send({ProcessCommand::Kill});
     // In case the controller is only late, or only wrong.
     finish({ProcessEvent::Lost, 0,
-            Line.failure()
+            Pump.failure()
                 ? "the relay gave up on its connection to the controller: " +
-                      Line.failure()->Why
+                      Pump.failure()->Why
                 : "the relay was told to stop"});
-    Line.flush();
+    Pump.flush();
   }
   return *Ending;
 }
@@ -266,12 +263,12 @@ static Expected<Descriptor> takeChargeOfSignals() {
   return takeSignals(Stops);
 }
 
-ProcessEvent runRelay(std::unique_ptr<Wire> Controller,
+ProcessEvent runRelay(std::unique_ptr<ByteStream> Controller,
                       const RelayOptions &Options) {
   Expected<Descriptor> StopSignals = takeChargeOfSignals();
   if (!StopSignals)
     return failureToStart(StopSignals.takeError());
-  Expected<Doorbell> HasEvents = Doorbell::create();
+  Expected<EventFD> HasEvents = EventFD::create();
   if (!HasEvents)
     return failureToStart(HasEvents.takeError());
   return Relay(Options, std::move(*StopSignals), std::move(*HasEvents))
@@ -303,7 +300,7 @@ Error relayStandardStreams(const RelayOptions &Options) {
     return makeError("--stdio needs standard input and output to be open");
 
   ProcessEvent Ending = runRelay(
-      std::make_unique<PlainWire>(std::move(*In), std::move(*Out)), Options);
+      std::make_unique<PlainStream>(std::move(*In), std::move(*Out)), Options);
   if (Ending.What == ProcessEvent::Exited)
     ::_exit(Ending.Value);
   if (Ending.What == ProcessEvent::Signaled)

@@ -33,7 +33,7 @@ struct RelayOptions {
 
 /// Serves one controller. Returns how the session ended, once the executor is
 /// gone.
-ProcessEvent runRelay(std::unique_ptr<Wire> Controller,
+ProcessEvent runRelay(std::unique_ptr<ByteStream> Controller,
                       const RelayOptions &Options);
 
 /// Serves a controller on standard input and output, and then ends this process

@@ -1,11 +1,11 @@
 //===- RelayClient.cpp - The controller's end of a relay ------------------===//
 ///
 /// \file
-/// Two threads share the work. The connection's own runs the Pump, and waits
-/// for nothing but poll(), so heartbeats go on whatever the host is doing. The
-/// one that calls next() runs the host's output callbacks, which may be slow.
-/// They share only the mailboxes between them. Frames pass through a pair of
-/// pipes, as they would to a local executor.
+/// Two threads share the work. The connection's own runs the RelayClient, and
+/// waits for nothing but poll(), so heartbeats go on whatever the host is
+/// doing. The one that calls next() runs the host's output callbacks, which may
+/// be slow. They share only the mailboxes between them. Frames pass through a
+/// pair of pipes, as they would to a local executor.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -33,30 +33,30 @@ static constexpr Duration AnnounceTime = 250ms;
 
 namespace {
 struct Suspension {};
-using Order = std::variant<ProcessCommand, Suspension>;
+using ClientRequest = std::variant<ProcessCommand, Suspension>;
 
 struct Output {
   Stream From;
   std::string Bytes;
 };
-using News = std::variant<ProcessEvent, Output>;
+using Notification = std::variant<ProcessEvent, Output>;
 
 /// What the two threads share.
-struct Exchange {
-  Mailbox<Order> ToPump;
-  Mailbox<News> FromPump;
-  /// Rung for good by the first order that ends an executor yet to start.
-  Doorbell Cancelled;
-  /// Rung when a Suspension has left, or no longer matters.
-  Doorbell Announced;
+struct ClientQueues {
+  MessageQueue<ClientRequest> Requests;
+  MessageQueue<Notification> Notifications;
+  /// Set for good by the first request that ends an executor yet to start.
+  EventFD Cancelled;
+  /// Set when a Suspension has left, or no longer matters.
+  EventFD Announced;
   /// Whether an Output is still with its callback. One at a time is the
   /// back-pressure.
   std::atomic<bool> HasOutput{false};
 };
 
-class Pump {
+class RelayClient {
 public:
-  Pump(Exchange &Shared, Carrier &Way) : Shared(Shared), Way(Way) {}
+  RelayClient(ClientQueues &Shared, Carrier &Way) : Shared(Shared), Way(Way) {}
 
   /// On the host's thread, while its descriptors are sure to be open.
   Error prepare(const LaunchOptions &Options, Descriptor FramesOut,
@@ -65,21 +65,21 @@ public:
 
 private:
   Error prepareStreams(const LaunchOptions &Options);
-  Parting converse();
-  void obey(const Order &Next);
-  void obey(const ProcessCommand &Command);
-  void hear(Message Letter);
+  Shutdown exchange();
+  void handle(const ClientRequest &Next);
+  void handle(const ProcessCommand &Command);
+  void receive(Message Received);
   void beginWhenReady();
   void handOverOutput(bool Everything);
-  std::optional<Parting> findParting();
+  std::optional<Shutdown> findShutdown();
   ProcessEvent ownEnding(const Twine &Why) const;
-  ProcessEvent explain(const LinkFailure &Failure) const;
+  ProcessEvent explain(const PumpFailure &Failure) const;
   void deliverTheRest();
   void accountForLostOutput();
 
-  Exchange &Shared;
+  ClientQueues &Shared;
   Carrier &Way;
-  Link Line{Side::Controller};
+  StreamPump Pump{Side::Controller};
   StartRequest Request;
   /// The streams that go to callbacks.
   SmallVector<Stream, 2> Captured;
@@ -92,17 +92,17 @@ private:
   /// When to stop waiting for the relay to confirm an ending.
   Deadline GiveUpAt;
   /// Set once somebody wants the ending more than the rest of the output.
-  std::optional<Deadline::Clock::time_point> ImpatientSince;
+  std::optional<Deadline::Clock::time_point> EndRequestedAt;
   bool SentFatalSignal = false;
 };
 
 class FarSupervisor final : public Supervisor {
 public:
-  FarSupervisor(std::unique_ptr<Carrier> Way, MutableArrayRef<Doorbell> Bells,
+  FarSupervisor(std::unique_ptr<Carrier> Way, MutableArrayRef<EventFD> Events,
                 const LaunchOptions &Options)
-      : Shared{Mailbox<Order>(std::move(Bells[0])),
-               Mailbox<News>(std::move(Bells[1])), std::move(Bells[2]),
-               std::move(Bells[3])},
+      : Shared{MessageQueue<ClientRequest>(std::move(Events[0])),
+               MessageQueue<Notification>(std::move(Events[1])),
+               std::move(Events[2]), std::move(Events[3])},
         Way(std::move(Way)), OnStdout(Options.OnStdout),
         OnStderr(Options.OnStderr) {}
   ~FarSupervisor() override { send({ProcessCommand::Kill}); }
@@ -111,18 +111,18 @@ public:
               Descriptor FramesIn);
 
   std::optional<ProcessEvent> next(Deadline Until) override;
-  void interrupt() override { Shared.FromPump.wake(); }
+  void interrupt() override { Shared.Notifications.wake(); }
   void send(ProcessCommand Command) override;
   std::string id() const override { return Way->id(); }
   bool isFar() const override { return true; }
   void aboutToSuspend() override;
 
 private:
-  Exchange Shared;
+  ClientQueues Shared;
   const std::unique_ptr<Carrier> Way;
   const std::function<void(StringRef)> OnStdout, OnStderr;
-  std::deque<News> Unread;
-  Thread Pumping;
+  std::deque<Notification> Unread;
+  Thread ClientThread;
 };
 } // namespace
 
@@ -137,10 +137,10 @@ static bool isFatal(const ProcessCommand &Command) {
 }
 
 //===----------------------------------------------------------------------===//
-// Pump
+// RelayClient
 //===----------------------------------------------------------------------===//
 
-Error Pump::prepareStreams(const LaunchOptions &Options) {
+Error RelayClient::prepareStreams(const LaunchOptions &Options) {
   Request.Streams = describeStreams(Options);
   // A local executor that isn't in the foreground can't read the terminal, and
   // a far one mustn't take the host's typing either.
@@ -160,48 +160,48 @@ Error Pump::prepareStreams(const LaunchOptions &Options) {
     Expected<PolledFile> File = PolledFile::borrow(FD, PolledFile::Writing);
     if (!File)
       return File.takeError();
-    Line.attach(S, std::move(*File));
+    Pump.attach(S, std::move(*File));
   }
   return Error::success();
 }
 
-Error Pump::prepare(const LaunchOptions &Options, Descriptor FramesOut,
-                    Descriptor FramesIn) {
+Error RelayClient::prepare(const LaunchOptions &Options, Descriptor FramesOut,
+                           Descriptor FramesIn) {
   Request.Process = Options;
   Request.HeartbeatTimeout =
       std::max(Options.HeartbeatTimeout.value_or(DefaultHeartbeatTimeout),
                LeastHeartbeatTimeout);
   if (Options.Compress != Compression::None) {
-    Error Err = Line.mux().acceptCompression();
+    Error Err = Pump.mux().acceptCompression();
     if (Err && Options.Compress == Compression::Zstd)
       return Err;
     if (!errorToBool(std::move(Err)))
       Request.Compress = Options.Compress;
   }
-  Line.attach(ToExecutor, PolledFile(std::move(FramesOut)));
-  Line.attach(FromExecutor, PolledFile(std::move(FramesIn)));
+  Pump.attach(ToExecutor, PolledFile(std::move(FramesOut)));
+  Pump.attach(FromExecutor, PolledFile(std::move(FramesIn)));
   if (Error Err = prepareStreams(Options))
     return Err;
   // It follows the greeting without waiting for the relay's.
-  Line.mux().post(Request);
+  Pump.mux().post(Request);
   return Error::success();
 }
 
 /// For an ending that the relay had no say in.
-ProcessEvent Pump::ownEnding(const Twine &Why) const {
+ProcessEvent RelayClient::ownEnding(const Twine &Why) const {
   return {IsWelcomed ? ProcessEvent::Lost : ProcessEvent::FailedToStart, 0,
           Why.str()};
 }
 
-void Pump::obey(const ProcessCommand &Command) {
+void RelayClient::handle(const ProcessCommand &Command) {
   if (!Ending)
-    Line.mux().post(Command);
+    Pump.mux().post(Command);
   if (!isFatal(Command))
     return;
   bool IsSignal = Command.What == ProcessCommand::Signal;
   SentFatalSignal |= IsSignal;
-  if ((!IsSignal || Ending) && !ImpatientSince)
-    ImpatientSince = Deadline::Clock::now();
+  if ((!IsSignal || Ending) && !EndRequestedAt)
+    EndRequestedAt = Deadline::Clock::now();
 
   if (!IsGreeted) {
     GiveUpAt = Deadline::immediate();
@@ -214,65 +214,65 @@ void Pump::obey(const ProcessCommand &Command) {
   }
 }
 
-void Pump::obey(const Order &Next) {
+void RelayClient::handle(const ClientRequest &Next) {
   if (const auto *Command = std::get_if<ProcessCommand>(&Next))
-    return obey(*Command);
-  Line.announceSuspension();
+    return handle(*Command);
+  Pump.announceSuspension();
   IsAnnouncing = true;
 }
 
-void Pump::hear(Message Letter) {
-  if (const auto *Reply = std::get_if<Welcome>(&Letter)) {
+void RelayClient::receive(Message Received) {
+  if (const auto *Reply = std::get_if<Welcome>(&Received)) {
     IsWelcomed = true;
     if (Reply->Compresses)
-      Line.mux().compress(Request.Compress);
+      Pump.mux().compress(Request.Compress);
     return Way.welcomed(*Reply, [&](ProcessEvent Event) {
-      Shared.FromPump.post(std::move(Event));
+      Shared.Notifications.post(std::move(Event));
     });
   }
-  auto &Event = std::get<ProcessEvent>(Letter);
+  auto &Event = std::get<ProcessEvent>(Received);
   // Only a carrier knows of queues.
   if (Ending || Event.What < ProcessEvent::Started)
     return;
   if (!Event.isLast())
-    return Shared.FromPump.post(std::move(Event));
+    return Shared.Notifications.post(std::move(Event));
   if (!Event.Text.empty())
     Event.Text = Way.name() + ": " + Event.Text;
   if (SentFatalSignal && Event.What == ProcessEvent::Signaled &&
-      !ImpatientSince)
-    ImpatientSince = Deadline::Clock::now();
+      !EndRequestedAt)
+    EndRequestedAt = Deadline::Clock::now();
   Ending = std::move(Event);
 }
 
-void Pump::beginWhenReady() {
+void RelayClient::beginWhenReady() {
   // Before that, the time is the carrier's: a login, or a wait in a queue.
-  if (Line.mux().isGreeted() && !std::exchange(IsGreeted, true))
-    Line.startHeartbeats(Request.HeartbeatTimeout);
+  if (Pump.mux().isGreeted() && !std::exchange(IsGreeted, true))
+    Pump.startHeartbeats(Request.HeartbeatTimeout);
   // A launch that fails leaves standard input unread.
-  if (!Input || Line.mux().received(FromExecutor).empty())
+  if (!Input || Pump.mux().received(FromExecutor).empty())
     return;
   if (Request.Streams.Stdin == StreamKind::Terminal)
-    Line.attachKeyboard(std::move(*Input));
+    Pump.attachKeyboard(std::move(*Input));
   else
-    Line.attach(Stdin, std::move(*Input));
+    Pump.attach(Stdin, std::move(*Input));
   Input.reset();
 }
 
-void Pump::handOverOutput(bool Everything) {
+void RelayClient::handOverOutput(bool Everything) {
   if (Shared.HasOutput && !Everything)
     return;
   for (Stream S : Captured) {
-    StringRef Bytes = Line.mux().received(S);
+    StringRef Bytes = Pump.mux().received(S);
     if (Bytes.empty())
       continue;
     Shared.HasOutput = true;
-    Shared.FromPump.post(Output{S, Bytes.str()});
-    Line.mux().consume(S, Bytes.size());
+    Shared.Notifications.post(Output{S, Bytes.str()});
+    Pump.mux().consume(S, Bytes.size());
   }
 }
 
-ProcessEvent Pump::explain(const LinkFailure &Failure) const {
-  if (Failure.What != LinkFailure::Garbled)
+ProcessEvent RelayClient::explain(const PumpFailure &Failure) const {
+  if (Failure.What != PumpFailure::Garbled)
     return ownEnding("lost the connection to " + Way.name() + ": " +
                      Failure.Why);
   if (!IsGreeted)
@@ -282,100 +282,100 @@ ProcessEvent Pump::explain(const LinkFailure &Failure) const {
               Failure.Why};
 }
 
-std::optional<Parting> Pump::findParting() {
-  if (Ending && Line.hasReceivedAll())
-    return Parting::Reported;
-  if (const std::optional<LinkFailure> &Failure = Line.failure()) {
+std::optional<Shutdown> RelayClient::findShutdown() {
+  if (Ending && Pump.hasReceivedAll())
+    return Shutdown::Reported;
+  if (const std::optional<PumpFailure> &Failure = Pump.failure()) {
     // A status would claim that all the output has arrived.
     if (!Ending || Ending->Text.empty())
       Ending = explain(*Failure);
-    return Failure->What == LinkFailure::Cut ? Parting::Cut
-                                             : Parting::Abandoned;
+    return Failure->What == PumpFailure::Cut ? Shutdown::Cut
+                                             : Shutdown::Abandoned;
   }
-  if (Ending && ImpatientSince)
-    GiveUpAt = std::max(*ImpatientSince, Line.lastDelivery()) + StallTime;
+  if (Ending && EndRequestedAt)
+    GiveUpAt = std::max(*EndRequestedAt, Pump.lastDelivery()) + StallTime;
   if (!GiveUpAt.hasPassed())
     return std::nullopt;
   if (!Ending)
     Ending = ownEnding(Way.name() + (IsGreeted
                                          ? " did not confirm the executor's end"
                                          : " had not answered"));
-  return Parting::Abandoned;
+  return Shutdown::Abandoned;
 }
 
-Parting Pump::converse() {
+Shutdown RelayClient::exchange() {
   for (std::vector<pollfd> Watched;; Watched.clear()) {
     beginWhenReady();
-    while (std::optional<Message> Letter = Line.mux().takeMessage())
-      hear(std::move(*Letter));
-    for (const Order &Next : Shared.ToPump.takeAll())
-      obey(Next);
+    while (std::optional<Message> Received = Pump.mux().takeMessage())
+      receive(std::move(*Received));
+    for (const ClientRequest &Next : Shared.Requests.takeAll())
+      handle(Next);
     handOverOutput(/*Everything=*/false);
-    Line.flush();
-    if (Line.mux().outgoing().empty() && std::exchange(IsAnnouncing, false))
-      Shared.Announced.ring();
+    Pump.flush();
+    if (Pump.mux().outgoing().empty() && std::exchange(IsAnnouncing, false))
+      Shared.Announced.set();
 
     Expected<Deadline> Due = Way.serve(Watched, [&](ProcessEvent Event) {
-      Shared.FromPump.post(std::move(Event));
+      Shared.Notifications.post(std::move(Event));
     });
     if (!Due) {
       Ending = ownEnding(toString(Due.takeError()));
-      return Parting::Abandoned;
+      return Shutdown::Abandoned;
     }
-    if (std::optional<Parting> How = findParting())
+    if (std::optional<Shutdown> How = findShutdown())
       return *How;
-    Watched.push_back({Shared.ToPump.fd(), POLLIN, 0});
-    Line.wait(Watched, std::min(*Due, GiveUpAt));
+    Watched.push_back({Shared.Requests.fd(), POLLIN, 0});
+    Pump.wait(Watched, std::min(*Due, GiveUpAt));
   }
 }
 
 /// A slow reader of the program's output may take as long as it likes, as it
 /// could natively, unless somebody is waiting for the end.
-void Pump::deliverTheRest() {
+void RelayClient::deliverTheRest() {
   handOverOutput(/*Everything=*/true);
   Deadline::Clock::time_point Began = Deadline::Clock::now();
   for (;;) {
-    for (const Order &Next : Shared.ToPump.takeAll())
-      obey(Next);
-    Line.flush();
-    bool HasOutput = Line.isDelivering(Stdout) || Line.isDelivering(Stderr);
-    if (!HasOutput && !Line.isDelivering(FromExecutor))
+    for (const ClientRequest &Next : Shared.Requests.takeAll())
+      handle(Next);
+    Pump.flush();
+    bool HasOutput = Pump.isDelivering(Stdout) || Pump.isDelivering(Stderr);
+    if (!HasOutput && !Pump.isDelivering(FromExecutor))
       return;
     Deadline Until;
-    if (ImpatientSince || !HasOutput || Ending->What == ProcessEvent::Lost)
-      Until = std::max(ImpatientSince.value_or(Began), Line.lastDelivery()) +
+    if (EndRequestedAt || !HasOutput || Ending->What == ProcessEvent::Lost)
+      Until = std::max(EndRequestedAt.value_or(Began), Pump.lastDelivery()) +
               StallTime;
     if (Until.hasPassed())
       return;
-    Line.wait({{Shared.ToPump.fd(), POLLIN, 0}}, Until);
+    Pump.wait({{Shared.Requests.fd(), POLLIN, 0}}, Until);
   }
 }
 
 /// Natively the program's own write would have failed. Here it has succeeded,
 /// so the program's status can't be the whole story.
-void Pump::accountForLostOutput() {
+void RelayClient::accountForLostOutput() {
   for (auto [S, Name] :
        {std::pair(Stdout, "output"), std::pair(Stderr, "error")})
-    if (std::error_code Code = Line.sinkError(S))
+    if (std::error_code Code = Pump.sinkError(S))
       Ending =
           ProcessEvent{ProcessEvent::Lost, 0,
                        std::string("cannot write the program's standard ") +
                            Name + ": " + Code.message()};
 }
 
-void Pump::run() {
-  if (Expected<std::unique_ptr<Wire>> Opened =
+void RelayClient::run() {
+  if (Expected<std::unique_ptr<ByteStream>> Opened =
           Way.open(Shared.Cancelled.fd())) {
-    Line.connect(std::move(*Opened));
-    Parting How = converse();
-    Line.disconnect();
+    Pump.connect(std::move(*Opened));
+    Shutdown How = exchange();
+    Pump.disconnect();
     Ending = Way.close(std::move(*Ending), How);
     deliverTheRest();
     accountForLostOutput();
   } else {
     Ending = ownEnding(toString(Opened.takeError()));
   }
-  Shared.FromPump.post(std::move(*Ending));
+  Shared.Notifications.post(std::move(*Ending));
 }
 
 //===----------------------------------------------------------------------===//
@@ -384,81 +384,79 @@ void Pump::run() {
 
 Error FarSupervisor::start(const LaunchOptions &Options, Descriptor FramesOut,
                            Descriptor FramesIn) {
-  auto Work = std::make_unique<Pump>(Shared, *Way);
+  auto Work = std::make_unique<RelayClient>(Shared, *Way);
   if (Error Err =
           Work->prepare(Options, std::move(FramesOut), std::move(FramesIn)))
     return Err;
-  // The Pump goes when it is done, and its pipes with it: the end of the
+  // The RelayClient goes when it is done, and its pipes with it: the end of the
   // frames.
   auto Body = [Work = std::move(Work)]() mutable {
     std::exchange(Work, nullptr)->run();
   };
-  return Thread::start("outboard-relay", std::move(Body)).moveInto(Pumping);
+  return Thread::start("outboard-relay", std::move(Body))
+      .moveInto(ClientThread);
 }
 
 std::optional<ProcessEvent> FarSupervisor::next(Deadline Until) {
   if (Unread.empty()) {
-    pollfd Watched{Shared.FromPump.fd(), POLLIN, 0};
+    pollfd Watched{Shared.Notifications.fd(), POLLIN, 0};
     pollUntil(Watched, Until);
-    for (News &Item : Shared.FromPump.takeAll())
+    for (Notification &Item : Shared.Notifications.takeAll())
       Unread.push_back(std::move(Item));
   }
   if (Unread.empty())
     return std::nullopt;
-  News First = std::move(Unread.front());
+  Notification First = std::move(Unread.front());
   Unread.pop_front();
   if (auto *Event = std::get_if<ProcessEvent>(&First))
     return std::move(*Event);
 
   const auto &Piece = std::get<Output>(First);
   (Piece.From == Stdout ? OnStdout : OnStderr)(Piece.Bytes);
-  if (none_of(Unread, [](const News &Item) {
+  if (none_of(Unread, [](const Notification &Item) {
         return std::holds_alternative<Output>(Item);
       })) {
     Shared.HasOutput = false;
-    Shared.ToPump.wake();
+    Shared.Requests.wake();
   }
   return std::nullopt;
 }
 
 void FarSupervisor::send(ProcessCommand Command) {
-  Shared.ToPump.post(Command);
+  Shared.Requests.post(Command);
   if (isFatal(Command))
-    Shared.Cancelled.ring();
+    Shared.Cancelled.set();
 }
 
 void FarSupervisor::aboutToSuspend() {
   Shared.Announced.clear();
-  Shared.ToPump.post(Suspension());
+  Shared.Requests.post(Suspension());
   pollfd Watched{Shared.Announced.fd(), POLLIN, 0};
   pollUntil(Watched, AnnounceTime);
 }
 
 Expected<Connection> connectToRelay(std::unique_ptr<Carrier> Way,
                                     const LaunchOptions &Options) {
-  SmallVector<Doorbell, 4> Bells;
-  while (Bells.size() != 4) {
-    Expected<Doorbell> Bell = Doorbell::create();
-    if (!Bell)
-      return Bell.takeError();
-    Bells.push_back(std::move(*Bell));
+  SmallVector<EventFD, 4> Events;
+  while (Events.size() != 4) {
+    Expected<EventFD> Event = EventFD::create();
+    if (!Event)
+      return Event.takeError();
+    Events.push_back(std::move(*Event));
   }
-  Expected<Pipe> Down = Pipe::create();
-  if (!Down)
-    return Down.takeError();
-  Expected<Pipe> Up = Pipe::create();
-  if (!Up)
-    return Up.takeError();
+  Expected<PipePair> Pipes = PipePair::create();
+  if (!Pipes)
+    return Pipes.takeError();
 
   Connection Result;
-  if (Error Err = DescriptorTransport::create(std::move(Up->Read),
-                                              std::move(Down->Write))
+  if (Error Err = DescriptorTransport::create(std::move(Pipes->Near.In),
+                                              std::move(Pipes->Near.Out))
                       .moveInto(Result.Frames))
     return Err;
   auto Watcher =
-      std::make_unique<FarSupervisor>(std::move(Way), Bells, Options);
-  if (Error Err =
-          Watcher->start(Options, std::move(Down->Read), std::move(Up->Write)))
+      std::make_unique<FarSupervisor>(std::move(Way), Events, Options);
+  if (Error Err = Watcher->start(Options, std::move(Pipes->Far.In),
+                                 std::move(Pipes->Far.Out)))
     return Err;
   Result.Watcher = std::move(Watcher);
   return Result;

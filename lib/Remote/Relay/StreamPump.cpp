@@ -27,17 +27,17 @@ static constexpr Duration BackgroundRest = 100ms;
 // Streams
 //===----------------------------------------------------------------------===//
 
-void Link::attach(Stream S, PolledFile File) {
+void StreamPump::attach(Stream S, PolledFile File) {
   Ports[S].File = std::move(File);
   Ports[S].IsAttached = true;
 }
 
-void Link::attachKeyboard(PolledFile Terminal) {
+void StreamPump::attachKeyboard(PolledFile Terminal) {
   attach(Stdin, std::move(Terminal));
   Ports[Stdin].IsKeyboard = true;
 }
 
-void Link::finishSources() {
+void StreamPump::finishSources() {
   for (Stream S : AllStreams) {
     if (!isSource(S))
       continue;
@@ -53,27 +53,27 @@ void Link::finishSources() {
   }
 }
 
-bool Link::hasSentAll() {
+bool StreamPump::hasSentAll() {
   return Mux.outgoing().empty() && all_of(AllStreams, [&](Stream S) {
            return !isSource(S) || Mux.hasEnded(S);
          });
 }
 
-bool Link::hasReceivedAll() const {
+bool StreamPump::hasReceivedAll() const {
   return all_of(AllStreams,
                 [&](Stream S) { return isSource(S) || Mux.hasEnded(S); });
 }
 
-bool Link::isDelivering(Stream S) const {
+bool StreamPump::isDelivering(Stream S) const {
   return Ports[S].File && !Mux.received(S).empty();
 }
 
-bool Link::wantsInput(Stream S) {
+bool StreamPump::wantsInput(Stream S) {
   return Peer && Ports[S].File && Ports[S].Staged.empty() &&
          Mux.outgoing().size() < MaxBacklogBytes;
 }
 
-void Link::readSource(Stream S) {
+void StreamPump::readSource(Stream S) {
   Port &Source = Ports[S];
   if (Source.IsKeyboard)
     return readKeyboard(Source);
@@ -89,7 +89,7 @@ void Link::readSource(Stream S) {
     Source.File.close();
 }
 
-void Link::readKeyboard(Port &Keyboard) {
+void StreamPump::readKeyboard(Port &Keyboard) {
   termios Modes;
   if (::tcgetattr(Keyboard.File.fd(), &Modes) != 0)
     return Keyboard.File.close();
@@ -105,7 +105,7 @@ void Link::readKeyboard(Port &Keyboard) {
     Keyboard.Staged += char(CEOF);
 }
 
-void Link::sendStaged(Stream S) {
+void StreamPump::sendStaged(Stream S) {
   Port &Source = Ports[S];
   if (Mux.isRefused(S)) {
     Source.File.close();
@@ -119,12 +119,12 @@ void Link::sendStaged(Stream S) {
     Mux.end(S);
 }
 
-void Link::closeSink(Stream S) {
+void StreamPump::closeSink(Stream S) {
   Ports[S].File.close();
   Mux.refuse(S);
 }
 
-void Link::deliver(Stream S) {
+void StreamPump::deliver(Stream S) {
   Port &Sink = Ports[S];
   if (!Sink.File) {
     if (size_t Size = Mux.received(S).size())
@@ -150,27 +150,27 @@ void Link::deliver(Stream S) {
 // The wire
 //===----------------------------------------------------------------------===//
 
-void Link::readWire() {
+void StreamPump::readPeer() {
   for (unsigned Reads = 0; Reads != MaxReadsInARow && !Failure; ++Reads) {
     Expected<Transfer> Got = Peer->read(Scratch);
     if (!Got)
-      Failure = {LinkFailure::Cut, toString(Got.takeError())};
+      Failure = {PumpFailure::Cut, toString(Got.takeError())};
     else if (Got->Closed)
-      Failure = {LinkFailure::Cut, "it was closed at the other end"};
+      Failure = {PumpFailure::Cut, "it was closed at the other end"};
     else if (!Got->Bytes)
       return;
     else if (Error Err = Mux.receive({Scratch.data(), Got->Bytes}))
-      Failure = {LinkFailure::Garbled, toString(std::move(Err))};
+      Failure = {PumpFailure::Garbled, toString(std::move(Err))};
     if (HeartbeatTimeout)
       SilentAt = *HeartbeatTimeout;
   }
 }
 
-void Link::writeWire() {
+void StreamPump::writePeer() {
   ByteQueue &Outgoing = Mux.outgoing();
   while (PeerReads && !Outgoing.empty()) {
     // A peer that has stopped reading may have last words on the way, so it is
-    // left to readWire() to find the end.
+    // left to readPeer() to find the end.
     Transfer Sent = expectedToOptional(Peer->write(Outgoing.bytes()))
                         .value_or(Transfer::closed());
     PeerReads = !Sent.Closed;
@@ -181,25 +181,25 @@ void Link::writeWire() {
   Outgoing.clear();
 }
 
-void Link::startHeartbeats(Duration Timeout) {
+void StreamPump::startHeartbeats(Duration Timeout) {
   HeartbeatTimeout = Timeout;
   SilentAt = Timeout;
   NextHeartbeat = heartbeatInterval();
 }
 
-void Link::announceSuspension() {
+void StreamPump::announceSuspension() {
   Mux.postSuspending();
   NextHeartbeat = SuspensionTime;
 }
 
-void Link::checkForSilence() {
+void StreamPump::checkForSilence() {
   if (!HeartbeatTimeout || Failure)
     return;
   // Whatever froze this process may have frozen the peer, or the path to it.
   if (Mux.isPeerSuspended() || OversleptAt.hasPassed())
     SilentAt = *HeartbeatTimeout;
   if (SilentAt.hasPassed())
-    Failure = {LinkFailure::Silent,
+    Failure = {PumpFailure::Silent,
                "nothing came for the heartbeat timeout of " +
                    formatDuration(*HeartbeatTimeout)};
   OversleptAt = 3 * heartbeatInterval();
@@ -209,7 +209,7 @@ void Link::checkForSilence() {
 // The loop
 //===----------------------------------------------------------------------===//
 
-void Link::flush() {
+void StreamPump::flush() {
   for (Stream S : AllStreams)
     if (Ports[S].IsAttached)
       isSource(S) ? sendStaged(S) : deliver(S);
@@ -221,10 +221,10 @@ void Link::flush() {
       Mux.postHeartbeat();
     NextHeartbeat = heartbeatInterval();
   }
-  writeWire();
+  writePeer();
 }
 
-void Link::wait(ArrayRef<pollfd> Others, Deadline Until) {
+void StreamPump::wait(ArrayRef<pollfd> Others, Deadline Until) {
   // One entry for each stream, and then the wire's two.
   SmallVector<pollfd, 12> Watched;
   for (Stream S : AllStreams) {
@@ -259,7 +259,7 @@ void Link::wait(ArrayRef<pollfd> Others, Deadline Until) {
       closeSink(S);
   }
   if (Watched[AllStreams.size()].revents)
-    readWire();
+    readPeer();
   if (Listens)
     checkForSilence();
 }

@@ -7,7 +7,7 @@
 ///
 /// wait() only takes bytes in, and flush() only passes them on. So a message
 /// always gets ahead of stream bytes that were written after it was decided on,
-/// which a Dismiss needs of the Hangup that follows it.
+/// which a ExpectExit needs of the Hangup that follows it.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +19,7 @@
 
 namespace outboard::relay {
 
-struct LinkFailure {
+struct PumpFailure {
   enum Kind {
     Cut,     ///< The wire ended or failed.
     Silent,  ///< Nothing came for the heartbeat timeout.
@@ -29,16 +29,18 @@ struct LinkFailure {
   std::string Why;
 };
 
-class Link {
+class StreamPump {
 public:
-  explicit Link(Side Own) : Own(Own), Mux(Own), Scratch(MaxBlockBytes) {}
+  explicit StreamPump(Side Own) : Own(Own), Mux(Own), Scratch(MaxBlockBytes) {}
 
   Multiplexer &mux() { return Mux; }
-  void connect(std::unique_ptr<Wire> NewWire) { Peer = std::move(NewWire); }
+  void connect(std::unique_ptr<ByteStream> NewPeer) {
+    Peer = std::move(NewPeer);
+  }
   /// What has been received can still be delivered.
   void disconnect() { Peer.reset(); }
   /// Once this is set nothing more is received, though sending is still tried.
-  const std::optional<LinkFailure> &failure() const { return Failure; }
+  const std::optional<PumpFailure> &failure() const { return Failure; }
 
   /// Sends heartbeats often enough for a peer with the same \p Timeout, and
   /// fails after that much silence.
@@ -90,16 +92,16 @@ private:
   void deliver(Stream S);
   void closeSink(Stream S);
 
-  void readWire();
-  void writeWire();
+  void readPeer();
+  void writePeer();
   void checkForSilence();
   Duration heartbeatInterval() const { return *HeartbeatTimeout / 4; }
 
   const Side Own;
   Multiplexer Mux;
-  std::unique_ptr<Wire> Peer;
+  std::unique_ptr<ByteStream> Peer;
   bool PeerReads = true;
-  std::optional<LinkFailure> Failure;
+  std::optional<PumpFailure> Failure;
   std::array<Port, AllStreams.size()> Ports;
   std::vector<char> Scratch;
   Deadline::Clock::time_point LastDelivery;

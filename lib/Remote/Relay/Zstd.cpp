@@ -15,8 +15,8 @@ static constexpr int Level = 1;
 
 // NOLINTBEGIN(readability-identifier-naming)
 namespace {
-struct LibZstd : LateLibrary {
-  LibZstd() : LateLibrary("libzstd.so.1") {}
+struct LibZstd : LazyLibrary {
+  LibZstd() : LazyLibrary("libzstd.so.1") {}
   OUTBOARD_LATE_FUNCTION(ZSTD_compressCCtx);
   OUTBOARD_LATE_FUNCTION(ZSTD_createCCtx);
   OUTBOARD_LATE_FUNCTION(ZSTD_createDCtx);

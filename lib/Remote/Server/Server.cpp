@@ -73,13 +73,13 @@ private:
 };
 
 struct Handshake {
-  std::unique_ptr<TLSWire> Wire;
+  std::unique_ptr<TLSStream> Secured;
   Endpoint Peer;
   Deadline GiveUpAt = HandshakeTime;
   short Awaited = POLLIN;
 };
 
-struct Session {
+struct RelayProcess {
   /// Such as "session 7 from 10.0.0.2:40112".
   std::string Name;
   Deadline::Clock::time_point Began = Deadline::Clock::now();
@@ -104,10 +104,10 @@ private:
   bool advance(Handshake &Pending);
   void drop(const Handshake &Pending, const Twine &Why);
   void startSession(Handshake &Done);
-  [[noreturn]] void becomeRelay(std::unique_ptr<TLSWire> Wire, pid_t Parent,
-                                std::string Refusal);
+  [[noreturn]] void becomeRelay(std::unique_ptr<TLSStream> Secured,
+                                pid_t Parent, std::string Refusal);
   void takeEndings();
-  void endSession(Session &Over, const Twine &How);
+  void endSession(RelayProcess &Over, const Twine &How);
   void takeSignals();
   void stop();
   void signalRelays(int Signal);
@@ -123,7 +123,7 @@ private:
 
   /// Oldest first.
   std::list<Handshake> Handshakes;
-  std::map<pid_t, Session> Relays;
+  std::map<pid_t, RelayProcess> Relays;
   uint64_t SessionCount = 0;
   Deadline AcceptAt = Deadline::immediate(), KillAt;
 };
@@ -145,7 +145,7 @@ void Server::makeRoom() {
     ++FromHost[Pending.Peer.Host];
   auto Rank = [&](const Handshake &Pending) {
     return std::pair(FromHost[Pending.Peer.Host],
-                     !Pending.Wire->wasOfferedKey());
+                     !Pending.Secured->wasOfferedKey());
   };
   auto Worst =
       max_element(Handshakes, [&](const Handshake &L, const Handshake &R) {
@@ -172,7 +172,8 @@ void Server::acceptSome() {
     if (!New->Socket)
       return;
     Handshake Pending{.Peer = New->Peer.endpoint()};
-    if (Error Err = TLS->wrap(std::move(New->Socket)).moveInto(Pending.Wire)) {
+    if (Error Err =
+            TLS->wrap(std::move(New->Socket)).moveInto(Pending.Secured)) {
       drop(Pending, toString(std::move(Err)));
       continue;
     }
@@ -184,7 +185,7 @@ void Server::acceptSome() {
 
 /// False once the handshake is over, one way or the other.
 bool Server::advance(Handshake &Pending) {
-  if (Error Err = Pending.Wire->handshake().moveInto(Pending.Awaited)) {
+  if (Error Err = Pending.Secured->handshake().moveInto(Pending.Awaited)) {
     drop(Pending, toString(std::move(Err)));
     return false;
   }
@@ -221,7 +222,7 @@ static std::string describeEnding(const ProcessEvent &Event) {
   return Printable;
 }
 
-void Server::becomeRelay(std::unique_ptr<TLSWire> Wire, pid_t Parent,
+void Server::becomeRelay(std::unique_ptr<TLSStream> Secured, pid_t Parent,
                          std::string Refusal) {
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (::getppid() != Parent)
@@ -232,7 +233,7 @@ void Server::becomeRelay(std::unique_ptr<TLSWire> Wire, pid_t Parent,
   Handshakes.clear();
   Signals.reset();
   Endings.Near.reset();
-  keepAlive(Wire->readFD());
+  keepAlive(Secured->readFD());
 
   auto ReportEnding = [this](const ProcessEvent &Event) {
     std::string Packet =
@@ -240,11 +241,11 @@ void Server::becomeRelay(std::unique_ptr<TLSWire> Wire, pid_t Parent,
     ::send(Endings.Far.get(), Packet.data(), Packet.size(),
            MSG_NOSIGNAL | MSG_DONTWAIT);
   };
-  runRelay(std::move(Wire), {.ExecutorPath = Options.ExecutorPath,
-                             .SessionTimeout = Options.SessionTimeout,
-                             .Refusal = std::move(Refusal),
-                             .IsInServer = true,
-                             .OnEnd = ReportEnding});
+  runRelay(std::move(Secured), {.ExecutorPath = Options.ExecutorPath,
+                                .SessionTimeout = Options.SessionTimeout,
+                                .Refusal = std::move(Refusal),
+                                .IsInServer = true,
+                                .OnEnd = ReportEnding});
   ::_exit(0);
 }
 
@@ -260,10 +261,10 @@ void Server::startSession(Handshake &Done) {
 
   pid_t Self = ::getpid(), Pid = ::fork();
   if (Pid == 0)
-    becomeRelay(std::move(Done.Wire), Self, Refusal);
+    becomeRelay(std::move(Done.Secured), Self, Refusal);
   if (Pid < 0)
     return drop(Done, toString(systemError("cannot start a relay")));
-  Session &New = Relays[Pid];
+  RelayProcess &New = Relays[Pid];
   New.Name = "session " + utostr(++SessionCount) + " from " + Done.Peer.str();
   New.IsLive = Refusal.empty();
   if (New.IsLive)
@@ -272,7 +273,7 @@ void Server::startSession(Handshake &Done) {
     Lines.line(New.Name + " refused: " + Refusal);
 }
 
-void Server::endSession(Session &Over, const Twine &How) {
+void Server::endSession(RelayProcess &Over, const Twine &How) {
   if (!std::exchange(Over.IsLive, false))
     return;
   Duration Lasted = std::chrono::round<std::chrono::milliseconds>(
@@ -330,7 +331,7 @@ void Server::step() {
   std::vector<pollfd> Watched;
   Watched.reserve(Handshakes.size());
   for (const Handshake &Pending : Handshakes)
-    Watched.push_back({Pending.Wire->readFD(), Pending.Awaited, 0});
+    Watched.push_back({Pending.Secured->readFD(), Pending.Awaited, 0});
   append_values(Watched, pollfd{Signals.get(), POLLIN, 0},
                 pollfd{Endings.Near.get(), POLLIN, 0}, Lines.watch());
   bool Accepts = AcceptAt.hasPassed();

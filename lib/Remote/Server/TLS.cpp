@@ -22,8 +22,8 @@ static constexpr int WireSlot = 0;
 
 // NOLINTBEGIN(readability-identifier-naming)
 namespace {
-struct LibSSL : LateLibrary {
-  LibSSL() : LateLibrary("libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)) {}
+struct LibSSL : LazyLibrary {
+  LibSSL() : LazyLibrary("libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)) {}
   OUTBOARD_LATE_FUNCTION(ERR_clear_error);
   OUTBOARD_LATE_FUNCTION(ERR_peek_error);
   OUTBOARD_LATE_FUNCTION(ERR_reason_error_string);
@@ -84,8 +84,8 @@ std::error_code WrongKey::convertToErrorCode() const {
 
 /// OpenSSL takes a pre-shared key in the form of a session to resume.
 struct TLSContext::Callbacks {
-  static TLSWire &wireOf(SSL *Session) {
-    return *static_cast<TLSWire *>(lib().SSL_get_ex_data(Session, WireSlot));
+  static TLSStream &wireOf(SSL *Session) {
+    return *static_cast<TLSStream *>(lib().SSL_get_ex_data(Session, WireSlot));
   }
 
   static SSL_SESSION *keyAsSession(SSL *Session) {
@@ -156,9 +156,9 @@ Expected<std::unique_ptr<TLSContext>> TLSContext::create(Side Own, Key Secret) {
 
 TLSContext::~TLSContext() { lib().SSL_CTX_free(Context); }
 
-Expected<std::unique_ptr<TLSWire>> TLSContext::wrap(Descriptor Socket) const {
+Expected<std::unique_ptr<TLSStream>> TLSContext::wrap(Descriptor Socket) const {
   Socket.setNonBlocking();
-  std::unique_ptr<TLSWire> Result(new TLSWire(std::move(Socket), Secret));
+  std::unique_ptr<TLSStream> Result(new TLSStream(std::move(Socket), Secret));
   lib().ERR_clear_error();
   SSL *Session = Result->Session = lib().SSL_new(Context);
   if (!Session || !lib().SSL_set_fd(Session, Result->Socket.get()) ||
@@ -172,10 +172,10 @@ Expected<std::unique_ptr<TLSWire>> TLSContext::wrap(Descriptor Socket) const {
 }
 
 //===----------------------------------------------------------------------===//
-// TLSWire
+// TLSStream
 //===----------------------------------------------------------------------===//
 
-TLSWire::~TLSWire() { lib().SSL_free(Session); }
+TLSStream::~TLSStream() { lib().SSL_free(Session); }
 
 /// OpenSSL tells its errors from the system's by what each has left behind.
 static void clearErrors() {
@@ -183,7 +183,7 @@ static void clearErrors() {
   errno = 0;
 }
 
-Expected<Transfer> TLSWire::explain(int Result) {
+Expected<Transfer> TLSStream::explain(int Result) {
   int Errno = errno;
   switch (lib().SSL_get_error(Session, Result)) {
   case SSL_ERROR_WANT_READ:
@@ -200,7 +200,7 @@ Expected<Transfer> TLSWire::explain(int Result) {
   }
 }
 
-Expected<short> TLSWire::handshake() {
+Expected<short> TLSStream::handshake() {
   clearErrors();
   int Result = lib().SSL_do_handshake(Session);
   if (Result == 1) {
@@ -224,7 +224,7 @@ Expected<short> TLSWire::handshake() {
                                                                       : POLLIN;
 }
 
-Expected<Transfer> TLSWire::read(MutableArrayRef<char> Buffer) {
+Expected<Transfer> TLSStream::read(MutableArrayRef<char> Buffer) {
   clearErrors();
   size_t Size = 0;
   if (lib().SSL_read_ex(Session, Buffer.data(), Buffer.size(), &Size))
@@ -232,7 +232,7 @@ Expected<Transfer> TLSWire::read(MutableArrayRef<char> Buffer) {
   return explain(0);
 }
 
-Expected<Transfer> TLSWire::write(StringRef Bytes) {
+Expected<Transfer> TLSStream::write(StringRef Bytes) {
   clearErrors();
   size_t Size = 0;
   if (lib().SSL_write_ex(Session, Bytes.data(), Bytes.size(), &Size))

@@ -36,11 +36,11 @@ public:
   std::error_code convertToErrorCode() const override;
 };
 
-class TLSWire final : public Wire {
+class TLSStream final : public ByteStream {
 public:
-  TLSWire(const TLSWire &) = delete;
+  TLSStream(const TLSStream &) = delete;
   /// Sends nothing, so a copy made by fork() can be dropped.
-  ~TLSWire() override;
+  ~TLSStream() override;
 
   /// Takes the handshake as far as it can go. Gives the events to poll for
   /// before the next call, or none once the peer has proved that it has the
@@ -58,7 +58,7 @@ public:
 
 private:
   friend class TLSContext;
-  TLSWire(Descriptor Socket, const Key &Secret)
+  TLSStream(Descriptor Socket, const Key &Secret)
       : Socket(std::move(Socket)), Secret(Secret.Bytes) {}
   llvm::Expected<Transfer> explain(int Result);
 
@@ -77,7 +77,7 @@ public:
   ~TLSContext();
 
   /// The wire may outlive the context. Its handshake is still to be done.
-  llvm::Expected<std::unique_ptr<TLSWire>> wrap(Descriptor Socket) const;
+  llvm::Expected<std::unique_ptr<TLSStream>> wrap(Descriptor Socket) const;
 
 private:
   struct Callbacks;

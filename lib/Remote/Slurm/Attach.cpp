@@ -60,7 +60,7 @@ namespace {
 /// Knows only what Slurm does. Destroying it leaves the job alone.
 class JobWatcher final : public Supervisor {
 public:
-  JobWatcher(uint64_t Job, Doorbell Interrupts)
+  JobWatcher(uint64_t Job, EventFD Interrupts)
       : Job(Job), Poller(Job), Interrupts(std::move(Interrupts)) {}
   ~JobWatcher() override;
 
@@ -71,7 +71,7 @@ public:
   bool hasSeenEnd() const { return !Events.empty() && Events.back().isLast(); }
 
   std::optional<ProcessEvent> next(Deadline Until) override;
-  void interrupt() override { Interrupts.ring(); }
+  void interrupt() override { Interrupts.set(); }
   void send(ProcessCommand Command) override;
   std::string id() const override { return idOf(Job); }
   bool isFar() const override { return true; }
@@ -82,14 +82,14 @@ private:
 
   const uint64_t Job;
   JobPoller Poller;
-  Doorbell Interrupts;
+  EventFD Interrupts;
   JobStatus Last;
   Deadline GiveUpAt;
   std::deque<ProcessEvent> Events;
   std::optional<std::promise<void>> CaughtUp{std::in_place};
 
   std::mutex Mutex;
-  std::vector<std::unique_ptr<Helper>> Cancels;
+  std::vector<std::unique_ptr<HelperProcess>> Cancels;
   std::atomic<bool> ExpectsChange{false};
 };
 } // namespace
@@ -98,7 +98,7 @@ JobWatcher::~JobWatcher() {
   if (CaughtUp)
     CaughtUp->set_value();
   Deadline Until(ScancelTime);
-  for (const std::unique_ptr<Helper> &Cancel : Cancels)
+  for (const std::unique_ptr<HelperProcess> &Cancel : Cancels)
     Cancel->wait(Until);
 }
 
@@ -192,8 +192,8 @@ void JobWatcher::send(ProcessCommand Command) {
     return;
 
   // If it fails, the Outcome will say that the ending was never confirmed.
-  std::optional<std::unique_ptr<Helper>> Cancel =
-      expectedToOptional(Helper::start(std::move(Request)));
+  std::optional<std::unique_ptr<HelperProcess>> Cancel =
+      expectedToOptional(HelperProcess::start(std::move(Request)));
   std::lock_guard Lock(Mutex);
   erase_if(Cancels, [](const auto &Earlier) {
     return Earlier->wait(Deadline::immediate());
@@ -208,7 +208,7 @@ Expected<ExecutorHandle> attach(StringRef Id) {
   Expected<uint64_t> Job = jobOf(Id);
   if (!Job)
     return Job.takeError();
-  Expected<Doorbell> Interrupts = Doorbell::create();
+  Expected<EventFD> Interrupts = EventFD::create();
   if (!Interrupts)
     return Interrupts.takeError();
   auto Watcher = std::make_unique<JobWatcher>(*Job, std::move(*Interrupts));

@@ -23,7 +23,7 @@ using namespace outboard::relay;
 namespace outboard {
 
 /// How long srun gets to close a job that has ended, so that Slurm records its
-/// status and not a cancellation; and how long to obey SIGTERM.
+/// status and not a cancellation; and how long to handle SIGTERM.
 static constexpr Duration CloseTime = 3s, CancelTime = 1500ms;
 /// How long news of the job may wait for squeue's details.
 static constexpr Duration DetailTime = 300ms;
@@ -38,13 +38,13 @@ public:
     return Job ? "Slurm job " + utostr(Job) : "the Slurm job";
   }
   std::string id() const override { return Job ? slurm::idOf(Job) : ""; }
-  Expected<std::unique_ptr<Wire>> open(int) override {
+  Expected<std::unique_ptr<ByteStream>> open(int) override {
     return std::move(Srun.Streams);
   }
   Expected<Deadline> serve(std::vector<pollfd> &Watched,
                            EventSink Report) override;
   void welcomed(const Welcome &Reply, EventSink Report) override;
-  ProcessEvent close(ProcessEvent Ending, Parting How) override;
+  ProcessEvent close(ProcessEvent Ending, Shutdown How) override;
 
 private:
   enum class Stage { Submitting, Queued, Allocated, Running };
@@ -56,7 +56,7 @@ private:
   void askSqueue(EventSink Report);
   void reportQueued(StringRef Why, EventSink Report);
   ProcessEvent explainNoStart(const std::optional<ProcessEvent> &Exit,
-                              Parting How) const;
+                              Shutdown How) const;
 
   const std::string Executor;
   RelayCommand Srun;
@@ -136,7 +136,7 @@ void SlurmCarrier::welcomed(const Welcome &Reply, EventSink Report) {
 
 ProcessEvent
 SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
-                             Parting How) const {
+                             Shutdown How) const {
   std::string Said = Srun.Process->quote();
   // Slurm makes exec's errno the task's status.
   if (Exit && Exit->What == ProcessEvent::Exited && srunSaid("execve()"))
@@ -147,7 +147,7 @@ SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
     return {ProcessEvent::FailedToStart, 0,
             name() + " ended before an executor answered" + Said};
   if (Progress == Stage::Queued &&
-      (How == Parting::Abandoned || srunSaid("revoked") ||
+      (How == Shutdown::Abandoned || srunSaid("revoked") ||
        srunSaid("already completing")))
     return {ProcessEvent::FailedToSchedule, 0,
             name() + " was cancelled while it waited in the queue"};
@@ -164,14 +164,14 @@ SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
           "Slurm did not schedule the job: " + Why.str()};
 }
 
-ProcessEvent SlurmCarrier::close(ProcessEvent Ending, Parting How) {
+ProcessEvent SlurmCarrier::close(ProcessEvent Ending, Shutdown How) {
   std::optional<ProcessEvent> Exit = Srun.Process->stop(
-      How == Parting::Abandoned ? 0s : CloseTime, CancelTime);
+      How == Shutdown::Abandoned ? 0s : CloseTime, CancelTime);
   if (Progress != Stage::Running) {
     readMessages();
     bool WasWaiting = Progress == Stage::Queued ||
                       (Progress == Stage::Submitting && !Reason.empty());
-    if (How == Parting::Cut || (How == Parting::Abandoned && WasWaiting))
+    if (How == Shutdown::Cut || (How == Shutdown::Abandoned && WasWaiting))
       return explainNoStart(Exit, How);
   }
 
@@ -182,7 +182,7 @@ ProcessEvent SlurmCarrier::close(ProcessEvent Ending, Parting How) {
   } else if (Exit && Ending.What == ProcessEvent::Signaled &&
              srunSaid(" CANCELLED AT ")) {
     Ending.Text = name() + " was cancelled";
-  } else if (How != Parting::Reported && !Ending.Text.empty()) {
+  } else if (How != Shutdown::Reported && !Ending.Text.empty()) {
     Ending.Text += Srun.Process->quote();
   }
   return Ending;

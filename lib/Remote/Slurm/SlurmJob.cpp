@@ -38,7 +38,7 @@ Expected<uint64_t> jobOf(StringRef Id) {
   return Job;
 }
 
-static Expected<std::unique_ptr<Helper>> startQuery(uint64_t Job) {
+static Expected<std::unique_ptr<HelperProcess>> startQuery(uint64_t Job) {
   SpawnRequest Request{
       .Arguments = {"squeue", "--noheader", "--states=all", "--all",
                     "--jobs=" + utostr(Job),
@@ -49,10 +49,10 @@ static Expected<std::unique_ptr<Helper>> startQuery(uint64_t Job) {
     if (StringRef(*Entry).starts_with("SQUEUE_"))
       Request.Process.Environment[StringRef(*Entry).split('=').first.str()]
           .reset();
-  return Helper::start(std::move(Request));
+  return HelperProcess::start(std::move(Request));
 }
 
-static Expected<JobStatus> readAnswer(const Helper &Query) {
+static Expected<JobStatus> readAnswer(const HelperProcess &Query) {
   for (StringRef Line : split(Query.text(), '\n')) {
     SmallVector<StringRef, 5> Fields;
     Line.split(Fields, Separator);

@@ -44,7 +44,7 @@ public:
 
 private:
   const uint64_t Job;
-  std::unique_ptr<Helper> Query;
+  std::unique_ptr<HelperProcess> Query;
   Deadline AskAt = Deadline::immediate();
   Duration Interval{};
 };
