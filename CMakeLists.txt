@@ -2,11 +2,6 @@ cmake_minimum_required(VERSION 3.25)
 project(Outboard VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Runs JIT-linked code in a separate executor process")
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR
-   NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  message(FATAL_ERROR "Outboard supports Linux on x86-64 only")
-endif()
-
 option(OUTBOARD_BUILD_TESTS "Build the tests, examples and benchmarks"
   ${PROJECT_IS_TOP_LEVEL})
 option(OUTBOARD_INSTALL "Install Outboard with this build" ${PROJECT_IS_TOP_LEVEL})
@@ -19,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(OutboardArchitecture)
 include(OutboardFindLLVM)
 include(OutboardTargets)
 

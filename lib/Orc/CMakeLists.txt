@@ -12,5 +12,5 @@ outboard_add_module(Orc
     RemoteExecutor.cpp
     RuntimeServices.cpp
     SharedBuffer.cpp
-  USES Controller Link
+  USES Controller Link/Passes
   LLVM OrcJIT JITLink)

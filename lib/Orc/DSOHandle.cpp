@@ -13,25 +13,21 @@ namespace {
 /// A function that passes its arguments on to another, with the handle added.
 struct Forwarder {
   StringRef Name;
-  /// Code that ends in `lea handle(%rip), %reg`, without the field.
-  StringRef Prelude;
+  /// How many it takes, and how many the other does. The handle is the last.
+  unsigned Given, Total;
   /// One of the executor's services, or else a function of libc's.
   ExecutorAddr RuntimeServices::*Service;
   StringRef Library;
 };
 } // namespace
 
-static constexpr StringRef AsSecond = "\x48\x8d\x35", AsThird = "\x48\x8d\x15",
-                           AsFourth = "\x48\x8d\x0d",
-                           NullAndThird = "\x31\xf6\x48\x8d\x15";
-
 static constexpr Forwarder Forwarders[] = {
-    {"atexit", NullAndThird, &RuntimeServices::AtExit, {}},
-    {"__cxa_atexit", AsThird, &RuntimeServices::AtExit, {}},
-    {"__cxa_thread_atexit", AsThird, &RuntimeServices::AtThreadExit, {}},
-    {"__cxa_thread_atexit_impl", AsThird, &RuntimeServices::AtThreadExit, {}},
-    {"at_quick_exit", AsSecond, nullptr, "__cxa_at_quick_exit"},
-    {"pthread_atfork", AsFourth, nullptr, "__register_atfork"},
+    {"atexit", 1, 3, &RuntimeServices::AtExit, {}},
+    {"__cxa_atexit", 2, 3, &RuntimeServices::AtExit, {}},
+    {"__cxa_thread_atexit", 2, 3, &RuntimeServices::AtThreadExit, {}},
+    {"__cxa_thread_atexit_impl", 2, 3, &RuntimeServices::AtThreadExit, {}},
+    {"at_quick_exit", 1, 2, nullptr, "__cxa_at_quick_exit"},
+    {"pthread_atfork", 3, 4, nullptr, "__register_atfork"},
 };
 
 static Symbol &addHandle(LinkGraph &G, ExecutorAddr Table) {
@@ -42,7 +38,7 @@ static Symbol &addHandle(LinkGraph &G, ExecutorAddr Table) {
   return G.addAnonymousSymbol(Word, 0, 8, false, /*IsLive=*/true);
 }
 
-static Symbol &targetOf(LinkGraph &G, const Forwarder &Which,
+static Symbol &calleeOf(LinkGraph &G, const Forwarder &Which,
                         const RuntimeServices &Services) {
   if (Which.Service)
     return G.addAbsoluteSymbol(orc::SymbolStringPtr(), Services.*Which.Service,
@@ -52,20 +48,8 @@ static Symbol &targetOf(LinkGraph &G, const Forwarder &Which,
   return Known ? *Known : G.addExternalSymbol(Which.Library, 0, false);
 }
 
-static Block &addCode(LinkGraph &G, StringRef Prelude, Symbol &Handle,
-                      Symbol &Target) {
-  constexpr size_t Field = 4;
-  constexpr char Jump = '\xe9';
-  Block &Code = G.createMutableContentBlock(
-      getSection(G, ".text.nonshared", MemProt::Read | MemProt::Exec),
-      Prelude.size() + Field + 1 + Field, ExecutorAddr(), 1, 0);
-  copy(Prelude, Code.getAlreadyMutableContent().data())[Field] = Jump;
-  Code.addEdge(x86_64::PCRel32, Prelude.size(), Handle, 0);
-  Code.addEdge(x86_64::BranchPCRel32, Code.getSize() - Field, Target, 0);
-  return Code;
-}
-
-Symbol *defineDSOHandle(LinkGraph &G, const RuntimeServices &Services) {
+Symbol *defineDSOHandle(LinkGraph &G, const Target &Arch,
+                        const RuntimeServices &Services) {
   Symbol *Handle = nullptr;
   for (Symbol *Wanted : to_vector(G.external_symbols())) {
     StringRef Name = *Wanted->getName();
@@ -76,9 +60,14 @@ Symbol *defineDSOHandle(LinkGraph &G, const RuntimeServices &Services) {
       continue;
     if (!Handle)
       Handle = &addHandle(G, Services.ExitHandlerTable);
-    Block &Content = IsFunction ? addCode(G, Found->Prelude, *Handle,
-                                          targetOf(G, *Found, Services))
-                                : Handle->getBlock();
+    Block &Content =
+        IsFunction
+            ? Arch.createForwarder(G,
+                                   getSection(G, ".text.nonshared",
+                                              MemProt::Read | MemProt::Exec),
+                                   Found->Given, Found->Total, *Handle,
+                                   calleeOf(G, *Found, Services))
+            : Handle->getBlock();
     G.makeDefined(*Wanted, Content, 0, Content.getSize(), Linkage::Strong,
                   Scope::Local, /*IsLive=*/true);
   }

@@ -12,7 +12,7 @@ namespace outboard {
 /// handler under it, such as atexit(), if \p G uses any. libc.so has none of
 /// them: a static linker takes them from libc_nonshared.a. Gives the handle, or
 /// null.
-jitlink::Symbol *defineDSOHandle(jitlink::LinkGraph &G,
+jitlink::Symbol *defineDSOHandle(jitlink::LinkGraph &G, const Target &Arch,
                                  const RuntimeServices &Services);
 
 } // namespace outboard

@@ -8,7 +8,7 @@ using namespace llvm::orc;
 
 namespace outboard {
 
-using Slots = std::vector<ObjectTables::Slot>;
+using Slots = ObjectTables::Slots;
 
 /// A lazy module's code moves, on first use, to a JITDylib that ORC makes.
 static bool holdsLazyCodeOf(const JITDylib &Lazy, const JITDylib &Origin) {
@@ -95,7 +95,7 @@ bool Initializers::linkNext(ArrayRef<JITDylibSP> Order, Error &Errors) {
   JITDylib &JD = **Found;
   ObjectID ID = *Dylibs[&JD].Awaited.begin();
   SymbolLookupSet Name(Dylibs[&JD].Objects[ID].Name,
-                       SymbolLookupFlags::WeaklyReferencedSymbol);
+                       orc::SymbolLookupFlags::WeaklyReferencedSymbol);
   Lock.unlock();
   // The symbol is ready once all that the constructors need is, too.
   Error Err = JD.getExecutionSession()
@@ -112,13 +112,12 @@ bool Initializers::linkNext(ArrayRef<JITDylibSP> Order, Error &Errors) {
   return true;
 }
 
-/// Puts one JITDylib's slots in the order in which constructors run.
-static std::vector<ExecutorAddr> byPriority(const Slots &Unsorted) {
-  std::multimap<int64_t, ExecutorAddr> Sorted;
-  for (auto [Priority, Address] : Unsorted)
-    Sorted.emplace(Priority, Address);
-  auto Addresses = make_second_range(Sorted);
-  return {Addresses.begin(), Addresses.end()};
+/// Priorities order one JITDylib's slots, as they do one library's.
+static void appendInOrder(std::vector<ExecutorAddr> &Addresses,
+                          Slots &OfDylib) {
+  sortByPriority(OfDylib);
+  for (auto [Priority, Address] : OfDylib)
+    Addresses.push_back(Address);
 }
 
 Error Initializers::run(StringRef Service, ArrayRef<ExecutorAddr> Addresses) {
@@ -146,7 +145,7 @@ Error Initializers::initialize(JITDylib &Root) {
       for (ObjectID ID : std::exchange(State.Due, {}))
         append_range(Due,
                      std::exchange(State.Objects[ID].Tables.Constructors, {}));
-      append_range(Constructors, byPriority(Due));
+      appendInOrder(Constructors, Due);
     }
   }
   return joinErrors(std::move(Errors),
@@ -180,7 +179,7 @@ Error Initializers::deinitialize(JITDylib &Root) {
         if (Each.Tables.Constructors.empty())
           append_range(Due, std::exchange(Each.Tables.Destructors, {}));
       }
-      append_range(Destructors, byPriority(Due));
+      appendInOrder(Destructors, Due);
     }
   }
   std::reverse(Destructors.begin(), Destructors.end());

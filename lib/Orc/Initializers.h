@@ -11,6 +11,7 @@
 #define OUTBOARD_ORC_INITIALIZERS_H
 
 #include "Controller/Session.h"
+#include "Link/Passes/InitializerOrder.h"
 
 #include "llvm/ExecutionEngine/Orc/Core.h"
 
@@ -20,13 +21,10 @@ namespace outboard {
 
 /// What one linked object wants run.
 struct ObjectTables {
-  /// Where a pointer to a function is.
-  struct Slot {
-    int64_t Priority;
-    llvm::orc::ExecutorAddr Address;
-  };
+  /// Where each pointer to a function is.
+  using Slots = std::vector<Prioritized<llvm::orc::ExecutorAddr>>;
 
-  std::vector<Slot> Constructors, Destructors;
+  Slots Constructors, Destructors;
   /// What its exit handlers are registered under, if it can have any.
   llvm::orc::ExecutorAddr Handle;
 };

@@ -47,21 +47,21 @@ ObjectLink::read(MemoryBufferRef Object,
     return Err;
 
   LinkGraph &G = *Source.Graph;
-  if (Section *Frames = G.findSectionByName(section::EHFrame))
-    for (Block *B : Frames->blocks())
+  if (Section *EHFrame = G.findSectionByName(section::EHFrame))
+    for (Block *B : EHFrame->blocks())
       keepAlive(G, *B);
   rename(G, section::EHFrame, WholeEHFrame);
   for (Block *B : G.blocks())
     for (const Edge &E : B->edges())
-      if (E.getKind() >= GeneralDynamic && E.getTarget().isExternal())
+      if (E.getTarget().isExternal() && Context.Arch.isThreadLocalAccess(E))
         ForeignThreadLocals.insert(*E.getTarget().getName());
-  if (Error Err = relaxThreadLocalAccess(G))
-    return Err;
+
   return std::move(Source.Graph);
 }
 
 void ObjectLink::addPasses(PassConfiguration &Passes,
                            SymbolStringPtr InitializerSymbol) {
+  Context.IsForeign = !Loaded.Owner;
   Passes.PrePrunePasses.push_back([this, InitializerSymbol](LinkGraph &G) {
     return prepare(G, InitializerSymbol);
   });
@@ -71,30 +71,32 @@ void ObjectLink::addPasses(PassConfiguration &Passes,
                                 [this](LinkGraph &G) { return addTables(G); });
   Passes.PreFixupPasses.insert(
       Passes.PreFixupPasses.begin(), [this](LinkGraph &G) {
-        resolveOffsetsFromTable(G);
+        for (LinkPhase Phase :
+             {LinkPhase::AfterLayout, LinkPhase::BeforeFixups})
+          if (Error Err = runPasses(Phase, G, Context))
+            return Err;
         notePlaces(G);
-        return joinErrors(bindLibraryThreadLocals(G), addActions(G));
+        addActions(G);
+        return bindLibraryThreadLocals(G);
       });
 }
 
 Error ObjectLink::prepare(LinkGraph &G,
                           const SymbolStringPtr &InitializerSymbol) {
-  Handle = defineDSOHandle(G, Services);
-  if (Error Err = sortInitializers(G, &Priorities))
+  Handle = defineDSOHandle(G, Context.Arch, Services);
+  if (Error Err = runPasses(LinkPhase::BeforePruning, G, Context))
     return Err;
-  if (Section *First = G.findSectionByName(section::PreinitArray))
-    for (Block *B : First->blocks())
-      Priorities[B] = INT64_MIN;
 
   SmallVector<Symbol *> Needed;
-  for (auto [B, Priority] : Priorities)
+  for (auto [Priority, B] :
+       concat<Prioritized<Block *>>(Context.Constructors, Context.Destructors))
     Needed.push_back(&keepAlive(G, *B));
   if (!InitializerSymbol)
     return Error::success();
   // Through these edges ORC learns what the constructors depend on.
   Block &Anchor =
       G.createContentBlock(getSection(G, ".init.anchor", MemProt::Read),
-                           x86_64::NullPointerContent, ExecutorAddr(), 1, 0);
+                           NullPointer, ExecutorAddr(), 1, 0);
   for (Symbol *Table : Needed)
     Anchor.addEdge(Edge::KeepAlive, 0, *Table, 0);
   G.addDefinedSymbol(Anchor, 0, InitializerSymbol, 0, Linkage::Strong,
@@ -104,38 +106,33 @@ Error ObjectLink::prepare(LinkGraph &G,
 
 Error ObjectLink::addTables(LinkGraph &G) {
   rename(G, WholeEHFrame, section::EHFrame);
-  if (G.findSectionByName(section::EHFrame))
-    UnwindIndex = &reserveUnwindIndex(G);
-  // A graph from elsewhere has what JITLink's own reader gives, and no more.
-  if (!Loaded.Owner)
-    return Error::success();
-
-  if (Error Err = gatherThreadLocals(G).moveInto(ThreadLocals))
-    return Err;
-  if (!ThreadLocals.Variables.empty()) {
-    if (Error Err =
-            Services
-                .allocateThreadLocals(ThreadLocals.Size, ThreadLocals.Alignment)
-                .moveInto(ThreadLocalPlace))
-      return createFileError(Loaded.Name, std::move(Err));
-    ThreadLocals.place(ThreadLocalPlace->Offset);
-  }
-  addIndirectFunctionStubs(G);
   // A weak function that lost to another object's is external now. A reference
   // to it may be taking its address, and so mustn't get a stub's.
   for (Symbol *External : G.external_symbols())
-    External->setCallable(false);
-  buildOffsetTable(G);
+    External->setCallable(External->isCallable() && Context.IsForeign);
+  if (Error Err = runPasses(LinkPhase::AfterPruning, G, Context))
+    return Err;
+
+  const ThreadLocalBlock &ThreadLocals = Context.ThreadLocals;
+  if (ThreadLocals.Variables.empty())
+    return Error::success();
+  if (Error Err =
+          Services
+              .allocateThreadLocals(ThreadLocals.Size, ThreadLocals.Alignment)
+              .moveInto(ThreadLocalPlace))
+    return createFileError(Loaded.Name, std::move(Err));
+  ThreadLocals.place(ThreadLocalPlace->Offset);
   return Error::success();
 }
 
-/// A JIT'd variable resolves to its offset, which is negative. A library's
+/// A JIT'd variable resolves to its offset. A library's
 /// resolves to its address in whichever thread was asked.
 Error ObjectLink::bindLibraryThreadLocals(LinkGraph &G) {
   if (ForeignThreadLocals.empty())
     return Error::success();
   for (Symbol *Variable : G.external_symbols()) {
-    if (int64_t(Variable->getAddress().getValue()) <= 0 ||
+    if (!Variable->getAddress() ||
+        Context.Arch.isThreadLocalOffset(Variable->getAddress().getValue()) ||
         !ForeignThreadLocals.contains(*Variable->getName()))
       continue;
     Expected<int64_t> Offset = Services.findThreadLocal(*Variable->getName());
@@ -166,20 +163,19 @@ static ExecutorAddrRange codeIn(LinkGraph &G) {
   return Code.Start < Code.End ? Code : ExecutorAddrRange();
 }
 
-Error ObjectLink::addActions(LinkGraph &G) {
+void ObjectLink::addActions(LinkGraph &G) {
   using sps::SPSExecutorAddr, sps::SPSExecutorAddrRange;
   shared::AllocActions &Actions = G.allocActions();
-  if (ExecutorAddrRange Code = codeIn(G); UnwindIndex && !Code.empty()) {
-    if (Error Err = fillUnwindIndex(G, *UnwindIndex))
-      return Err;
+  if (ExecutorAddrRange Code = codeIn(G);
+      Context.UnwindIndex && !Code.empty()) {
     Actions.push_back(
         {action<SPSExecutorAddrRange, SPSExecutorAddr>(
-             Services.AddUnwindIndex, Code, UnwindIndex->getAddress()),
+             Services.AddUnwindIndex, Code, Context.UnwindIndex->getAddress()),
          action<SPSExecutorAddr>(Services.RemoveUnwindIndex, Code.Start)});
   }
   if (ThreadLocalPlace) {
     auto [Key, Offset, Size] = *ThreadLocalPlace;
-    Block *Image = ThreadLocals.Image;
+    Block *Image = Context.ThreadLocals.Image;
     Actions.push_back(
         {action<uint64_t, int64_t, uint64_t, SPSExecutorAddrRange>(
              Services.DefineThreadLocals, Key, Offset, Size,
@@ -195,20 +191,17 @@ Error ObjectLink::addActions(LinkGraph &G) {
     Actions.push_back(
         {action<SPSExecutorAddrRange>(Services.ResolveIndirectFunctions, Slots),
          {}});
-  return Error::success();
 }
 
 void ObjectLink::notePlaces(LinkGraph &G) {
-  auto Collect = [&](StringRef Name, std::vector<ObjectTables::Slot> &Slots) {
-    if (Section *Table = G.findSectionByName(Name))
-      for (Block *B : blocksInOrder(*Table))
-        for (uint64_t At = 0; At + x86_64::PointerSize <= B->getSize();
-             At += x86_64::PointerSize)
-          Slots.push_back({Priorities.lookup(B), B->getAddress() + At});
+  auto Collect = [](ArrayRef<Prioritized<Block *>> Blocks,
+                    ObjectTables::Slots &Slots) {
+    for (auto [Priority, B] : Blocks)
+      for (uint64_t At = 0; At + PointerSize <= B->getSize(); At += PointerSize)
+        Slots.push_back({Priority, B->getAddress() + At});
   };
-  Collect(section::PreinitArray, Tables.Constructors);
-  Collect(section::InitArray, Tables.Constructors);
-  Collect(section::FiniArray, Tables.Destructors);
+  Collect(Context.Constructors, Tables.Constructors);
+  Collect(Context.Destructors, Tables.Destructors);
   if (Handle)
     Tables.Handle = Handle->getAddress();
   Source.Contents.forEachPlacedSection([&](uint32_t Index, const Block &B) {

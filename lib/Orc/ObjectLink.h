@@ -49,16 +49,15 @@ private:
                       const llvm::orc::SymbolStringPtr &InitializerSymbol);
   llvm::Error addTables(jitlink::LinkGraph &G);
   llvm::Error bindLibraryThreadLocals(jitlink::LinkGraph &G);
-  llvm::Error addActions(jitlink::LinkGraph &G);
+  void addActions(jitlink::LinkGraph &G);
   void notePlaces(jitlink::LinkGraph &G);
 
   RuntimeServices &Services;
   ObjectGraph Source;
-  InitializerPriorities Priorities;
+  LinkContext Context{Target::host()};
   llvm::StringSet<> ForeignThreadLocals;
-  ThreadLocalBlock ThreadLocals;
+
   jitlink::Symbol *Handle = nullptr;
-  jitlink::Block *UnwindIndex = nullptr;
 };
 
 } // namespace outboard

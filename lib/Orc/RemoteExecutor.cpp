@@ -43,7 +43,7 @@ public:
               .second;
       for (const auto &[Name, Flags] : Request.Symbols)
         Names.push_back(
-            {(*Name).str(), Flags == SymbolLookupFlags::RequiredSymbol});
+            {(*Name).str(), Flags == orc::SymbolLookupFlags::RequiredSymbol});
     }
     lookUpNext(std::move(Remaining), {}, std::move(Then));
   }

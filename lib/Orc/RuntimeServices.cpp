@@ -10,7 +10,7 @@ using namespace llvm::orc;
 
 namespace outboard {
 
-/// Offsets are negative. Counted from here, they are ranges that don't wrap.
+/// Offsets have 32 bits and a sign. Counted from here, their ranges don't wrap.
 static constexpr int64_t Origin = int64_t(1) << 31;
 
 Expected<std::unique_ptr<RuntimeServices>>
@@ -38,7 +38,7 @@ RuntimeServices::create(Session &TheSession) {
     return Offered.takeError();
   New->MaxAlignment = Offered->first;
   for (auto [Offset, Size] : Offered->second) {
-    if (Offset > 0 || Offset < -Origin || Size > uint64_t(-Offset))
+    if (!isInt<32>(Offset) || Size > uint64_t(Origin - Offset))
       return TheSession.rejectResult(service::ThreadLocalAreas);
     if (Size == 0)
       continue;

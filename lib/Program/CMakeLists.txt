@@ -6,4 +6,4 @@ outboard_add_module(Program
     Run.cpp
     SignalForwarder.cpp
     StockLoader.cpp
-  USES Launch Link)
+  USES Launch Link/Image)

@@ -122,7 +122,7 @@ Expected<Placement> StockLoader::open() {
       TheSession.call<rt::SPSSimpleExecutorMemoryManagerReserveSignature,
                       ExecutorAddr>(
           rt::SimpleExecutorMemoryManagerReserveWrapperName, MemoryManager,
-          Plan.Size + Plan.Alignment - Segment::PageSize);
+          Plan.Size + Plan.Alignment - Plan.Arch->PageSize);
   if (!Base)
     return Base.takeError();
   Place.Image = Place.Header = Place.Dynamic =
@@ -153,13 +153,13 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
 
     tpctypes::FinalizeRequest Request;
     Request.Segments.push_back({Part.Protection, ExecutorAddr(Start),
-                                alignTo(Bytes.size(), Segment::PageSize),
+                                alignTo(Bytes.size(), Plan.Arch->PageSize),
                                 Bytes});
     // An action needs a segment to go with: the one that completes the table.
-    ExecutorAddrRange Frames(ExecutorAddr(Image + Plan.EHFrame.Offset),
-                             Plan.EHFrame.Size);
+    ExecutorAddrRange EHFrame(ExecutorAddr(Image + Plan.EHFrame.Offset),
+                              Plan.EHFrame.Size);
     if (ExecutorAddrRange(ExecutorAddr(Start), ExecutorAddr(End))
-            .contains(Frames.End - 1)) {
+            .contains(EHFrame.End - 1)) {
       Expected<ExecutorAddr> Register =
           TheSession.bootstrapSymbol(rt::RegisterEHFrameSectionAllocActionName);
       if (!Register)
@@ -167,7 +167,7 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
       Request.Actions.push_back(
           {cantFail(sps::WrapperFunctionCall::Create<
                     sps::SPSArgList<sps::SPSExecutorAddrRange>>(*Register,
-                                                                Frames)),
+                                                                EHFrame)),
            {}});
     }
     if (Error Err =

@@ -1,26 +1,51 @@
-//===- EHFrame.cpp - The functions of an .eh_frame section ----------------===//
+//===- EHFrame.cpp - The formats of unwind tables -------------------------===//
 
 #include "Support/EHFrame.h"
 
 #include "Support/Error.h"
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/BinaryFormat/Dwarf.h"
+
 #include "llvm/Support/DataExtractor.h"
+#include "llvm/Support/Endian.h"
 
 using namespace llvm;
 using namespace llvm::dwarf;
 
 namespace outboard {
 
+std::optional<uint64_t>
+walkEHFrame(StringRef Section, function_ref<bool(const EHRecord &)> Visit) {
+  using support::endian::read32le;
+  for (uint64_t Offset = 0, Size = 0; Offset < Section.size(); Offset += Size) {
+    uint64_t Left = Section.size() - Offset;
+    if (Left < EHRecord::CIEField)
+      return Offset;
+    Size = EHRecord::CIEField + uint64_t(read32le(Section.data() + Offset));
+    if (Size == EHRecord::CIEField)
+      continue;
+    if (Size < EHRecord::FunctionField || Size > Left ||
+        !isUInt<32>(Offset + Size))
+      return Offset;
+
+    EHRecord Record = {uint32_t(Offset), uint32_t(Size)};
+    uint32_t Field = Offset + EHRecord::CIEField;
+    uint32_t Distance = read32le(Section.data() + Field);
+    if (Distance)
+      Record.CIE = Field - Distance;
+    if (Distance > Field || !Visit(Record))
+      return Offset;
+  }
+  return std::nullopt;
+}
+
 namespace {
 class EHFrameReader {
 public:
-  explicit EHFrameReader(ArrayRef<char> Section)
-      : Data(StringRef(Section.data(), Section.size()), /*IsLittleEndian=*/true,
-             8) {}
+  explicit EHFrameReader(StringRef Section)
+      : Data(Section, /*IsLittleEndian=*/true, 8) {}
 
-  Expected<std::vector<FrameFunction>> readFunctions();
+  Expected<std::vector<UnwoundFunction>> readFunctions();
 
 private:
   uint64_t readNumber(uint8_t Encoding);
@@ -72,38 +97,31 @@ uint8_t EHFrameReader::readAddressEncoding() {
   return DW_EH_PE_absptr;
 }
 
-Expected<std::vector<FrameFunction>> EHFrameReader::readFunctions() {
-  std::vector<FrameFunction> Functions;
+Expected<std::vector<UnwoundFunction>> EHFrameReader::readFunctions() {
+  std::vector<UnwoundFunction> Functions;
   SmallDenseMap<uint64_t, uint8_t> Encodings;
-  while (At && IsUnderstood && !Data.eof(At)) {
-    uint64_t Start = At.tell();
-    const void *Record = reinterpret_cast<const void *>(address());
-    uint64_t Length = Data.getU32(At);
-    if (Length == 0)
-      break;
-    uint64_t Body = At.tell();
-    IsUnderstood = Length <= Data.size() - Body;
-    uint64_t Distance = Data.getU32(At);
-    if (Distance == 0) {
-      Encodings[Start] = readAddressEncoding();
-    } else if (Distance <= Body && Encodings.contains(Body - Distance)) {
-      uint8_t Encoding = Encodings[Body - Distance];
-      uint64_t Origin = (Encoding & 0x70) == DW_EH_PE_pcrel ? address() : 0;
-      uint64_t First = Origin + readNumber(Encoding);
-      if (uint64_t Size = readNumber(Encoding))
-        Functions.push_back({First, Size, Record});
-    } else {
-      IsUnderstood = false;
+  auto Read = [&](const EHRecord &Record) {
+    At.seek(Record.Offset + EHRecord::FunctionField);
+    if (!Record.CIE) {
+      Encodings[Record.Offset] = readAddressEncoding();
+      return At && IsUnderstood;
     }
-    At.seek(Body + Length);
-  }
-  if (errorToBool(At.takeError()) || !IsUnderstood)
+    if (!Encodings.contains(*Record.CIE))
+      return false;
+    uint8_t Encoding = Encodings[*Record.CIE];
+    uint64_t Origin = (Encoding & 0x70) == DW_EH_PE_pcrel ? address() : 0;
+    uint64_t Start = Origin + readNumber(Encoding);
+    if (uint64_t Size = readNumber(Encoding))
+      Functions.push_back({Start, Size, Data.getData().data() + Record.Offset});
+    return At && IsUnderstood;
+  };
+  bool IsMalformed = walkEHFrame(Data.getData(), Read).has_value();
+  if (errorToBool(At.takeError()) || IsMalformed)
     return makeError("an .eh_frame section is malformed");
   return Functions;
 }
 
-Expected<std::vector<FrameFunction>>
-readFrameFunctions(ArrayRef<char> Section) {
+Expected<std::vector<UnwoundFunction>> readUnwoundFunctions(StringRef Section) {
   return EHFrameReader(Section).readFunctions();
 }
 

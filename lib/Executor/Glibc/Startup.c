@@ -17,7 +17,9 @@
 #define WEAK __attribute__((weak))
 
 /// The executor's frames are no part of the program, so unwinding stops here.
-#define OUTERMOST_FRAME() __asm__ volatile(".cfi_undefined rip")
+#define OUTERMOST_FRAME() UNDEFINE(RETURN_ADDRESS_REGISTER)
+#define UNDEFINE(Register) __asm__ volatile(".cfi_undefined " QUOTE(Register))
+#define QUOTE(Text) #Text
 
 typedef void Constructor(int Argc, char **Argv, char **Environment);
 typedef void Destructor(void);

@@ -160,15 +160,15 @@ static Error removeIndex(ExecutorAddr Start) {
 
 /// Nothing if the functions are too far from Origin for an index.
 static std::optional<UnwindIndex>
-buildIndex(ExecutorAddr Origin, std::vector<FrameFunction> Functions) {
-  sort(Functions, [](const FrameFunction &A, const FrameFunction &B) {
+buildIndex(ExecutorAddr Origin, std::vector<UnwoundFunction> Functions) {
+  sort(Functions, [](const UnwoundFunction &A, const UnwoundFunction &B) {
     return A.Start < B.Start;
   });
   UnwindIndex Index = {Origin.toPtr<const char *>()};
-  for (const FrameFunction &Each : Functions) {
+  for (const UnwoundFunction &Each : Functions) {
     ExecutorAddrRange Code(ExecutorAddr(Each.Start), Each.Size);
     int64_t Function = Code.Start - Origin;
-    int64_t Record = ExecutorAddr::fromPtr(Each.Record) - Origin;
+    int64_t Record = ExecutorAddr::fromPtr(Each.FDE) - Origin;
     if (!isInt<32>(Function) || !isInt<32>(Record) || !isUInt<31>(Each.Size))
       return std::nullopt;
     Index.Storage.push_back({int32_t(Function), int32_t(Record)});
@@ -193,8 +193,9 @@ static bool isConsultedByLibgcc() {
 }
 
 static Error registerFrames(ExecutorAddrRange Section) {
-  ArrayRef<char> Bytes(Section.Start.toPtr<const char *>(), Section.size());
-  Expected<std::vector<FrameFunction>> Functions = readFrameFunctions(Bytes);
+  StringRef Bytes(Section.Start.toPtr<const char *>(), Section.size());
+  Expected<std::vector<UnwoundFunction>> Functions =
+      readUnwoundFunctions(Bytes);
   if (!Functions)
     return Functions.takeError();
   std::optional<UnwindIndex> Index =

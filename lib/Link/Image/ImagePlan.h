@@ -23,7 +23,7 @@ struct Extent {
 
 /// Starts a page, and shares none with another.
 struct Segment : Extent {
-  static constexpr uint64_t PageSize = 4096;
+
   llvm::orc::MemProt Protection;
 };
 
@@ -48,8 +48,9 @@ struct Export {
 };
 
 struct ImagePlan {
+  const Target *Arch = nullptr;
   uint64_t Size = 0;
-  uint64_t Alignment = Segment::PageSize;
+  uint64_t Alignment = 1;
   std::vector<Segment> Segments;
   Extent EHFrame;
   Extent UnwindIndex;

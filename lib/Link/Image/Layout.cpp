@@ -24,9 +24,9 @@ enum class Rank {
 };
 } // namespace
 
-static Rank rankOf(const Section &S) {
+static Rank rankOf(const Target &Arch, const Section &S) {
   bool IsWritable = (S.getMemProt() & MemProt::Write) != MemProt::None;
-  if (isLarge(S))
+  if (Arch.isLarge(S))
     return Rank::Large;
   if ((S.getMemProt() & MemProt::Exec) != MemProt::None) {
     if (IsWritable)
@@ -39,12 +39,12 @@ static Rank rankOf(const Section &S) {
                                                              : Rank::Data;
 }
 
-Error Layout::append(Section &S) {
+Error Layout::append(Section &S, uint64_t PageSize) {
   // Sending a shorter gap as zeros is cheaper than starting another run.
-  constexpr uint64_t LongestGap = 4 * Segment::PageSize;
+  uint64_t LongestGap = 4 * PageSize;
   std::vector<Block *> Blocks = blocksInOrder(S);
   if (Segments.empty() || Segments.back().Protection != S.getMemProt()) {
-    Size = alignTo(Size, Segment::PageSize);
+    Size = alignTo(Size, PageSize);
     Segments.push_back({{Size, 0}, S.getMemProt()});
   }
   uint64_t SectionAlignment = 1;
@@ -71,15 +71,16 @@ Error Layout::append(Section &S) {
   return Error::success();
 }
 
-Expected<Layout> Layout::create(LinkGraph &G) {
+Expected<Layout> Layout::create(LinkGraph &G, const Target &Arch) {
   std::vector<std::tuple<Rank, SectionOrdinal, StringRef, Section *>> Order;
   for (Section &S : G.sections())
-    Order.emplace_back(rankOf(S), S.getOrdinal(), S.getName(), &S);
+    Order.emplace_back(rankOf(Arch, S), S.getOrdinal(), S.getName(), &S);
   sort(Order);
 
   Layout Result;
+  Result.Alignment = Arch.PageSize;
   for (auto [SectionRank, Ordinal, Name, S] : Order) {
-    if (Error Err = Result.append(*S))
+    if (Error Err = Result.append(*S, Arch.PageSize))
       return Err;
     if (SectionRank <= Rank::WritableCode)
       Result.CodeEnd = Result.Size;

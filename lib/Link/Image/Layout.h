@@ -23,7 +23,8 @@ public:
   };
 
   /// Makes each block's address its offset in the image.
-  static llvm::Expected<Layout> create(jitlink::LinkGraph &G);
+  static llvm::Expected<Layout> create(jitlink::LinkGraph &G,
+                                       const Target &Arch);
 
   /// The value of a symbol that GNU ld's script would define, such as `_end` or
   /// `__start_SECTION`; nothing for any other.
@@ -35,12 +36,12 @@ public:
   }
 
   uint64_t Size = 0;
-  uint64_t Alignment = Segment::PageSize;
+  uint64_t Alignment = 1;
   std::vector<Segment> Segments;
   std::vector<Run> Runs;
 
 private:
-  llvm::Error append(jitlink::Section &Section);
+  llvm::Error append(jitlink::Section &Section, uint64_t PageSize);
 
   llvm::DenseMap<llvm::StringRef, Extent> Sections;
   uint64_t CodeEnd = 0;

@@ -22,7 +22,9 @@ class MergedGraph final : public ProgramImage {
 public:
   explicit MergedGraph(std::unique_ptr<Resolution> Resolved)
       : Resolved(std::move(Resolved)), Names(this->Resolved->symbols()),
-        G(createGraph("program", std::make_shared<orc::SymbolStringPool>())) {}
+        Context(this->Resolved->target()),
+        G(createGraph(Context.Arch, "program",
+                      std::make_shared<orc::SymbolStringPool>())) {}
 
   Error build();
 
@@ -36,7 +38,7 @@ private:
   Error merge();
   Error addGlobal(GraphBuilder &Builder, const GlobalSymbol &Global);
   Error checkPositionIndependence() const;
-  Error runPasses();
+  Error layOut();
   Error planSymbols();
   void addImport(const GlobalSymbol &Global);
   void addExport(const GlobalSymbol &Global);
@@ -47,6 +49,7 @@ private:
 
   const std::unique_ptr<Resolution> Resolved;
   const SymbolTable &Names;
+  LinkContext Context;
   const std::unique_ptr<LinkGraph> G;
   std::vector<ObjectInGraph> Objects;
   /// By GlobalSymbol::Id. Null for a name that only shared libraries use.
@@ -54,8 +57,6 @@ private:
   /// Parallel to Plan.Imports.
   std::vector<const GlobalSymbol *> Imported;
 
-  ThreadLocalBlock ThreadLocals;
-  Block *UnwindIndex = nullptr;
   Layout Places;
   ImagePlan Plan;
   Mapping Output;
@@ -87,7 +88,7 @@ Error MergedGraph::build() {
   Error Errors =
       joinErrors(reportDuplicates(Names), reportThreadLocalMismatches(Names));
   Errors = joinErrors(std::move(Errors), checkPositionIndependence());
-  if (Error Err = runPasses())
+  if (Error Err = layOut())
     return joinErrors(std::move(Errors), locate(std::move(Err)));
   planMemory();
   return joinErrors(std::move(Errors), planSymbols());
@@ -142,12 +143,10 @@ Error MergedGraph::addGlobal(GraphBuilder &Builder,
 }
 
 Error MergedGraph::checkPositionIndependence() const {
-  auto NeedsLowAddress = [](const Edge &E) {
-    const Symbol &Target = E.getTarget();
-    return (E.getKind() == x86_64::Pointer32 ||
-            E.getKind() == x86_64::Pointer32Signed) &&
-           !Target.isAbsolute() &&
-           !(Target.isExternal() && Target.isWeaklyReferenced());
+  auto NeedsLowAddress = [&](const Edge &E) {
+    const Symbol &To = E.getTarget();
+    return Context.Arch.needsLowAddress(E) && !To.isAbsolute() &&
+           !(To.isExternal() && To.isWeaklyReferenced());
   };
   Error Errors = Error::success();
   for (const ObjectInGraph &Object : Objects) {
@@ -170,19 +169,14 @@ Error MergedGraph::checkPositionIndependence() const {
   return Errors;
 }
 
-Error MergedGraph::runPasses() {
-  if (Error Err = sortInitializers(*G))
+Error MergedGraph::layOut() {
+  // A program keeps all that resolution chose, so nothing is pruned.
+  for (LinkPhase Phase : {LinkPhase::BeforePruning, LinkPhase::AfterPruning})
+    if (Error Err = runPasses(Phase, *G, Context))
+      return Err;
+  if (Error Err = Layout::create(*G, Context.Arch).moveInto(Places))
     return Err;
-  if (Error Err = relaxThreadLocalAccess(*G))
-    return Err;
-  if (Error Err = gatherThreadLocals(*G).moveInto(ThreadLocals))
-    return Err;
-  addIndirectFunctionStubs(*G);
-  buildOffsetTable(*G);
-  UnwindIndex = &reserveUnwindIndex(*G);
-  if (Error Err = Layout::create(*G).moveInto(Places))
-    return Err;
-  return fillUnwindIndex(*G, *UnwindIndex);
+  return runPasses(LinkPhase::AfterLayout, *G, Context);
 }
 
 static Extent extentOf(const Block &B) {
@@ -190,11 +184,13 @@ static Extent extentOf(const Block &B) {
 }
 
 void MergedGraph::planMemory() {
-  Plan.Size = alignTo(Places.Size, Segment::PageSize);
+  const ThreadLocalBlock &ThreadLocals = Context.ThreadLocals;
+  Plan.Arch = &Context.Arch;
+  Plan.Size = alignTo(Places.Size, Context.Arch.PageSize);
   Plan.Alignment = Places.Alignment;
   Plan.Segments = Places.Segments;
   Plan.EHFrame = Places.section(section::EHFrame);
-  Plan.UnwindIndex = extentOf(*UnwindIndex);
+  Plan.UnwindIndex = extentOf(*Context.UnwindIndex);
   Plan.NeedsExecutableStack = any_of(Objects, [](const ObjectInGraph &Object) {
     return Object.File->needsExecutableStack();
   });
@@ -320,27 +316,23 @@ Error MergedGraph::bindExternals(const Placement &Place) {
 }
 
 Error MergedGraph::applyFixups(Block &B) {
-  for (const Edge &E : B.edges()) {
-    if (!E.isRelocation())
-      continue;
-    if (E.getKind() == x86_64::Delta64FromGOT)
-      return make_error<ReferenceError>(B, E.getOffset(),
-                                        "an offset from _GLOBAL_OFFSET_TABLE_ "
-                                        "is used, but its address never is");
-    if (!errorToBool(x86_64::applyFixup(*G, B, E, nullptr)))
-      continue;
-    auto Global = find(Globals, &E.getTarget());
-    std::string Name =
-        Global == Globals.end()
-            ? "a local symbol"
-            : displayName(Names.symbols()[Global - Globals.begin()].Name);
-    return make_error<ReferenceError>(
-        B, E.getOffset(),
-        Name + " is out of range of the code that refers to it; rebuild with "
-               "-fPIC, "
-               "and with -mcmodel=medium if there is more than 2 GiB of data");
-  }
-  return Error::success();
+  const Edge *Bad = Context.Arch.applyFixups(*G, B);
+  if (!Bad)
+    return Error::success();
+  if (Context.Arch.countsFromTable(*Bad))
+    return make_error<ReferenceError>(B, Bad->getOffset(),
+                                      "an offset from _GLOBAL_OFFSET_TABLE_ is "
+                                      "used, but its address never is");
+  auto Global = find(Globals, &Bad->getTarget());
+  std::string Name =
+      Global == Globals.end()
+          ? "a local symbol"
+          : displayName(Names.symbols()[Global - Globals.begin()].Name);
+  return make_error<ReferenceError>(
+      B, Bad->getOffset(),
+      Name +
+          " is out of range of the code that refers to it; rebuild with -fPIC, "
+          "and with -mcmodel=medium if there is more than 2 GiB of data");
 }
 
 Expected<std::vector<ProgramImage::Content>>
@@ -352,8 +344,9 @@ MergedGraph::fixUp(const Placement &Place) {
     return Err;
   for (Block *B : G->blocks())
     B->setAddress(B->getAddress() + Place.Image);
-  ThreadLocals.place(Place.ThreadLocalOffset);
-  resolveOffsetsFromTable(*G);
+  Context.ThreadLocals.place(Place.ThreadLocalOffset);
+  if (Error Err = runPasses(LinkPhase::BeforeFixups, *G, Context))
+    return Err;
 
   uint64_t Total = 0;
   for (const Layout::Run &Run : Places.Runs)

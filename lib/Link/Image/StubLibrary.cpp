@@ -167,8 +167,9 @@ void StubWriter::addRelocations() {
   auto Add = [&](uint32_t Symbol, bool IsThreadLocal) {
     Elf64_Rela &Relocation = Relocations.emplace_back();
     Relocation.r_offset = append<uint64_t>(uint64_t(0));
-    Relocation.setSymbolAndType(Symbol, IsThreadLocal ? R_X86_64_TPOFF64
-                                                      : R_X86_64_GLOB_DAT);
+    Relocation.setSymbolAndType(
+        Symbol, IsThreadLocal ? Plan.Arch->ThreadLocalImportRelocation
+                              : Plan.Arch->ImportRelocation);
   };
   for (auto [Index, Wanted] : enumerate(Plan.Imports))
     Add(1 + Index, Wanted.IsThreadLocal);
@@ -197,7 +198,7 @@ std::vector<Elf64_Phdr> StubWriter::programHeaders() const {
   Add(PT_LOAD, PF_R | PF_W, 0, File.size(), File.size(), Plan.Alignment);
   for (const Segment &Part : Plan.Segments)
     Add(PT_LOAD, flagsOf(Part.Protection), ImageOffset + Part.Offset, 0,
-        Part.Size, Segment::PageSize);
+        Part.Size, Plan.Arch->PageSize);
   uint64_t DynamicSize = Dynamic.size() * sizeof(Elf64_Dyn);
   Add(PT_DYNAMIC, PF_R | PF_W, DynamicOffset, DynamicSize, DynamicSize, 8);
   Add(PT_GNU_EH_FRAME, PF_R, ImageOffset + Plan.UnwindIndex.Offset, 0,
@@ -220,7 +221,7 @@ void StubWriter::writeHeaders() {
   Header.e_ident[EI_DATA] = ELFDATA2LSB;
   Header.e_ident[EI_VERSION] = Header.e_version = EV_CURRENT;
   Header.e_type = ET_DYN;
-  Header.e_machine = EM_X86_64;
+  Header.e_machine = Plan.Arch->Machine;
   Header.e_ehsize = Header.e_phoff = sizeof(Header);
   Header.e_phentsize = sizeof(Elf64_Phdr);
   Header.e_phnum = Headers.size();

@@ -37,6 +37,9 @@ Error ELFFile::readSectionTable() {
   };
   if (Bytes.size() < sizeof(ELFHeader))
     return PastEnd("the ELF header");
+  Arch = Target::find(header().e_machine);
+  if (!Arch)
+    return corrupt("its machine is unknown");
   if (!header().e_shoff)
     return inputError(Buffer, "has no section table, so it can't be linked");
   if (header().e_shentsize != sizeof(ELFSection))

@@ -9,6 +9,8 @@
 #ifndef OUTBOARD_LINK_INPUT_ELFFILE_H
 #define OUTBOARD_LINK_INPUT_ELFFILE_H
 
+#include "Link/Target/Target.h"
+
 #include "llvm/Object/ELFTypes.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
@@ -58,6 +60,8 @@ class ELFFile {
 public:
   llvm::MemoryBufferRef buffer() const { return Buffer; }
 
+  const Target &target() const { return *Arch; }
+
   /// As diagnostics give it, such as "libm.a(sin.o)".
   llvm::StringRef name() const { return Buffer.getBufferIdentifier(); }
 
@@ -79,6 +83,7 @@ protected:
 
 private:
   llvm::MemoryBufferRef Buffer;
+  const Target *Arch = nullptr;
   llvm::ArrayRef<ELFSection> Sections;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Link/Input/InputFile.h"
 
+#include "Link/Target/Target.h"
 #include "Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -54,10 +55,10 @@ static Expected<InputKind> identifyELF(MemoryBufferRef File) {
   if ((Class != ELFCLASS32 && Class != ELFCLASS64) ||
       (Order != ELFDATA2LSB && Order != ELFDATA2MSB))
     return inputError(File, "corrupt file: unknown ELF class or byte order");
-  if (Machine != EM_X86_64 || Class != ELFCLASS64 || Order != ELFDATA2LSB)
+  if (!Target::find(Machine) || Class != ELFCLASS64 || Order != ELFDATA2LSB)
     return inputError(File, "built for the architecture " +
-                                architectureName(Machine) +
-                                ", but only x86-64 can run here");
+                                architectureName(Machine) + ", but only " +
+                                Target::host().Name + " can run here");
 
   switch (Half(offsetof(Elf64_Ehdr, e_type))) {
   case ET_REL:

@@ -12,9 +12,6 @@ using namespace llvm::ELF;
 
 namespace outboard {
 
-/// The psABI's SHN_X86_64_LCOMMON: a common symbol of the medium code model.
-static constexpr uint16_t LargeCommonIndex = 0xff02;
-
 static bool isValidAlignment(uint64_t Alignment) {
   return Alignment == 0 || isPowerOf2_64(Alignment);
 }
@@ -131,8 +128,10 @@ Error ObjectFile::readSection(uint32_t Index) {
     return Error::success();
   case SHT_REL:
   case SHT_CREL:
-    return inputError(buffer(), Name + " holds relocations in a format other "
-                                       "than RELA, which x86-64 uses");
+    return inputError(buffer(), Name +
+                                    " holds relocations in a format other "
+                                    "than RELA, which " +
+                                    target().Name + " uses");
   default:
     break;
   }
@@ -182,7 +181,7 @@ uint32_t ObjectFile::sectionOf(uint32_t Index) const {
 
 bool ObjectFile::isCommon(uint32_t Index) const {
   uint16_t Section = Symbols[Index].st_shndx;
-  return Section == SHN_COMMON || Section == LargeCommonIndex;
+  return Section == SHN_COMMON || Section == target().LargeCommonIndex;
 }
 
 bool ObjectFile::isThreadLocal(uint32_t Index) const {

@@ -13,16 +13,7 @@ using namespace llvm;
 
 namespace outboard {
 
-static constexpr StringRef SystemDirectories[] = {"/usr/lib/x86_64-linux-gnu",
-                                                  "/lib/x86_64-linux-gnu",
-                                                  "/usr/lib64",
-                                                  "/lib64",
-                                                  "/usr/lib",
-                                                  "/lib"};
-
-/// GNU ld looks here after everything that g++ tells it about.
-static constexpr StringRef LocalDirectories[] = {
-    "/usr/local/lib/x86_64-linux-gnu", "/usr/local/lib64", "/usr/local/lib"};
+static constexpr StringRef PlainDirectories[] = {"/usr/lib", "/lib"};
 
 /// The entries of Parent whose names start with Prefix, highest version first.
 static std::vector<std::string> listVersions(const Twine &Parent,
@@ -39,11 +30,8 @@ static std::vector<std::string> listVersions(const Twine &Parent,
 }
 
 /// The directory of libgcc.a and libstdc++.so.
-static std::optional<std::string> findGCCDirectory() {
-  for (const char *Parent :
-       {"/usr/lib/gcc/x86_64-linux-gnu", "/usr/lib/gcc/x86_64-redhat-linux",
-        "/usr/lib/gcc/x86_64-pc-linux-gnu",
-        "/usr/lib64/gcc/x86_64-suse-linux"}) {
+static std::optional<std::string> findGCCDirectory(const Target &Arch) {
+  for (StringRef Parent : Arch.GCCDirectories) {
     std::vector<std::string> Versions = listVersions(Parent);
     // A newer GCC is often installed for C alone.
     for (const char *Proof : {"/libstdc++.so", "/libgcc.a"})
@@ -54,22 +42,24 @@ static std::optional<std::string> findGCCDirectory() {
   return std::nullopt;
 }
 
-SearchPath::SearchPath(ArrayRef<std::string> Given) : Directories(Given) {
-  if (std::optional<std::string> Directory = findGCCDirectory())
+SearchPath::SearchPath(const Target &Arch, ArrayRef<std::string> Given)
+    : Directories(Given) {
+  if (std::optional<std::string> Directory = findGCCDirectory(Arch))
     append(std::move(*Directory));
 
   // g++ puts $LIBRARY_PATH after the directories for this architecture, and
   // before the plain "lib" ones.
-  ArrayRef<StringRef> System = SystemDirectories;
-  for (StringRef Directory : System.drop_back(2))
+  for (StringRef Directory : Arch.SystemDirectories)
     append(Directory.str());
   if (const char *Variable = std::getenv("LIBRARY_PATH"))
     for (StringRef Directory : split(Variable, ':'))
       append(Directory.empty() ? "." : Directory.str());
-  for (StringRef Directory : System.take_back(2))
+  for (StringRef Directory : PlainDirectories)
     append(Directory.str());
-  for (StringRef Directory : LocalDirectories)
+  // GNU ld looks here after everything that g++ tells it about.
+  for (StringRef Directory : Arch.LocalDirectories)
     append(Directory.str());
+  append("/usr/local/lib");
 }
 
 void SearchPath::append(std::string Directory) {
@@ -100,29 +90,29 @@ std::optional<std::string> SearchPath::findLibrary(StringRef Name) const {
   return findFirst({("lib" + Name + ".so").str(), ("lib" + Name + ".a").str()});
 }
 
-bool isSystemDirectory(StringRef Directory) {
-  return is_contained(SystemDirectories, Directory) ||
+bool isSystemDirectory(const Target &Arch, StringRef Directory) {
+  return is_contained(Arch.SystemDirectories, Directory) ||
+         is_contained(PlainDirectories, Directory) ||
          Directory.starts_with("/usr/lib/gcc/") ||
          Directory.starts_with("/usr/lib64/gcc/");
 }
 
-std::optional<std::string> findClangRuntime(StringRef Name) {
+std::optional<std::string> findClangRuntime(const Target &Arch,
+                                            StringRef Name) {
   std::vector<std::string> Prefixes = listVersions("/usr/lib", "llvm-");
   Prefixes.emplace_back("/usr");
-  for (const std::string &Prefix : Prefixes) {
-    for (const std::string &Resources : listVersions(Prefix + "/lib/clang")) {
-      for (const char *Target :
-           {"linux", "x86_64-pc-linux-gnu", "x86_64-unknown-linux-gnu",
-            "x86_64-redhat-linux-gnu"}) {
-        StringRef Suffix = StringRef(Target) == "linux" ? "-x86_64.a" : ".a";
-        std::string Path =
-            (Resources + "/lib/" + Target + "/libclang_rt." + Name + Suffix)
-                .str();
-        if (sys::fs::exists(Path))
+  std::vector<std::string> Files = {
+      ("linux/libclang_rt." + Name + "-" + Arch.ClangArchitecture + ".a")
+          .str()};
+  for (StringRef Triple : Arch.ClangTriples)
+    Files.push_back((Triple + "/libclang_rt." + Name + ".a").str());
+
+  for (const std::string &Prefix : Prefixes)
+    for (const std::string &Resources : listVersions(Prefix + "/lib/clang"))
+      for (const std::string &File : Files)
+        if (std::string Path = (Twine(Resources) + "/lib/" + File).str();
+            sys::fs::exists(Path))
           return Path;
-      }
-    }
-  }
   return std::nullopt;
 }
 

@@ -9,8 +9,7 @@
 #ifndef OUTBOARD_LINK_INPUT_SEARCHPATH_H
 #define OUTBOARD_LINK_INPUT_SEARCHPATH_H
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringRef.h"
+#include "Link/Target/Target.h"
 
 #include <optional>
 #include <string>
@@ -21,7 +20,7 @@ namespace outboard {
 class SearchPath {
 public:
   /// Directories come first, then GCC's own, the system's and $LIBRARY_PATH.
-  explicit SearchPath(llvm::ArrayRef<std::string> Directories);
+  SearchPath(const Target &Arch, llvm::ArrayRef<std::string> Directories);
 
   void append(std::string Directory);
   llvm::ArrayRef<std::string> directories() const { return Directories; }
@@ -38,10 +37,11 @@ private:
 };
 
 /// Whether the dynamic loader finds libraries in Directory without being told.
-bool isSystemDirectory(llvm::StringRef Directory);
+bool isSystemDirectory(const Target &Arch, llvm::StringRef Directory);
 
 /// Finds a compiler-rt library, such as "profile", of the newest clang.
-std::optional<std::string> findClangRuntime(llvm::StringRef Name);
+std::optional<std::string> findClangRuntime(const Target &Arch,
+                                            llvm::StringRef Name);
 
 } // namespace outboard
 

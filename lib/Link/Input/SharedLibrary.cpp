@@ -26,9 +26,10 @@ SharedLibrary::parse(MemoryBufferRef File) {
 }
 
 bool SharedLibrary::isInEveryExecutor() const {
-  return is_contained({"libc.so.6", "libm.so.6", "libstdc++.so.6",
-                       "libgcc_s.so.1", "ld-linux-x86-64.so.2"},
-                      Soname);
+  return is_contained(
+             {"libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"},
+             Soname) ||
+         Soname == target().Loader;
 }
 
 Error SharedLibrary::readDynamicSection() {

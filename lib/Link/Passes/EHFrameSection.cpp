@@ -1,33 +1,26 @@
-//===- EHFrameSection.cpp - The records of an .eh_frame section -----------===//
+//===- EHFrameSection.cpp - An object's unwind records --------------------===//
 
 #include "Link/Passes/EHFrameSection.h"
 
+#include "Support/EHFrame.h"
+
 using namespace llvm;
-using support::endian::read32le;
 
 namespace outboard {
 
-/// A record starts with its length, and then 0 if it is a CIE, or else the
-/// distance back to its CIE.
-static constexpr uint32_t CommonField = 4;
-
 std::optional<uint32_t> EHFrameSection::find(uint64_t Offset) const {
-  auto Found = partition_point(
-      Pieces, [&](const Piece &R) { return R.Offset + R.Size <= Offset; });
-  if (Found == Pieces.end() || Offset < Found->Offset)
+  auto Found = partition_point(Records, [&](const InputRecord &R) {
+    return R.Offset + R.Size <= Offset;
+  });
+  if (Found == Records.end() || Offset < Found->Offset)
     return std::nullopt;
-  return Found - Pieces.begin();
+  return Found - Records.begin();
 }
 
 /// An empty function shares its address with the next one, whose record a
 /// search must find instead.
-static bool coversNothing(StringRef Piece, uint32_t RelocationType) {
-  bool IsWide = RelocationType == ELF::R_X86_64_64 ||
-                RelocationType == ELF::R_X86_64_PC64;
-  size_t Width = IsWide ? 8 : 4;
-  return Piece.substr(EHFrameSection::FunctionField + Width, Width)
-      .ltrim('\0')
-      .empty();
+static bool coversNothing(StringRef FDE, size_t Width) {
+  return FDE.substr(EHRecord::FunctionField + Width, Width).ltrim('\0').empty();
 }
 
 Expected<EHFrameSection> EHFrameSection::select(const ObjectFile &Object,
@@ -35,61 +28,55 @@ Expected<EHFrameSection> EHFrameSection::select(const ObjectFile &Object,
                                                 const BitVector &Discarded) {
   EHFrameSection Result;
   StringRef Bytes = Result.Bytes = Object.contents(Object.sections()[Section]);
-  for (uint64_t Offset = 0, Size = 0; Offset < Bytes.size(); Offset += Size) {
-    auto Bad = [&] {
-      return Object.corrupt("the .eh_frame record at offset " + Twine(Offset) +
-                            " is invalid");
-    };
-    if (Bytes.size() - Offset < CommonField)
-      return Bad();
-    Size = CommonField + uint64_t(read32le(Bytes.data() + Offset));
-    if (Size == CommonField)
-      continue; // A terminator, which belongs only at the very end.
-    if (Size < FunctionField || Size > Bytes.size() - Offset ||
-        !isUInt<32>(Offset + Size))
-      return Bad();
-
-    Piece Next = {uint32_t(Offset), uint32_t(Size), std::nullopt, true};
-    if (uint32_t Distance = read32le(Bytes.data() + Offset + CommonField)) {
-      uint64_t Target = Offset + CommonField - Distance;
-      Next.Common = Result.find(Target);
-      Next.IsKept = false; // Until a relocation shows that it has a function.
-      if (!Next.Common || Result.Pieces[*Next.Common].Offset != Target ||
-          Result.Pieces[*Next.Common].Common)
-        return Bad();
+  auto Add = [&](const EHRecord &Record) {
+    // An FDE isn't kept until a relocation shows that it has a function.
+    InputRecord Next = {Record.Offset, Record.Size, std::nullopt, !Record.CIE};
+    if (Record.CIE) {
+      Next.CIE = Result.find(*Record.CIE);
+      if (!Next.CIE || Result.Records[*Next.CIE].Offset != *Record.CIE ||
+          Result.Records[*Next.CIE].CIE)
+        return false;
     }
-    Result.Pieces.push_back(Next);
-  }
+    Result.Records.push_back(Next);
+    return true;
+  };
+  if (std::optional<uint64_t> Bad = walkEHFrame(Bytes, Add))
+    return Object.corrupt("the .eh_frame record at offset " + Twine(*Bad) +
+                          " is invalid");
 
   for (const ELFRelocation &Relocation : Object.relocations(Section)) {
     std::optional<uint32_t> Position = Result.find(Relocation.r_offset);
     uint32_t Symbol = Relocation.getSymbol(false);
     if (!Position || Symbol >= Object.symbols().size())
       return Object.corrupt("a relocation of .eh_frame is invalid");
-    Piece &Holder = Result.Pieces[*Position];
-    if (!Holder.Common || Relocation.r_offset != Holder.Offset + FunctionField)
+    InputRecord &Holder = Result.Records[*Position];
+    if (!Holder.CIE ||
+        Relocation.r_offset != Holder.Offset + EHRecord::FunctionField)
       continue;
     uint32_t Code = Object.sectionOf(Symbol);
-    Holder.IsKept = Code && !Discarded[Code] &&
-                    !coversNothing(Bytes.substr(Holder.Offset, Holder.Size),
-                                   Relocation.getType(false));
+    Holder.IsKept =
+        Code && !Discarded[Code] &&
+        !coversNothing(
+            Bytes.substr(Holder.Offset, Holder.Size),
+            Object.target().describe(Relocation.getType(false)).Size == 8 ? 8
+                                                                          : 4);
   }
 
-  for (Piece &R : Result.Pieces)
+  for (InputRecord &R : Result.Records)
     if (R.IsKept)
       R.NewOffset = std::exchange(Result.KeptSize, Result.KeptSize + R.Size);
   return Result;
 }
 
 void EHFrameSection::copyTo(char *Output) const {
-  for (const Piece &R : Pieces) {
+  for (const InputRecord &R : Records) {
     if (!R.IsKept)
       continue;
     copy(Bytes.substr(R.Offset, R.Size), Output + R.NewOffset);
-    if (R.Common)
-      support::endian::write32le(Output + R.NewOffset + CommonField,
-                                 R.NewOffset + CommonField -
-                                     Pieces[*R.Common].NewOffset);
+    if (R.CIE)
+      support::endian::write32le(Output + R.NewOffset + EHRecord::CIEField,
+                                 R.NewOffset + EHRecord::CIEField -
+                                     Records[*R.CIE].NewOffset);
   }
 }
 
@@ -98,7 +85,7 @@ std::optional<uint32_t> EHFrameSection::translate(uint64_t Offset,
   std::optional<uint32_t> Position = find(Offset);
   if (!Position)
     return std::nullopt;
-  const Piece &R = Pieces[*Position];
+  const InputRecord &R = Records[*Position];
   if (!R.IsKept || Offset + Size > R.Offset + R.Size)
     return std::nullopt;
   return R.NewOffset + (Offset - R.Offset);

@@ -1,4 +1,4 @@
-//===- EHFrameSection.h - The records of an .eh_frame section ---*- C++ -*-===//
+//===- EHFrameSection.h - An object's unwind records ------------*- C++ -*-===//
 ///
 /// \file
 /// An object has one .eh_frame for all its functions, outside their COMDAT
@@ -18,9 +18,6 @@ namespace outboard {
 
 class EHFrameSection {
 public:
-  /// Where in a function's record (an FDE) the function's address is.
-  static constexpr uint32_t FunctionField = 8;
-
   /// Keeps the records that don't describe a section in Discarded.
   static llvm::Expected<EHFrameSection>
   select(const ObjectFile &Object, uint32_t Section,
@@ -34,11 +31,11 @@ public:
   std::optional<uint32_t> translate(uint64_t Offset, uint32_t Size) const;
 
 private:
-  struct Piece {
+  struct InputRecord {
     uint32_t Offset;
     uint32_t Size;
-    /// For an FDE, the position in Pieces of the CIE that it builds on.
-    std::optional<uint32_t> Common;
+    /// For an FDE, the position in Records of the CIE that it builds on.
+    std::optional<uint32_t> CIE;
     bool IsKept;
     uint32_t NewOffset = 0;
   };
@@ -47,7 +44,7 @@ private:
   std::optional<uint32_t> find(uint64_t Offset) const;
 
   llvm::StringRef Bytes;
-  std::vector<Piece> Pieces;
+  std::vector<InputRecord> Records;
   uint32_t KeptSize = 0;
 };
 

@@ -18,10 +18,11 @@ std::error_code ReferenceError::convertToErrorCode() const {
 }
 
 std::unique_ptr<LinkGraph>
-createGraph(StringRef Name, std::shared_ptr<orc::SymbolStringPool> Names) {
-  return std::make_unique<LinkGraph>(
-      Name.str(), std::move(Names), Triple("x86_64-unknown-linux-gnu"),
-      SubtargetFeatures(), x86_64::getEdgeKindName);
+createGraph(const Target &Arch, StringRef Name,
+            std::shared_ptr<orc::SymbolStringPool> Names) {
+  return std::make_unique<LinkGraph>(Name.str(), std::move(Names),
+                                     Triple(Arch.Triple), SubtargetFeatures(),
+                                     Arch.EdgeKindName);
 }
 
 Section &getSection(LinkGraph &G, StringRef Name, orc::MemProt Protection) {
@@ -43,8 +44,12 @@ std::vector<Block *> blocksInOrder(const Section &Section) {
   return {Blocks.begin(), Blocks.end()};
 }
 
-bool isLarge(const Section &Section) {
-  return is_contained({".lbss", ".ldata", ".lrodata"}, Section.getName());
+Symbol &createPointer(LinkGraph &G, const Target &Arch, Section &Table,
+                      Symbol &Destination) {
+  Block &Word = G.createContentBlock(Table, NullPointer, orc::ExecutorAddr(),
+                                     PointerSize, 0);
+  Word.addEdge(Arch.PointerEdge, 0, Destination, 0);
+  return G.addAnonymousSymbol(Word, 0, PointerSize, false, /*IsLive=*/true);
 }
 
 } // namespace outboard

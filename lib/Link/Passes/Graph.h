@@ -12,24 +12,14 @@
 #ifndef OUTBOARD_LINK_PASSES_GRAPH_H
 #define OUTBOARD_LINK_PASSES_GRAPH_H
 
-#include "llvm/ExecutionEngine/JITLink/x86_64.h"
+#include "Link/Target/Target.h"
+
+#include "llvm/ExecutionEngine/JITLink/JITLink.h"
 
 namespace outboard {
 
-namespace jitlink = llvm::jitlink;
-namespace x86_64 = llvm::jitlink::x86_64;
-
-/// Edges that relaxThreadLocalAccess() replaces, with the addends that their
-/// relocations had.
-enum ThreadLocalEdge : jitlink::Edge::Kind {
-  GeneralDynamic = x86_64::FirstPlatformRelocation,
-  LocalDynamic,
-  InitialExec,
-  LocalExec32,
-  LocalExec64,
-  TLSDescriptor,
-  TLSDescriptorCall,
-};
+constexpr unsigned PointerSize = 8;
+constexpr char NullPointer[PointerSize] = {};
 
 /// Marks a symbol that is the resolver of an indirect function.
 constexpr jitlink::TargetFlagsType IsIndirectFunction = 1;
@@ -73,7 +63,7 @@ private:
 };
 
 std::unique_ptr<jitlink::LinkGraph>
-createGraph(llvm::StringRef Name,
+createGraph(const Target &Arch, llvm::StringRef Name,
             std::shared_ptr<llvm::orc::SymbolStringPool> Names);
 
 /// Finds or creates a section, and makes sure that it allows Protection.
@@ -82,9 +72,10 @@ jitlink::Section &getSection(jitlink::LinkGraph &G, llvm::StringRef Name,
 
 std::vector<jitlink::Block *> blocksInOrder(const jitlink::Section &Section);
 
-/// Whether a section is of the medium or large code model, and so may be out of
-/// the reach of 32-bit offsets.
-bool isLarge(const jitlink::Section &Section);
+/// Adds a word that holds the address of \p Destination.
+jitlink::Symbol &createPointer(jitlink::LinkGraph &G, const Target &Arch,
+                               jitlink::Section &Table,
+                               jitlink::Symbol &Destination);
 
 } // namespace outboard
 

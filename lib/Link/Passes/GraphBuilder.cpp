@@ -30,21 +30,19 @@ static bool belongsTo(StringRef Name, StringRef Family) {
   return Name.consume_front(Family) && (Name.empty() || Name.front() == '.');
 }
 
-static StringRef outputName(const ELFSection &Header, StringRef Name) {
+static StringRef outputName(const Target &Arch, const ELFSection &Header,
+                            StringRef Name) {
   if (Header.sh_flags & SHF_TLS)
     return Header.sh_type == SHT_NOBITS ? section::ThreadZeroFill
                                         : section::ThreadData;
   static constexpr StringRef Families[] = {
-      ".text.unlikely", ".text.exit",
-      ".text.startup",  ".text.hot",
-      ".text",          ".rodata",
-      ".data.rel.ro",   ".data",
-      ".bss",           ".gcc_except_table",
-      ".ltext",         ".lrodata",
-      ".ldata",         ".lbss"};
-  for (StringRef Family : Families)
-    if (belongsTo(Name, Family))
-      return Family;
+      ".text.unlikely", ".text.exit",       ".text.startup", ".text.hot",
+      ".text",          ".rodata",          ".data.rel.ro",  ".data",
+      ".bss",           ".gcc_except_table"};
+  for (ArrayRef<StringRef> List : {ArrayRef(Families), Arch.SectionFamilies})
+    for (StringRef Family : List)
+      if (belongsTo(Name, Family))
+        return Family;
   return Name;
 }
 
@@ -85,7 +83,7 @@ Expected<ObjectInGraph> GraphBuilder::addSections(const ObjectFile &File,
   for (auto [Index, Header] : enumerate(File.sections())) {
     if (Discarded[Index] || !isLoaded(File, Index))
       continue;
-    StringRef Name = outputName(Header, File.sectionName(Index));
+    StringRef Name = outputName(File.target(), Header, File.sectionName(Index));
     if (!(Header.sh_flags & SHF_TLS) && (belongsTo(Name, section::ThreadData) ||
                                          Name == section::ThreadZeroFill))
       return File.corrupt("section " + Name + " is not thread-local");
@@ -105,7 +103,7 @@ Expected<ObjectInGraph> GraphBuilder::addSections(const ObjectFile &File,
                                        G.allocateBuffer(Records->size()),
                                        nextAddress(Records->size(), 1), 1, 0);
       Records->copyTo(B->getAlreadyMutableContent().data());
-      Object.Frames.emplace_back(Index, std::move(*Records));
+      Object.EHFrames.emplace_back(Index, std::move(*Records));
     } else if (Header.sh_type == SHT_NOBITS) {
       B = &G.createZeroFillBlock(Output, Header.sh_size,
                                  nextAddress(Header.sh_size, Alignment),
@@ -156,7 +154,10 @@ Symbol &GraphBuilder::defineCommon(const ObjectInGraph &Object, uint32_t Index,
   Section &Output =
       Raw.getType() == STT_TLS
           ? getSection(G, section::ThreadZeroFill, MemProt::Read)
-          : getSection(G, Raw.st_shndx == SHN_COMMON ? ".bss" : ".lbss",
+          : getSection(G,
+                       Raw.st_shndx == SHN_COMMON
+                           ? ".bss"
+                           : Object.File->target().LargeCommonSection,
                        MemProt::Read | MemProt::Write);
   Alignment = std::max<uint64_t>(Alignment, 1);
   Block &B = G.createZeroFillBlock(
@@ -167,8 +168,8 @@ Symbol &GraphBuilder::defineCommon(const ObjectInGraph &Object, uint32_t Index,
 Symbol &GraphBuilder::offsetOrigin() {
   if (!OffsetOrigin) {
     Block &B = G.createContentBlock(
-        getSection(G, section::OffsetOrigin, MemProt::Read),
-        x86_64::NullPointerContent, nextAddress(8, 8), 8, 0);
+        getSection(G, section::OffsetOrigin, MemProt::Read), NullPointer,
+        nextAddress(8, 8), 8, 0);
     OffsetOrigin = &G.addAnonymousSymbol(B, 0, 0, false, /*IsLive=*/true);
   }
   return *OffsetOrigin;
@@ -214,9 +215,9 @@ Symbol *GraphBuilder::findEqualString(const ObjectInGraph &Object,
   return First;
 }
 
-/// Leaves Target null if the symbol's section is not part of the program.
-Error GraphBuilder::findTarget(ObjectInGraph &Object, uint32_t Index,
-                               Symbol *&Target, int64_t &Addend) {
+/// Leaves Destination null if the symbol's section is not part of the program.
+Error GraphBuilder::findDestination(ObjectInGraph &Object, uint32_t Index,
+                                    Symbol *&Destination, int64_t &Addend) {
   const ELFSymbol &Raw = Object.File->symbols()[Index];
   uint32_t Section = Object.File->sectionOf(Index);
   if (Section && !Object.Blocks[Section])
@@ -227,12 +228,12 @@ Error GraphBuilder::findTarget(ObjectInGraph &Object, uint32_t Index,
   uint64_t Offset = Raw.st_value + (IsSection ? Addend : 0);
   if (Symbol *String = findEqualString(Object, Section, Offset)) {
     Addend = Offset + (IsSection ? 0 : Addend);
-    Target = String;
+    Destination = String;
     return Error::success();
   }
-  if (Error Err = define(Object, Index).moveInto(Target))
+  if (Error Err = define(Object, Index).moveInto(Destination))
     return Err;
-  Object.Symbols[Index] = Target;
+  Object.Symbols[Index] = Destination;
   return Error::success();
 }
 
@@ -240,103 +241,27 @@ Error GraphBuilder::findTarget(ObjectInGraph &Object, uint32_t Index,
 // Relocations
 //===----------------------------------------------------------------------===//
 
-namespace {
-struct EdgeType {
-  Edge::Kind Kind = Edge::Invalid;
-  /// How many bytes it writes.
-  uint8_t Size = 0;
-  /// JITLink counts some offsets from the end of the field, as the processor
-  /// does, where ELF leaves that to the addend.
-  uint8_t Bias = 0;
-};
-} // namespace
-
-static EdgeType edgeTypeOf(uint32_t Relocation) {
-  using namespace x86_64;
-  switch (Relocation) {
-  case R_X86_64_64:
-    return {Pointer64, 8};
-  case R_X86_64_32:
-    return {Pointer32, 4};
-  case R_X86_64_32S:
-    return {Pointer32Signed, 4};
-  case R_X86_64_16:
-    return {Pointer16, 2};
-  case R_X86_64_8:
-    return {Pointer8, 1};
-  case R_X86_64_PC64:
-  case R_X86_64_GOTPC64:
-    return {Delta64, 8};
-  case R_X86_64_PC32:
-  case R_X86_64_GOTPC32:
-    return {Delta32, 4};
-  case R_X86_64_PC16:
-    return {Delta16, 2};
-  case R_X86_64_PC8:
-    return {Delta8, 1};
-  case R_X86_64_PLT32:
-    return {BranchPCRel32, 4, 4};
-  case R_X86_64_SIZE64:
-    return {Size64, 8};
-  case R_X86_64_SIZE32:
-    return {Size32, 4};
-  case R_X86_64_GOTPCREL:
-  case R_X86_64_CODE_4_GOTPCRELX:
-    return {RequestGOTAndTransformToDelta32, 4};
-  case R_X86_64_GOTPCRELX:
-  case R_X86_64_REX_GOTPCRELX:
-    return {RequestGOTAndTransformToPCRel32GOTLoadRelaxable, 4, 4};
-  case R_X86_64_GOTPCREL64:
-    return {RequestGOTAndTransformToDelta64, 8};
-  case R_X86_64_GOT64:
-  case R_X86_64_GOTPLT64:
-    return {RequestGOTAndTransformToDelta64FromGOT, 8};
-  case R_X86_64_GOTOFF64:
-  case R_X86_64_PLTOFF64:
-    return {Delta64FromGOT, 8};
-  case R_X86_64_TLSGD:
-    return {GeneralDynamic, 4};
-  case R_X86_64_TLSLD:
-    return {LocalDynamic, 4};
-  case R_X86_64_GOTTPOFF:
-  case R_X86_64_CODE_4_GOTTPOFF:
-  case R_X86_64_CODE_6_GOTTPOFF:
-    return {InitialExec, 4};
-  case R_X86_64_TPOFF32:
-  case R_X86_64_DTPOFF32:
-    return {LocalExec32, 4};
-  case R_X86_64_TPOFF64:
-  case R_X86_64_DTPOFF64:
-    return {LocalExec64, 8};
-  case R_X86_64_GOTPC32_TLSDESC:
-    return {TLSDescriptor, 4};
-  case R_X86_64_TLSDESC_CALL:
-    return {TLSDescriptorCall, 2};
-  default:
-    return {};
-  }
-}
-
 Error GraphBuilder::addRelocation(ObjectInGraph &Object, uint32_t Section,
-                                  const EHFrameSection *Frames,
+                                  const EHFrameSection *EHFrame,
                                   const ELFRelocation &Relocation) {
   const ObjectFile &File = *Object.File;
   Block &B = *Object.Blocks[Section];
   uint32_t Number = Relocation.getType(false);
   uint32_t Index = Relocation.getSymbol(false);
   uint64_t Offset = Relocation.r_offset;
-  if (Number == R_X86_64_NONE)
+  // In every psABI, type zero does nothing.
+  if (Number == 0)
     return Error::success();
 
-  EdgeType Type = edgeTypeOf(Number);
-  if (Type.Kind == Edge::Invalid)
-    return inputError(File.buffer(),
-                      "unsupported or corrupt relocation of type " +
-                          Twine(Number) + " (" +
-                          object::getELFRelocationTypeName(EM_X86_64, Number) +
-                          ") in " + File.sectionName(Section));
-  if (Frames) {
-    std::optional<uint32_t> Moved = Frames->translate(Offset, Type.Size);
+  RelocationInfo Type = File.target().describe(Number);
+  if (Type.EdgeKind == Edge::Invalid)
+    return inputError(
+        File.buffer(),
+        "unsupported or corrupt relocation of type " + Twine(Number) + " (" +
+            object::getELFRelocationTypeName(File.target().Machine, Number) +
+            ") in " + File.sectionName(Section));
+  if (EHFrame) {
+    std::optional<uint32_t> Moved = EHFrame->translate(Offset, Type.Size);
     if (!Moved)
       return Error::success();
     Offset = *Moved;
@@ -349,38 +274,38 @@ Error GraphBuilder::addRelocation(ObjectInGraph &Object, uint32_t Section,
                         " names a symbol that doesn't exist");
 
   int64_t Addend = Relocation.r_addend;
-  Symbol *Target = Object.Symbols[Index];
-  if (Number == R_X86_64_GOTPC32 || Number == R_X86_64_GOTPC64)
-    Target = &offsetOrigin();
-  if (!Target)
-    if (Error Err = findTarget(Object, Index, Target, Addend))
+  Symbol *Destination = Object.Symbols[Index];
+  if (Type.TargetsOffsetOrigin)
+    Destination = &offsetOrigin();
+  if (!Destination)
+    if (Error Err = findDestination(Object, Index, Destination, Addend))
       return Err;
-  if (!Target) {
+  if (!Destination) {
     // Old compilers leave a dropped function's tables outside its group.
-    if (Frames || belongsTo(File.sectionName(Section), ".gcc_except_table"))
+    if (EHFrame || belongsTo(File.sectionName(Section), ".gcc_except_table"))
       return Error::success();
     return make_error<ReferenceError>(
         B, Offset,
         "reference to " + displayName(File.symbolName(Index)) +
             ", whose section was discarded from the program");
   }
-  B.addEdge(Type.Kind, Offset, *Target, uint64_t(Addend) + Type.Bias);
+  B.addEdge(Type.EdgeKind, Offset, *Destination, uint64_t(Addend) + Type.Bias);
   return Error::success();
 }
 
 Error GraphBuilder::addRelocations(ObjectInGraph &Object) {
-  auto *NextFrames = Object.Frames.begin();
+  auto *NextEHFrame = Object.EHFrames.begin();
   for (uint32_t Section = 0; Section < Object.Blocks.size(); ++Section) {
     if (!Object.Blocks[Section])
       continue;
-    const EHFrameSection *Frames = nullptr;
-    if (NextFrames != Object.Frames.end() && NextFrames->first == Section)
-      Frames = &NextFrames++->second;
+    const EHFrameSection *EHFrame = nullptr;
+    if (NextEHFrame != Object.EHFrames.end() && NextEHFrame->first == Section)
+      EHFrame = &NextEHFrame++->second;
     for (const ELFRelocation &Relocation : Object.File->relocations(Section))
-      if (Error Err = addRelocation(Object, Section, Frames, Relocation))
+      if (Error Err = addRelocation(Object, Section, EHFrame, Relocation))
         return Err;
   }
-  Object.Frames.clear();
+  Object.EHFrames.clear();
   return Error::success();
 }
 
@@ -409,7 +334,7 @@ readObjectGraph(MemoryBufferRef Bytes,
   if (Error Err = ObjectFile::parse(Bytes).moveInto(Result.File))
     return Err;
   const ObjectFile &File = *Result.File;
-  Result.Graph = createGraph(File.name(), std::move(Names));
+  Result.Graph = createGraph(File.target(), File.name(), std::move(Names));
   LinkGraph &G = *Result.Graph;
   GraphBuilder Builder(G);
   ObjectInGraph &Object = Result.Contents;

@@ -27,7 +27,7 @@ struct ObjectInGraph {
   /// By symbol index. A local symbol is made only if something refers to it.
   std::vector<jitlink::Symbol *> Symbols;
   /// By section index, for each .eh_frame.
-  llvm::SmallVector<std::pair<uint32_t, EHFrameSection>, 1> Frames;
+  llvm::SmallVector<std::pair<uint32_t, EHFrameSection>, 1> EHFrames;
 
   /// Visits each section that has an address of its own, which a thread-local
   /// one has not.
@@ -60,10 +60,10 @@ public:
 private:
   llvm::orc::ExecutorAddr nextAddress(uint64_t Size, uint64_t Alignment);
   llvm::Error addRelocation(ObjectInGraph &Object, uint32_t Section,
-                            const EHFrameSection *Frames,
+                            const EHFrameSection *EHFrames,
                             const ELFRelocation &Relocation);
-  llvm::Error findTarget(ObjectInGraph &Object, uint32_t Index,
-                         jitlink::Symbol *&Target, int64_t &Addend);
+  llvm::Error findDestination(ObjectInGraph &Object, uint32_t Index,
+                              jitlink::Symbol *&Destination, int64_t &Addend);
   jitlink::Symbol *findEqualString(const ObjectInGraph &Object,
                                    uint32_t Section, uint64_t &Offset);
   jitlink::Symbol &offsetOrigin();

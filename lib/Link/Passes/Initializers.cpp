@@ -2,7 +2,7 @@
 
 #include "Link/Passes/Passes.h"
 
-#include "Support/Error.h"
+#include "Support/SPS.h"
 
 using namespace llvm;
 using namespace llvm::jitlink;
@@ -13,7 +13,7 @@ namespace outboard {
 
 namespace {
 /// The three ways, newest first, in which ELF lists functions to call.
-struct Tables {
+struct TableNames {
   /// Pointers; NAME.N has priority N.
   StringRef Array;
   /// Pointers in the opposite order; NAME.N has priority 65535 - N.
@@ -22,39 +22,36 @@ struct Tables {
   StringRef Code;
 };
 
-struct Table {
-  int64_t Priority;
-  Block *Pointers;
-};
+using PointerTables = std::vector<Prioritized<Block *>>;
 } // namespace
 
 static constexpr int64_t LowestPriority = 65535;
-static constexpr int64_t NoPriority = INT64_MAX;
 
 /// Nothing if Name is not of Family.
 static std::optional<int64_t> numberIn(StringRef Name, StringRef Family) {
   if (Name == Family)
-    return NoPriority;
+    return priority::Unspecified;
   uint32_t Number = 0;
   if (!Name.consume_front(Family) || !Name.consume_front("."))
     return std::nullopt;
   return Name.getAsInteger(10, Number) ? LowestPriority : Number;
 }
 
-static Error reversePointers(Block &B) {
+static Error reversePointers(const Target &Arch, Block &B) {
   for (Edge &E : B.edges()) {
-    if (E.getKind() != x86_64::Pointer64)
+    if (E.getKind() != Arch.PointerEdge)
       return make_error<ReferenceError>(
           B, E.getOffset(), "a constructor is not given as a pointer");
-    E.setOffset(B.getSize() - x86_64::PointerSize - E.getOffset());
+    E.setOffset(B.getSize() - PointerSize - E.getOffset());
   }
   return Error::success();
 }
 
 /// Adds what crti.o and crtn.o would, and gives the function.
-static Symbol &completeFunction(LinkGraph &G, Section &Body) {
-  static constexpr char Prologue[] = {'\x50'};         // push %rax
-  static constexpr char Epilogue[] = {'\x58', '\xc3'}; // pop %rax; ret
+static Symbol &completeFunction(LinkGraph &G, const Target &Arch,
+                                Section &Body) {
+  ArrayRef<char> Prologue = asBytes(Arch.InitPrologue),
+                 Epilogue = asBytes(Arch.InitEpilogue);
   for (Block *B : Body.blocks())
     B->setAlignment(1);
   G.addAnonymousSymbol(G.createContentBlock(Body, Epilogue,
@@ -66,25 +63,25 @@ static Symbol &completeFunction(LinkGraph &G, Section &Body) {
       /*IsLive=*/true);
 }
 
-static Error sortTable(LinkGraph &G, const Tables &Names,
-                       InitializerPriorities *Priorities) {
-  std::vector<Table> Found;
+static Error sortTable(LinkGraph &G, const Target &Arch,
+                       const TableNames &Names, PointerTables &Found) {
   std::vector<Section *> Sources;
   for (Section &S : G.sections()) {
     std::optional<int64_t> InArray = numberIn(S.getName(), Names.Array);
     std::optional<int64_t> InList = numberIn(S.getName(), Names.List);
     if (!InArray && !InList)
       continue;
-    int64_t Priority = InArray                 ? *InArray
-                       : *InList == NoPriority ? NoPriority
-                                               : LowestPriority - *InList;
+    int64_t Priority = InArray ? *InArray
+                       : *InList == priority::Unspecified
+                           ? priority::Unspecified
+                           : LowestPriority - *InList;
     Sources.push_back(&S);
     for (Block *B : S.blocks()) {
-      if (B->getSize() % x86_64::PointerSize)
+      if (B->getSize() % PointerSize)
         return make_error<ReferenceError>(
             *B, 0, "a table of constructors ends inside a pointer");
       if (InList)
-        if (Error Err = reversePointers(*B))
+        if (Error Err = reversePointers(Arch, *B))
           return Err;
       Found.push_back({Priority, B});
     }
@@ -96,37 +93,42 @@ static Error sortTable(LinkGraph &G, const Tables &Names,
   Section &Array = getSection(G, Names.Array, MemProt::Read);
   if (Code) {
     Symbol &Pointer =
-        x86_64::createAnonymousPointer(G, Array, &completeFunction(G, *Code));
-    Pointer.setLive(true);
-    Found.push_back({INT64_MIN, &Pointer.getBlock()});
+        createPointer(G, Arch, Array, completeFunction(G, Arch, *Code));
+    Found.push_back({priority::InitFunction, &Pointer.getBlock()});
   }
   for (Section *Source : Sources)
     G.mergeSections(Array, *Source);
 
-  sort(Found, [](const Table &A, const Table &B) {
-    return std::pair(A.Priority, A.Pointers->getAddress()) <
-           std::pair(B.Priority, B.Pointers->getAddress());
+  sort(Found, [](const auto &A, const auto &B) {
+    return A.Value->getAddress() < B.Value->getAddress();
   });
+  sortByPriority(Found);
   // Far from the addresses that GraphBuilder gives, since JITLink rejects
   // blocks that overlap.
   ExecutorAddr Next(Names.Array == section::InitArray ? 1ULL << 61
                                                       : 1ULL << 62);
-  for (const Table &P : Found) {
+  for (auto [Priority, Pointers] : Found) {
     // Padding would be called as a null pointer.
-    P.Pointers->setAlignment(x86_64::PointerSize);
-    P.Pointers->setAddress(Next);
-    Next += P.Pointers->getSize();
-    if (Priorities)
-      (*Priorities)[P.Pointers] = P.Priority;
+    Pointers->setAlignment(PointerSize);
+    Pointers->setAddress(Next);
+    Next += Pointers->getSize();
   }
   return Error::success();
 }
 
-Error sortInitializers(LinkGraph &G, InitializerPriorities *Priorities) {
+Error sortInitializers(LinkGraph &G, LinkContext &Context) {
   if (Error Err =
-          sortTable(G, {section::InitArray, ".ctors", ".init"}, Priorities))
+          sortTable(G, Context.Arch, {section::InitArray, ".ctors", ".init"},
+                    Context.Constructors))
     return Err;
-  return sortTable(G, {section::FiniArray, ".dtors", ".fini"}, Priorities);
+  // These keep their own section, since the libraries' constructors come next.
+  if (Section *Preinit = G.findSectionByName(section::PreinitArray)) {
+    for (Block *B : blocksInOrder(*Preinit))
+      Context.Constructors.push_back({priority::PreinitArray, B});
+    sortByPriority(Context.Constructors);
+  }
+  return sortTable(G, Context.Arch, {section::FiniArray, ".dtors", ".fini"},
+                   Context.Destructors);
 }
 
 } // namespace outboard

@@ -17,25 +17,49 @@ namespace outboard {
 
 /// Entries stay in the order in which they were made.
 static void putLast(Block &B) {
-  B.setAlignment(x86_64::PointerSize);
-  B.setAddress(
-      ExecutorAddr(B.getSection().blocks_size() * x86_64::PointerSize));
+  B.setAlignment(PointerSize);
+  B.setAddress(ExecutorAddr(B.getSection().blocks_size() * PointerSize));
 }
 
-static Symbol &addPointer(LinkGraph &G, Section &Table, Symbol &Target) {
-  Symbol &Pointer = x86_64::createAnonymousPointer(G, Table, &Target);
-  putLast(Pointer.getBlock());
-  return Pointer;
-}
+namespace {
+class TableBuilder final : public OffsetTable {
+public:
+  TableBuilder(LinkGraph &G, const Target &Arch) : G(G), Arch(Arch) {}
 
-static Block &addJump(LinkGraph &G, Symbol &Pointer) {
-  Block &Jump = x86_64::createPointerJumpStubBlock(
-      G, getSection(G, ".plt", MemProt::Read | MemProt::Exec), Pointer);
-  putLast(Jump);
-  return Jump;
-}
+  Symbol &addPointer(Section &Table, Symbol &Destination) {
+    Symbol &Pointer = createPointer(G, Arch, Table, Destination);
+    putLast(Pointer.getBlock());
+    return Pointer;
+  }
+  Block &addJump(Symbol &Pointer) {
+    Block &Jump = Arch.createJump(
+        G, getSection(G, ".plt", MemProt::Read | MemProt::Exec), Pointer);
+    putLast(Jump);
+    return Jump;
+  }
 
-void addIndirectFunctionStubs(LinkGraph &G) {
+  Symbol &pointerTo(Symbol &Destination) override {
+    Symbol *&Pointer = Pointers[&Destination];
+    if (!Pointer)
+      Pointer = &addPointer(getSection(G, ".got", MemProt::Read), Destination);
+    return *Pointer;
+  }
+  Symbol &jumpTo(Symbol &Destination) override {
+    Symbol *&Jump = Jumps[&Destination];
+    if (!Jump)
+      Jump = &G.addAnonymousSymbol(addJump(pointerTo(Destination)), 0, 0, true,
+                                   true);
+    return *Jump;
+  }
+
+private:
+  LinkGraph &G;
+  const Target &Arch;
+  DenseMap<Symbol *, Symbol *> Pointers, Jumps;
+};
+} // namespace
+
+Error addIndirectFunctionStubs(LinkGraph &G, LinkContext &Context) {
   std::vector<Symbol *> Functions;
   for (Symbol *Candidate : G.defined_symbols())
     if (Candidate->getTargetFlags() & IsIndirectFunction)
@@ -43,6 +67,7 @@ void addIndirectFunctionStubs(LinkGraph &G) {
   sort(Functions,
        [](Symbol *A, Symbol *B) { return A->getAddress() < B->getAddress(); });
 
+  TableBuilder Table(G, Context.Arch);
   ExecutorAddr LastResolver;
   Block *Jump = nullptr;
   for (Symbol *Function : Functions) {
@@ -54,100 +79,29 @@ void addIndirectFunctionStubs(LinkGraph &G) {
           Function->getBlock(), Function->getOffset(), 0, true, true);
       Section &Slots =
           getSection(G, section::IndirectSlots, MemProt::Read | MemProt::Write);
-      Jump = &addJump(G, addPointer(G, Slots, Resolver));
+      Jump = &Table.addJump(Table.addPointer(Slots, Resolver));
     }
     G.transferDefinedSymbol(*Function, *Jump, 0, Jump->getSize());
     Function->setTargetFlags(0);
   }
+  return Error::success();
 }
 
-static bool isNearby(const Symbol &Target) {
-  return Target.isDefined() && !isLarge(Target.getSection());
+Error buildOffsetTable(LinkGraph &G, LinkContext &Context) {
+  TableBuilder Table(G, Context.Arch);
+  for (Block *B : std::vector(G.blocks().begin(), G.blocks().end()))
+    Context.Arch.routeThroughTable(G, *B, Table);
+  return Error::success();
 }
 
-/// Turns a load, call or jump through the GOT into the direct one.
-static bool bypassTable(LinkGraph &G, Block &B, Edge &E) {
-  if (E.getOffset() < 2 || E.getAddend() != 0 || !isNearby(E.getTarget()))
-    return false;
-  StringRef Old(B.getContent().data() + E.getOffset() - 2, 2);
-  std::array<char, 2> New;
-  if (Old.front() == '\x8b')
-    New = {'\x8d', Old.back()}; // mov becomes lea.
-  else if (Old == "\xff\x15")
-    New = {'\x67', '\xe8'}; // A call, with a prefix that does nothing.
-  else if (Old == "\xff\x25")
-    New = {'\x90', '\xe9'}; // nop; jmp
-  else
-    return false;
-  copy(New, B.getMutableContent(G).data() + E.getOffset() - 2);
-  return true;
-}
-
-void buildOffsetTable(LinkGraph &G) {
-  DenseMap<Symbol *, Symbol *> Pointers, Jumps;
-  auto PointerTo = [&](Symbol &Target) -> Symbol & {
-    Symbol *&Pointer = Pointers[&Target];
-    if (!Pointer)
-      Pointer = &addPointer(G, getSection(G, ".got", MemProt::Read), Target);
-    return *Pointer;
-  };
-  auto JumpTo = [&](Symbol &Target) -> Symbol & {
-    Symbol *&Jump = Jumps[&Target];
-    if (!Jump)
-      Jump = &G.addAnonymousSymbol(addJump(G, PointerTo(Target)), 0, 0, true,
-                                   true);
-    return *Jump;
-  };
-
-  for (Block *B : std::vector(G.blocks().begin(), G.blocks().end())) {
-    for (Edge &E : B->edges()) {
-      Symbol &Target = E.getTarget();
-      auto Become = [&](Edge::Kind Kind, Symbol &NewTarget) {
-        E.setKind(Kind);
-        E.setTarget(NewTarget);
-      };
-      switch (E.getKind()) {
-      case x86_64::RequestGOTAndTransformToPCRel32GOTLoadRelaxable:
-        Become(x86_64::PCRel32,
-               bypassTable(G, *B, E) ? Target : PointerTo(Target));
-        break;
-      case x86_64::RequestGOTAndTransformToDelta32:
-        Become(x86_64::Delta32, PointerTo(Target));
-        break;
-      case x86_64::RequestGOTAndTransformToDelta64:
-        Become(x86_64::Delta64, PointerTo(Target));
-        break;
-      case x86_64::RequestGOTAndTransformToDelta64FromGOT:
-        Become(x86_64::Delta64FromGOT, PointerTo(Target));
-        break;
-      case x86_64::BranchPCRel32:
-        // JITLink, where it runs, makes the call direct again if it can.
-        if (!Target.isDefined())
-          Become(x86_64::BranchPCRel32ToPtrJumpStubBypassable, JumpTo(Target));
-        break;
-      case x86_64::Delta32:
-        // Old assemblers use this for a call.
-        if (Target.isExternal() && Target.isCallable())
-          Become(x86_64::Delta32, JumpTo(Target));
-        break;
-      default:
-        break;
-      }
-    }
-  }
-}
-
-void resolveOffsetsFromTable(LinkGraph &G) {
+Error resolveOffsetsFromTable(LinkGraph &G, LinkContext &Context) {
   // Code that counts from the origin has asked for its address first.
-  Section *OriginSection = G.findSectionByName(section::OffsetOrigin);
-  if (!OriginSection)
-    return;
-  uint64_t Origin = SectionRange(*OriginSection).getStart().getValue();
-  for (Block *B : G.blocks())
-    for (Edge &E : B->edges())
-      if (E.getKind() == x86_64::Delta64FromGOT)
-        E = Edge(x86_64::Pointer64, E.getOffset(), E.getTarget(),
-                 E.getAddend() - Origin);
+  if (Section *Origin = G.findSectionByName(section::OffsetOrigin)) {
+    uint64_t Address = SectionRange(*Origin).getStart().getValue();
+    for (Block *B : G.blocks())
+      Context.Arch.resolveOffsetsFromTable(*B, Address);
+  }
+  return Error::success();
 }
 
 } // namespace outboard

@@ -2,9 +2,9 @@
 ///
 /// \file
 /// Each pass works on a graph from GraphBuilder, whether that is a whole
-/// program or one object with external symbols. They are listed in the order in
-/// which they must run. In a JIT, all but the first two belong after pruning,
-/// when it is known which weak definitions are the graph's own.
+/// program or one object with external symbols. Passes.cpp has the one list of
+/// them, in order; the command line and the JIT only say when each phase has
+/// come.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -12,23 +12,20 @@
 #define OUTBOARD_LINK_PASSES_PASSES_H
 
 #include "Link/Passes/Graph.h"
+#include "Link/Passes/InitializerOrder.h"
 
 namespace outboard {
 
-/// For each block of pointers, when it runs among those of other graphs.
-using InitializerPriorities = llvm::DenseMap<jitlink::Block *, int64_t>;
-
-/// \name Before addresses are chosen
-/// @{
-
-/// Leaves every constructor in .init_array and every destructor in .fini_array,
-/// sorted by priority, including those of .ctors, .dtors, .init and .fini.
-llvm::Error sortInitializers(jitlink::LinkGraph &G,
-                             InitializerPriorities *Priorities = nullptr);
-
-/// Rewrites each access to a thread-local variable to use its offset from the
-/// thread pointer.
-llvm::Error relaxThreadLocalAccess(jitlink::LinkGraph &G);
+enum class LinkPhase {
+  /// The graph is as it was read.
+  BeforePruning,
+  /// It is known which weak definitions are the graph's own.
+  AfterPruning,
+  /// The distances between its blocks are final.
+  AfterLayout,
+  /// So are their addresses.
+  BeforeFixups,
+};
 
 /// A graph's thread-local variables, as each thread has them.
 struct ThreadLocalBlock {
@@ -46,30 +43,54 @@ struct ThreadLocalBlock {
   void place(int64_t Offset) const;
 };
 
+/// What the passes know of one graph, and what they find out.
+struct LinkContext {
+  explicit LinkContext(const Target &Arch) : Arch(Arch) {}
+
+  const Target &Arch;
+  /// Whether the graph was made by JITLink's reader or by hand, and not by
+  /// GraphBuilder. JITLink's own passes then do most of the work.
+  bool IsForeign = false;
+
+  /// Blocks of pointers, in the order in which constructors run.
+  std::vector<Prioritized<jitlink::Block *>> Constructors, Destructors;
+  ThreadLocalBlock ThreadLocals;
+
+  /// The .eh_frame_hdr, if there is an .eh_frame.
+  jitlink::Block *UnwindIndex = nullptr;
+};
+
+/// Runs the passes of one phase. Call it for each, in order.
+llvm::Error runPasses(LinkPhase Phase, jitlink::LinkGraph &G,
+                      LinkContext &Context);
+
+using LinkPass = llvm::Error(jitlink::LinkGraph &G, LinkContext &Context);
+
+/// Leaves every constructor in .init_array and every destructor in .fini_array,
+/// sorted by priority, including those of .ctors, .dtors, .init and .fini.
+LinkPass sortInitializers;
+
+/// Rewrites each access to a thread-local variable to use its offset from the
+/// thread pointer.
+LinkPass relaxThreadLocalAccess;
+
 /// Merges the thread-local sections into one block.
-llvm::Expected<ThreadLocalBlock> gatherThreadLocals(jitlink::LinkGraph &G);
+LinkPass gatherThreadLocals;
 
 /// Gives each indirect function one address: a jump through a slot in
 /// section::IndirectSlots.
-void addIndirectFunctionStubs(jitlink::LinkGraph &G);
+LinkPass addIndirectFunctionStubs;
 
 /// Makes the GOT and the PLT, and relaxes the accesses that need neither.
-void buildOffsetTable(jitlink::LinkGraph &G);
+LinkPass buildOffsetTable;
 
 /// Ends .eh_frame, and makes room for the index that an unwinder searches.
-jitlink::Block &reserveUnwindIndex(jitlink::LinkGraph &G);
-
-/// @}
-/// \name Once the blocks have their addresses
-/// @{
-
-llvm::Error fillUnwindIndex(jitlink::LinkGraph &G, jitlink::Block &Index);
+LinkPass reserveUnwindIndex;
+LinkPass fillUnwindIndex;
 
 /// Replaces the edges that count from _GLOBAL_OFFSET_TABLE_, which JITLink can
 /// apply only with a GOT of its own making.
-void resolveOffsetsFromTable(jitlink::LinkGraph &G);
-
-/// @}
+LinkPass resolveOffsetsFromTable;
 
 } // namespace outboard
 

@@ -6,68 +6,57 @@
 ///
 //===----------------------------------------------------------------------===//
 
-#include "Link/Passes/EHFrameSection.h"
 #include "Link/Passes/Passes.h"
+#include "Support/EHFrame.h"
 #include "Support/Error.h"
-
-#include "llvm/BinaryFormat/Dwarf.h"
 
 using namespace llvm;
 using namespace llvm::jitlink;
 using orc::ExecutorAddr;
-using support::little32_t;
 
 namespace outboard {
 
-namespace {
-struct IndexHeader {
-  uint8_t Version = 1;
-  uint8_t FramesEncoding = dwarf::DW_EH_PE_pcrel | dwarf::DW_EH_PE_sdata4;
-  uint8_t CountEncoding = dwarf::DW_EH_PE_udata4;
-  uint8_t EntryEncoding = dwarf::DW_EH_PE_datarel | dwarf::DW_EH_PE_sdata4;
-  little32_t Frames;
-  little32_t Count;
-};
-
-/// Both are counted from the header.
-struct IndexEntry {
-  int32_t Function;
-  int32_t Record;
-};
-} // namespace
-
 /// Visits the edge from each FDE to its function.
 static void
-forEachFunction(Section &Frames,
+forEachFunction(Section &EHFrame,
                 function_ref<void(const Block &, const Edge &)> Visit) {
   std::vector<uint64_t> Fields;
-  for (const Block *B : Frames.blocks()) {
+  for (const Block *B : EHFrame.blocks()) {
     Fields.clear();
-    const char *Bytes = B->getContent().data();
-    for (uint64_t At = 0; At + EHFrameSection::FunctionField <= B->getSize();
-         At += 4 + uint64_t(support::endian::read32le(Bytes + At)))
-      if (support::endian::read32le(Bytes + At + 4))
-        Fields.push_back(At + EHFrameSection::FunctionField);
+    walkEHFrame({B->getContent().data(), B->getSize()},
+                [&](const EHRecord &Record) {
+                  if (Record.CIE)
+                    Fields.push_back(Record.Offset + EHRecord::FunctionField);
+                  return true;
+                });
     for (const Edge &E : B->edges())
       if (binary_search(Fields, E.getOffset()))
         Visit(*B, E);
   }
 }
 
-Block &reserveUnwindIndex(LinkGraph &G) {
+Error reserveUnwindIndex(LinkGraph &G, LinkContext &Context) {
+  if (!G.findSectionByName(section::EHFrame))
+    return Error::success();
   static constexpr char Terminator[4] = {};
-  Section &Frames = getSection(G, section::EHFrame, orc::MemProt::Read);
-  G.createContentBlock(Frames, Terminator, SectionRange(Frames).getEnd(), 1, 0);
+  Section &EHFrame = getSection(G, section::EHFrame, orc::MemProt::Read);
+  G.createContentBlock(EHFrame, Terminator, SectionRange(EHFrame).getEnd(), 1,
+                       0);
 
   size_t Count = 0;
-  forEachFunction(Frames, [&](const Block &, const Edge &) { ++Count; });
-  return G.createMutableContentBlock(
+  forEachFunction(EHFrame, [&](const Block &, const Edge &) { ++Count; });
+  Context.UnwindIndex = &G.createMutableContentBlock(
       getSection(G, ".eh_frame_hdr", orc::MemProt::Read),
-      sizeof(IndexHeader) + Count * sizeof(IndexEntry), ExecutorAddr(), 4, 0);
+      sizeof(UnwindIndexHeader) + Count * sizeof(UnwindIndexEntry),
+      ExecutorAddr(), 4, 0);
+  return Error::success();
 }
 
-Error fillUnwindIndex(LinkGraph &G, Block &Index) {
-  Section &Frames = *G.findSectionByName(section::EHFrame);
+Error fillUnwindIndex(LinkGraph &G, LinkContext &Context) {
+  if (!Context.UnwindIndex)
+    return Error::success();
+  Block &Index = *Context.UnwindIndex;
+  Section &EHFrame = *G.findSectionByName(section::EHFrame);
   bool Fits = true;
   auto FromIndex = [&](ExecutorAddr Address) {
     int64_t Distance = Address - Index.getAddress();
@@ -75,17 +64,19 @@ Error fillUnwindIndex(LinkGraph &G, Block &Index) {
     return static_cast<int32_t>(Distance);
   };
 
-  std::vector<IndexEntry> Entries;
-  forEachFunction(Frames, [&](const Block &B, const Edge &E) {
+  std::vector<UnwindIndexEntry> Entries;
+  forEachFunction(EHFrame, [&](const Block &B, const Edge &E) {
     Entries.push_back(
         {FromIndex(E.getTarget().getAddress() + E.getAddend()),
-         FromIndex(B.getFixupAddress(E) - EHFrameSection::FunctionField)});
+         FromIndex(B.getFixupAddress(E) - EHRecord::FunctionField)});
   });
   std::sort(Entries.begin(), Entries.end(),
-            [](IndexEntry A, IndexEntry B) { return A.Function < B.Function; });
-  IndexHeader Header;
-  Header.Frames = FromIndex(SectionRange(Frames).getStart() -
-                            offsetof(IndexHeader, Frames));
+            [](UnwindIndexEntry A, UnwindIndexEntry B) {
+              return A.Function < B.Function;
+            });
+  UnwindIndexHeader Header;
+  Header.EHFrame = FromIndex(SectionRange(EHFrame).getStart() -
+                             offsetof(UnwindIndexHeader, EHFrame));
   Header.Count = Entries.size();
   if (!Fits)
     return makeError("code and read-only data exceed the limit of 2 GiB");
@@ -93,7 +84,8 @@ Error fillUnwindIndex(LinkGraph &G, Block &Index) {
   char *Output = Index.getAlreadyMutableContent().data();
   std::memcpy(Output, &Header, sizeof(Header));
   std::copy_n(reinterpret_cast<const char *>(Entries.data()),
-              Entries.size() * sizeof(IndexEntry), Output + sizeof(Header));
+              Entries.size() * sizeof(UnwindIndexEntry),
+              Output + sizeof(Header));
   return Error::success();
 }
 

@@ -24,7 +24,8 @@ static StringRef identity(const SharedLibrary &Library) {
 static NeededLibrary describeForLoader(const SharedLibrary &Library) {
   StringRef Soname = Library.soname();
   if (!Soname.empty() &&
-      isSystemDirectory(sys::path::parent_path(Library.name())))
+      isSystemDirectory(Library.target(),
+                        sys::path::parent_path(Library.name())))
     return {&Library, Soname.str()};
 
   SmallString<128> Path(Library.name());
@@ -234,7 +235,7 @@ Error Resolution::addCoverageRuntimes() {
       if (Error Err = addFile(*Path))
         return Err;
   if (IsMissing("llvm_gcov_init"))
-    if (std::optional<std::string> Path = findClangRuntime("profile"))
+    if (std::optional<std::string> Path = findClangRuntime(Arch, "profile"))
       return addFile(*Path);
   return Error::success();
 }
@@ -274,7 +275,8 @@ void Resolution::keepIfUseful(const SharedLibrary &Library) {
 /// may have no other way to find it.
 void Resolution::keepLateLibraries() {
   auto IsDependency = [&](const SharedLibrary &Library) {
-    return !isSystemDirectory(sys::path::parent_path(Library.name())) &&
+    return !isSystemDirectory(Library.target(),
+                              sys::path::parent_path(Library.name())) &&
            any_of(Symbols.libraries(), [&](const SharedLibrary *Kept) {
              return is_contained(Kept->dependencies(), identity(Library));
            });

@@ -32,6 +32,7 @@ public:
   static llvm::Expected<std::unique_ptr<Resolution>>
   create(const LinkOptions &Options);
 
+  const Target &target() const { return Arch; }
   const SymbolTable &symbols() const { return Symbols; }
   const GlobalSymbol &entry() const { return *Entry; }
 
@@ -53,7 +54,7 @@ private:
   };
 
   explicit Resolution(const LinkOptions &Options)
-      : Search(Options.LibraryDirectories) {}
+      : Search(Arch, Options.LibraryDirectories) {}
 
   llvm::Error addInputs(llvm::ArrayRef<LinkInput> Inputs);
   llvm::Error addInput(const LinkInput &Input);
@@ -68,6 +69,7 @@ private:
   void keepLateLibraries();
   bool isKept(const SharedLibrary &Library) const;
 
+  const Target &Arch = Target::host();
   FileStore Files;
   SearchPath Search;
   SymbolTable Symbols;

@@ -1,0 +1,12 @@
+outboard_add_module(Link/Passes
+  SOURCES
+    EHFrameSection.cpp
+    Graph.cpp
+    GraphBuilder.cpp
+    Initializers.cpp
+    OffsetTable.cpp
+    Passes.cpp
+    ThreadLocals.cpp
+    UnwindIndex.cpp
+  USES Link/Input
+  LLVM Object)
