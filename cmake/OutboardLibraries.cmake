@@ -41,6 +41,6 @@ add_dependencies(OutboardController ${OUTBOARD_EXECUTOR_TARGET})
 outboard_locate_executor(OutboardController
   "${PROJECT_BINARY_DIR}/bin/executor" "${PROJECT_BINARY_DIR}/package")
 
-outboard_add_library(Executor Executor)
+outboard_add_library(Executor Executor/Server)
 outboard_export_to_jit(OutboardExecutor
   "${PROJECT_SOURCE_DIR}/tools/executor/Exports.list")

@@ -14,7 +14,7 @@ outboard_add_program(unittests
     Remote/MultiplexerTest.cpp
     Support/UnitsTest.cpp
     Transport/TransportTest.cpp
-  USES Executor LaunchForOrc Link/Image)
+  USES Executor/Server LaunchForOrc Link/Image)
 target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Assertion macros are slow to optimise, and gain nothing from it.
 target_compile_options(unittests PRIVATE -O0)

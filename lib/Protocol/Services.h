@@ -1,36 +1,17 @@
 //===- Services.h - What an executor offers in Setup ------------*- C++ -*-===//
 ///
 /// \file
-/// The names and signatures that both halves must agree on: first LLVM's, which
-/// a stock executor offers too, and then Outboard's own. All are part of the
-/// wire protocol, so none may change.
+/// The names and signatures of Outboard's own services, which both halves must
+/// agree on. All are part of the wire protocol, so none may change.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef OUTBOARD_PROTOCOL_SERVICES_H
 #define OUTBOARD_PROTOCOL_SERVICES_H
 
-#include "Support/SPS.h"
-
-#include "llvm/ExecutionEngine/Orc/Shared/OrcRTBridge.h"
+#include "Protocol/StockServices.h"
 
 namespace outboard::service {
-
-namespace rt = llvm::orc::rt;
-using SPSAddress = sps::SPSExecutorAddr;
-using SPSAddresses = sps::SPSSequence<SPSAddress>;
-using SPSRanges = sps::SPSSequence<sps::SPSExecutorAddrRange>;
-
-inline constexpr char DispatchFunction[] =
-    "__llvm_orc_SimpleRemoteEPC_dispatch_fn";
-inline constexpr char DispatchContext[] =
-    "__llvm_orc_SimpleRemoteEPC_dispatch_ctx";
-
-template <typename Tag>
-using WriteSignature = void(sps::SPSSequence<sps::SPSTuple<SPSAddress, Tag>>);
-template <typename Tag>
-using ReadSignature = sps::SPSSequence<Tag>(SPSAddresses);
-using ReadBuffersSignature = sps::SPSSequence<sps::SPSString>(SPSRanges);
 
 /// Keys in the bootstrap map.
 inline constexpr char VersionKey[] = "outboard.version";
@@ -82,8 +63,8 @@ using AddUnwindIndexSignature = sps::SPSError(sps::SPSExecutorAddrRange,
 inline constexpr char RemoveUnwindIndex[] = "__outboard_remove_unwind_index";
 using RemoveUnwindIndexSignature = sps::SPSError(SPSAddress);
 
-/// () -> how thread pointers are aligned, and the (offset, size) of each room
-/// below them that a JIT may use, best first.
+/// () -> how thread pointers are aligned, and the (offset, size) of each area
+/// beside them that a JIT may use, best first.
 inline constexpr char ThreadLocalAreas[] = "__outboard_thread_local_rooms";
 using ThreadLocalAreasSignature = sps::SPSTuple<
     uint64_t, sps::SPSSequence<sps::SPSTuple<int64_t, uint64_t>>>();

@@ -1,9 +1,8 @@
 set(program ${OUTBOARD_EXECUTOR_TARGET})
 outboard_add_program(${program}
   SOURCES executor.cpp
-    "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/AllocationForwarders.cpp"
-    "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/SignalInterposers.cpp"
-  USES Executor Remote/Server)
+  USES Executor/Server Remote/Server)
+target_link_libraries(${program} PRIVATE OutboardInterposers)
 set_target_properties(${program} PROPERTIES OUTPUT_NAME executor)
 target_compile_definitions(${program} PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
 

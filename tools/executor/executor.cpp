@@ -42,10 +42,10 @@ static Expected<Descriptor> takeDescriptor(StringRef Number) {
 }
 
 static Error openChannel(ArrayRef<StringRef> Operands,
-                         StandaloneOptions &Session) {
+                         StandaloneOptions &Standalone) {
   StringRef In, Out, First = Operands.empty() ? "" : Operands[0];
   if (Operands.size() == 1 && First.consume_front("listen="))
-    return acceptOneLoopbackConnection(First).moveInto(Session.In);
+    return acceptOneLoopbackConnection(First).moveInto(Standalone.In);
   if (Operands.size() == 1 && First.consume_front("filedescs="))
     std::tie(In, Out) = First.split(',');
   else if (Operands.size() == 2 && !First.contains('='))
@@ -56,10 +56,10 @@ static Error openChannel(ArrayRef<StringRef> Operands,
     return makeError("unexpected argument '" + Operands.back() +
                      "'; see --help");
 
-  if (Error Err = takeDescriptor(In).moveInto(Session.In))
+  if (Error Err = takeDescriptor(In).moveInto(Standalone.In))
     return Err;
   return In == Out ? Error::success()
-                   : takeDescriptor(Out).moveInto(Session.Out);
+                   : takeDescriptor(Out).moveInto(Standalone.Out);
 }
 
 static Expected<unsigned> parseCount(StringRef Text) {
@@ -109,7 +109,7 @@ static Error serveFromAfar(FarOptions Far) {
 }
 
 static Error run(ArrayRef<StringRef> Words) {
-  StandaloneOptions Session;
+  StandaloneOptions Standalone;
   bool WantsHelp = false, WantsVersion = false;
   FarOptions Far;
   const Option Options[] = {
@@ -153,14 +153,14 @@ static Error run(ArrayRef<StringRef> Words) {
     return serveFromAfar(std::move(Far));
 
   Handoff Handed = Handoff::takeFromEnvironment();
-  Session.Ring = std::move(Handed.Ring);
-  if (Error Err = openChannel(Operands, Session))
+  Standalone.Ring = std::move(Handed.Ring);
+  if (Error Err = openChannel(Operands, Standalone))
     return Err;
   if (Handed.Keeper)
     if (Error Err =
-            forkKeeper(std::move(Handed.Keeper)).moveInto(Session.Capture))
+            forkKeeper(std::move(Handed.Keeper)).moveInto(Standalone.Capture))
       return Err;
-  return serveAndExit(std::move(Session));
+  return serveAndExit(std::move(Standalone));
 }
 
 int main(int Count, char **Arguments) {

@@ -5,6 +5,9 @@
 /// Each passes its call on to the program's replacement, or else to libstdc++.
 /// See Executor/Glibc/Overrides.h.
 ///
+/// Assumes that libstdc++ calls its own operators through the loader.
+/// test/program/replacements.test checks it.
+///
 //===----------------------------------------------------------------------===//
 
 #include "Executor/Glibc/Overrides.h"
@@ -17,9 +20,9 @@ using namespace outboard;
 
 namespace {
 /// What one operator forwards to, before and after the program has begun.
-class Target {
+class NextOperator {
 public:
-  explicit constexpr Target(const char *Name) : Name(Name) {}
+  explicit constexpr NextOperator(const char *Name) : Name(Name) {}
 
   template <typename Result, typename... Ts> Result call(Ts... Arguments) {
     std::atomic<void *> &Known = Addresses[Overrides::areActive()];
@@ -48,13 +51,13 @@ using NoThrow = const std::nothrow_t &;
 // NOLINTBEGIN(bugprone-macro-parentheses): they are declarations.
 #define FORWARD_NEW(Operator, Name, Parameters, Exceptions, ...)               \
   [[gnu::weak]] void *operator Operator Parameters Exceptions {                \
-    static constinit Target Next(Name);                                        \
+    static constinit NextOperator Next(Name);                                  \
     return Overrides::isExecutorExiting() ? std::malloc(Size)                  \
                                           : Next.call<void *>(__VA_ARGS__);    \
   }
 #define FORWARD_DELETE(Operator, Name, Parameters, ...)                        \
   [[gnu::weak]] void operator Operator Parameters noexcept {                   \
-    static constinit Target Next(Name);                                        \
+    static constinit NextOperator Next(Name);                                  \
     if (!Overrides::isExecutorExiting())                                       \
       Next.call<void>(__VA_ARGS__);                                            \
   }

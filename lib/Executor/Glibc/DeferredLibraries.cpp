@@ -37,14 +37,14 @@ static void takeArray(const LoadedLibrary &Library, int64_t Tag,
   Library.overwrite(Size->d_un.d_val, 0);
 }
 
-void DeferredLibraries::holdOne(const LoadedLibrary &Library) {
+void DeferredLibraries::deferOne(const LoadedLibrary &Library) {
   takeFunction(Library, DT_INIT, Constructors);
   takeArray(Library, DT_INIT_ARRAY, DT_INIT_ARRAYSZ, Constructors);
   takeFunction(Library, DT_FINI, Destructors);
   takeArray(Library, DT_FINI_ARRAY, DT_FINI_ARRAYSZ, Destructors);
 }
 
-void DeferredLibraries::hold(ArrayRef<LoadedLibrary> Libraries) {
+void DeferredLibraries::defer(ArrayRef<LoadedLibrary> Libraries) {
   // The loader honours only the last library that asks to be first. If that is
   // not the stub, it is too late: these have all been initialised.
   for (const LoadedLibrary &Library : Libraries)
@@ -62,7 +62,7 @@ void DeferredLibraries::hold(ArrayRef<LoadedLibrary> Libraries) {
       for (auto [Other, Library] : enumerate(Libraries))
         if (Library.answersTo(Name))
           Visit(Other);
-    holdOne(Libraries[Index]);
+    deferOne(Libraries[Index]);
   };
   for (size_t Index = Libraries.size(); Index-- > 0;)
     Visit(Index);

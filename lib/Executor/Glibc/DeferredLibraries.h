@@ -12,6 +12,10 @@
 /// start. Destructors are taken over too: exit would otherwise run a library's
 /// static destructors before its destructor functions, not after.
 ///
+/// Assumes that the loader relocates every library before it initialises any,
+/// honours DF_1_INITFIRST, reads DT_INIT_ARRAY only when it is due, and orders
+/// libraries as defer() does. test/program/shared-libraries.test checks it.
+///
 //===----------------------------------------------------------------------===//
 
 #ifndef OUTBOARD_EXECUTOR_GLIBC_DEFERREDLIBRARIES_H
@@ -24,7 +28,7 @@ namespace outboard {
 class DeferredLibraries {
 public:
   /// Libraries is in load order. They are relocated, and none is initialised.
-  void hold(llvm::ArrayRef<LoadedLibrary> Libraries);
+  void defer(llvm::ArrayRef<LoadedLibrary> Libraries);
 
   void construct(int Argc, char **Argv, char **Environment) const;
   void destruct() const;
@@ -33,7 +37,7 @@ private:
   using Constructor = void(int, char **, char **);
   using Destructor = void();
 
-  void holdOne(const LoadedLibrary &Library);
+  void deferOne(const LoadedLibrary &Library);
 
   std::vector<Constructor *> Constructors;
   /// Last first.

@@ -4,6 +4,10 @@
 /// Reads and edits only what ELF specifies: program headers, the dynamic
 /// section and the words that relocations fill.
 ///
+/// Assumes that dl_iterate_phdr() goes in load order, that the loader may have
+/// added the base to the dynamic section's addresses, and that it rounds RELRO
+/// down. unittests/Executor/GlibcTest.cpp checks it.
+///
 //===----------------------------------------------------------------------===//
 
 #ifndef OUTBOARD_EXECUTOR_GLIBC_LOADEDLIBRARY_H

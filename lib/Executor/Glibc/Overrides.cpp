@@ -2,6 +2,8 @@
 
 #include "Executor/Glibc/Overrides.h"
 
+#include "Executor/Arch/Arch.h"
+
 #include <cstdlib>
 #include <cxxabi.h>
 #include <dlfcn.h>
@@ -25,16 +27,13 @@ void Overrides::find(void *Program, ArrayRef<std::string> Names) {
 void Overrides::rebind(const LoadedLibrary &Library) const {
   if (Addresses.empty())
     return;
-  Library.forEachRelocation(
-      [&](const Elf64_Rela &Relocation, StringRef Name, const uint64_t &Word) {
-        uint32_t Type = ELF64_R_TYPE(Relocation.r_info);
-        if (Type != R_X86_64_GLOB_DAT && Type != R_X86_64_JUMP_SLOT &&
-            Type != R_X86_64_64)
-          return;
-        if (void *Address = Addresses.lookup(Name))
-          Library.overwrite(Word, reinterpret_cast<uint64_t>(Address) +
-                                      Relocation.r_addend);
-      });
+  Library.forEachRelocation([&](const Elf64_Rela &Relocation, StringRef Name,
+                                const uint64_t &Word) {
+    if (void *Address = Addresses.lookup(Name))
+      if (std::optional<uint64_t> Value =
+              arch::boundValue(Relocation, reinterpret_cast<uint64_t>(Address)))
+        Library.overwrite(Word, *Value);
+  });
 }
 
 void Overrides::runExecutorExitHandlers() {

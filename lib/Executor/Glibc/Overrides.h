@@ -11,6 +11,10 @@
 /// matters, where memory from one allocator would be freed by another, the
 /// executor exports operators new and delete that use findActive().
 ///
+/// Assumes that libc and libstdc++ reach those names through their GOTs, and
+/// that __cxa_finalize() runs one object's exit handlers early.
+/// test/program/replacements.test checks it.
+///
 //===----------------------------------------------------------------------===//
 
 #ifndef OUTBOARD_EXECUTOR_GLIBC_OVERRIDES_H

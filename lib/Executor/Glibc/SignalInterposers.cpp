@@ -2,11 +2,15 @@
 ///
 /// \file
 /// A program must find its signals as it would natively. These stand in front
-/// of libc's functions, and so belong to this program and not to the library.
+/// of libc's functions, and so are linked into the executor program alone.
+///
+/// Assumes that these are all of libc's ways to set a disposition that a
+/// program links against, and that ssignal() is its signal().
+/// test/program/process.c and test/endings/crash.cpp check it.
 ///
 //===----------------------------------------------------------------------===//
 
-#include "Executor/Server/CrashCapture.h"
+#include "Executor/Glibc/SignalHandlers.h"
 
 using namespace outboard;
 

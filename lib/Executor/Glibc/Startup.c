@@ -9,6 +9,10 @@
 /// the executor's own constructors alone; and only it can set up the frame
 /// where pthread_exit from main stops unwinding.
 ///
+/// Assumes that __libc_start_main() may be entered twice, and still calls the
+/// initialiser that programs passed it before glibc 2.34.
+/// test/program/constructors.test and test/program/exits.c check it.
+///
 //===----------------------------------------------------------------------===//
 
 #include <stddef.h>

@@ -2,6 +2,7 @@
 
 #include "Executor/Glibc/ThreadAlignment.h"
 
+#include "Executor/Arch/Arch.h"
 #include "Protocol/Environment.h"
 #include "Support/Error.h"
 #include "System/Descriptor.h"
@@ -29,7 +30,7 @@ struct AlignedLibrary {
   Elf64_Ehdr Header = {
       {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
       ET_DYN,
-      EM_X86_64,
+      arch::ELFMachine,
       EV_CURRENT};
   Elf64_Phdr Segments[4] = {};
   Elf64_Dyn Dynamic[3] = {};
@@ -44,7 +45,14 @@ AlignedLibrary::AlignedLibrary(uint64_t Alignment) {
   Header.e_phnum = std::size(Segments);
   constexpr uint32_t Data = PF_R | PF_W;
   constexpr uint64_t At = offsetof(AlignedLibrary, Dynamic);
-  Segments[0] = {PT_LOAD, Data, 0, 0, 0, sizeof(*this), sizeof(*this), 4096};
+  Segments[0] = {PT_LOAD,
+                 Data,
+                 0,
+                 0,
+                 0,
+                 sizeof(*this),
+                 sizeof(*this),
+                 uint64_t(::getpagesize())};
   Segments[1] = {PT_DYNAMIC,      Data, At, At, At, sizeof(Dynamic),
                  sizeof(Dynamic), 8};
   Segments[2] = {PT_TLS, PF_R, 0, 0, 0, 0, 1, Alignment};
@@ -56,9 +64,13 @@ AlignedLibrary::AlignedLibrary(uint64_t Alignment) {
 static Error restartAligned(uint64_t Alignment, char **Argv) {
   AlignedLibrary Library(Alignment);
   Descriptor File(::memfd_create("outboard-alignment", 0));
-  if (!File ||
-      ::write(File.get(), &Library, sizeof(Library)) != sizeof(Library))
-    return systemError("cannot align thread-local storage");
+  const char *What = "cannot align thread-local storage";
+  if (!File)
+    return systemError(What);
+  if (Error Err =
+          writeAll(File.get(),
+                   {reinterpret_cast<char *>(&Library), sizeof(Library)}, What))
+    return Err;
 
   // The loader remembers the path, so it must be one that no program would use.
   std::string Number = std::to_string(File.get());

@@ -8,6 +8,9 @@
 /// that needs more, it starts again with a library preloaded that is nothing
 /// but a block of that alignment.
 ///
+/// Assumes that a preloaded library's PT_TLS counts towards that alignment.
+/// test/program/thread-locals.test checks it.
+///
 //===----------------------------------------------------------------------===//
 
 #ifndef OUTBOARD_EXECUTOR_GLIBC_THREADALIGNMENT_H

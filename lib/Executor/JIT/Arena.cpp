@@ -1,8 +1,7 @@
 //===- Arena.cpp - The address space that JIT'd code lives in -------------===//
 
 #include "Executor/JIT/Arena.h"
-#include "Executor/Server/ExecutorSession.h"
-#include "Protocol/Services.h"
+#include "Executor/Arch/Arch.h"
 #include "Support/Error.h"
 
 #include <sys/resource.h>
@@ -59,6 +58,8 @@ Error Arena::commit(tpctypes::FinalizeRequest &Request) {
     if (::mprotect(Base, Segment.Size, ReadWrite) != 0)
       return systemError("cannot allocate memory in the executor");
     copy(Segment.Content, Base);
+    if (Protection & PROT_EXEC)
+      arch::flushInstructionCache(Base, Segment.Content.size());
     if (Protection != ReadWrite &&
         ::mprotect(Base, Segment.Size, Protection) != 0)
       return systemError("cannot protect memory in the executor");
@@ -71,8 +72,8 @@ Error Arena::commit(tpctypes::FinalizeRequest &Request) {
   return Err;
 }
 
-Error Arena::release(ArrayRef<shared::WrapperFunctionCall> Actions,
-                     ArrayRef<ExecutorAddrRange> Ranges) {
+Error Arena::release(const std::vector<shared::WrapperFunctionCall> &Actions,
+                     const std::vector<ExecutorAddrRange> &Ranges) {
   for (ExecutorAddrRange Range : Ranges)
     if (Error Err = checkHolds(Range))
       return Err;
@@ -82,23 +83,6 @@ Error Arena::release(ArrayRef<shared::WrapperFunctionCall> Actions,
   for (ExecutorAddrRange Range : Ranges)
     discard(Range);
   return Err;
-}
-
-static Error commitMemory(tpctypes::FinalizeRequest &Request) {
-  return ExecutorSession::current().arena().commit(Request);
-}
-
-static Error
-releaseMemory(const std::vector<shared::WrapperFunctionCall> &Actions,
-              const std::vector<ExecutorAddrRange> &Ranges) {
-  return ExecutorSession::current().arena().release(Actions, Ranges);
-}
-
-void publishArena(ExecutorSession &S) {
-  S.publish<service::CommitMemorySignature, commitMemory>(
-      service::CommitMemory);
-  S.publish<service::ReleaseMemorySignature, releaseMemory>(
-      service::ReleaseMemory);
 }
 
 } // namespace outboard

@@ -19,8 +19,8 @@ public:
   /// Each segment must be whole pages that are new or have been released.
   llvm::Error commit(llvm::orc::tpctypes::FinalizeRequest &Request);
   llvm::Error
-  release(llvm::ArrayRef<llvm::orc::shared::WrapperFunctionCall> Actions,
-          llvm::ArrayRef<llvm::orc::ExecutorAddrRange> Ranges);
+  release(const std::vector<llvm::orc::shared::WrapperFunctionCall> &Actions,
+          const std::vector<llvm::orc::ExecutorAddrRange> &Ranges);
 
 private:
   llvm::Error checkHolds(llvm::orc::ExecutorAddrRange Range) const;

@@ -1,7 +1,6 @@
 //===- Debugging.cpp - What gdb and perf need from the process ------------===//
 
-#include "Executor/Server/ExecutorSession.h"
-#include "Protocol/Services.h"
+#include "Executor/JIT/Debugging.h"
 #include "Support/Error.h"
 #include "System/Descriptor.h"
 
@@ -23,11 +22,10 @@ extern "C" void __jit_debug_register_code();
 
 namespace outboard {
 
-namespace {
 /// An object file, on the debugger's list for as long as this exists.
-class DebugObject {
+class Debugging::ListedObject {
 public:
-  explicit DebugObject(std::string NewBytes) : Bytes(std::move(NewBytes)) {
+  explicit ListedObject(std::string NewBytes) : Bytes(std::move(NewBytes)) {
     std::lock_guard Lock(ListMutex);
     jit_code_entry *&First = __jit_debug_descriptor.first_entry;
     Entry = {First, nullptr, Bytes.data(), Bytes.size()};
@@ -36,9 +34,9 @@ public:
     First = &Entry;
     announce(JIT_REGISTER_FN);
   }
-  DebugObject(const DebugObject &) = delete;
+  ListedObject(const ListedObject &) = delete;
 
-  ~DebugObject() {
+  ~ListedObject() {
     std::lock_guard Lock(ListMutex);
     (Entry.prev_entry ? Entry.prev_entry->next_entry
                       : __jit_debug_descriptor.first_entry) = Entry.next_entry;
@@ -59,35 +57,26 @@ private:
   jit_code_entry Entry;
 };
 
-struct DebugObjects {
-  std::mutex Mutex;
-  std::map<uint64_t, DebugObject> ByKey;
-};
+Debugging::Debugging(const ControllerPeer &Controller)
+    : Controller(Controller) {}
+Debugging::~Debugging() = default;
 
-struct PerfMap {
-  std::mutex Mutex;
-  bool IsBegun = false;
-};
-} // namespace
-
-static void addDebugObject(uint64_t Key, StringRef Bytes) {
-  auto &Objects = ExecutorSession::current().state<DebugObjects>();
-  std::lock_guard Lock(Objects.Mutex);
-  Objects.ByKey.try_emplace(Key, Bytes.str());
+void Debugging::addObject(uint64_t Key, StringRef Bytes) {
+  std::lock_guard Lock(Mutex);
+  Objects[Key] = std::make_unique<ListedObject>(Bytes.str());
 }
 
-static void removeDebugObject(uint64_t Key) {
-  auto &Objects = ExecutorSession::current().state<DebugObjects>();
-  std::lock_guard Lock(Objects.Mutex);
-  Objects.ByKey.erase(Key);
+void Debugging::removeObject(uint64_t Key) {
+  std::lock_guard Lock(Mutex);
+  Objects.erase(Key);
 }
 
 /// Under Yama only an ancestor may attach, unless the process says otherwise.
-static void allowDebugger() { ::prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); }
+void Debugging::allowDebugger() { ::prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); }
 
-static Error awaitDebugger() {
+Error Debugging::awaitDebugger() {
   // The kernel tells a process nothing when a tracer attaches.
-  while (!ExecutorSession::current().hasEnded()) {
+  while (!Controller.hasEnded()) {
     auto Status = MemoryBuffer::getFileAsStream("/proc/self/status");
     if (!Status)
       return systemError("cannot tell whether a debugger has attached: "
@@ -101,36 +90,21 @@ static Error awaitDebugger() {
 }
 
 /// The file is closed in between, so that a program doesn't find it open.
-static Error appendToPerfMap(StringRef Lines) {
-  auto &Map = ExecutorSession::current().state<PerfMap>();
-  std::lock_guard Lock(Map.Mutex);
+Error Debugging::appendToPerfMap(StringRef Lines) {
+
+  std::lock_guard Lock(Mutex);
   std::string Path = "/tmp/perf-" + std::to_string(::getpid()) + ".map";
   int Flags = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW;
   // What is there already is an earlier process's, or a stranger's.
-  if (!Map.IsBegun) {
+  if (!HasPerfMap) {
     ::unlink(Path.c_str());
     Flags |= O_CREAT | O_EXCL;
   }
   Descriptor File(::open(Path.c_str(), Flags, 0600));
   if (!File)
     return systemError("cannot write " + Path);
-  Map.IsBegun = true;
-  while (!Lines.empty()) {
-    ssize_t Written = ::write(File.get(), Lines.data(), Lines.size());
-    if (Written < 0 && errno != EINTR)
-      return systemError("cannot write " + Path);
-    Lines = Lines.drop_front(std::max<ssize_t>(Written, 0));
-  }
-  return Error::success();
-}
-
-void publishDebugging(ExecutorSession &S) {
-  using namespace service;
-  S.publish<AddDebugObjectSignature, addDebugObject>(AddDebugObject);
-  S.publish<RemoveDebugObjectSignature, removeDebugObject>(RemoveDebugObject);
-  S.publish<void(), allowDebugger>(AllowDebugger);
-  S.publish<AwaitDebuggerSignature, awaitDebugger>(AwaitDebugger);
-  S.publish<AppendToPerfMapSignature, appendToPerfMap>(AppendToPerfMap);
+  HasPerfMap = true;
+  return writeAll(File.get(), Lines, "cannot write " + Path);
 }
 
 } // namespace outboard

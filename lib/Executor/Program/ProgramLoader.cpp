@@ -1,21 +1,10 @@
 //===- ProgramLoader.cpp - Becoming one program ---------------------------===//
-///
-/// \file
-/// The executor's half of a command-line link. It loads the stub library that
-/// the controller made (see Link/Image/StubLibrary.h), says what the loader
-/// resolved, takes the program's bytes, and jumps to them.
-///
-//===----------------------------------------------------------------------===//
 
-#include "Executor/Glibc/DeferredLibraries.h"
-#include "Executor/Glibc/Overrides.h"
-#include "Executor/Server/ExecutorSession.h"
-#include "Protocol/ProgramServices.h"
+#include "Executor/Program/ProgramLoader.h"
+#include "Executor/Arch/Arch.h"
+#include "Executor/Glibc/DynamicLoader.h"
 #include "Support/Error.h"
-#include "System/Descriptor.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,96 +15,25 @@ using orc::ExecutorAddrRange;
 
 namespace outboard {
 
-namespace {
-class ProgramLoader {
-public:
-  /// A process becomes one program, which outlives everything else in it.
-  static ProgramLoader &get() {
-    static auto *Loader = new ProgramLoader;
-    return *Loader;
-  }
-
-  void appendStub(ArrayRef<char> Bytes) {
-    StubBytes.append(Bytes.data(), Bytes.size());
-  }
-  Expected<std::vector<uint64_t>> open(ArrayRef<std::string> OverrideNames);
-  void holdNewLibraries();
-  void write(ExecutorAddr Address, ArrayRef<char> Bytes);
-  Error prepare(uint64_t ExpectedBytes, ArrayRef<std::string> Arguments);
-  [[noreturn]] void run(ExecutorAddr Start);
-
-private:
-  Expected<void *> loadStub();
-  ExecutorAddrRange rangeOf(const Elf64_Phdr &Segment) const;
-  void buildStartVector(ArrayRef<std::string> Arguments);
-
-  std::string StubBytes;
-  size_t OlderLibraries = 0;
-  std::optional<LoadedLibrary> Stub;
-  /// The stub's loadable segments, but for the first, which is its own.
-  std::vector<Elf64_Phdr> ImageSegments;
-  ExecutorAddrRange Image;
-  uint64_t BytesWritten = 0;
-  int64_t ThreadLocalOffset = 0;
-  DeferredLibraries Libraries;
-  Overrides Replaced;
-
-  int Argc = 0;
-  std::string ArgumentText;
-  /// argv, envp and the auxiliary vector, end to end as the kernel gives them.
-  std::vector<char *> StartVector;
-};
-} // namespace
-
 ExecutorAddrRange ProgramLoader::rangeOf(const Elf64_Phdr &Segment) const {
   return {ExecutorAddr(Stub->base() + Segment.p_vaddr),
           alignTo(Segment.p_memsz, ::getpagesize())};
 }
 
-Expected<void *> ProgramLoader::loadStub() {
-  Expected<Descriptor> File =
-      Descriptor::adopt(::memfd_create("outboard-program", MFD_CLOEXEC),
-                        "cannot make a file for the program");
-  if (!File)
-    return File.takeError();
-  for (StringRef Rest = StubBytes; !Rest.empty();) {
-    ssize_t Written = ::write(File->get(), Rest.data(), Rest.size());
-    if (Written < 0)
-      return systemError("cannot make a file for the program");
-    Rest = Rest.drop_front(Written);
-  }
-  StubBytes = std::string();
-
-  // The loader remembers the path, and would give the program this library if
-  // it opened one of its own by the same. Hence the odd spelling.
-  std::string Path = "/proc/self/fd/./" + std::to_string(File->get());
-  OlderLibraries = LoadedLibrary::all().size();
-  void *Handle = ::dlopen(Path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
-  if (!Handle) {
-    StringRef Cause = ::dlerror();
-    Cause.consume_front(Path + ": ");
-    return makeError("the executor cannot load the program: " + Cause);
-  }
-  // To a debugger, that path would name one of its own descriptors.
-  static char Name[] = "[program]";
-  link_map *Entry = nullptr;
-  if (::dlinfo(Handle, RTLD_DI_LINKMAP, static_cast<void *>(&Entry)) == 0)
-    Entry->l_name = Name;
-  return Handle;
-}
-
-/// Runs inside dlopen, as the stub's constructor.
-void ProgramLoader::holdNewLibraries() {
+void ProgramLoader::deferNewLibraries() {
   std::vector<LoadedLibrary> All = LoadedLibrary::all();
   Stub = All[OlderLibraries];
-  Libraries.hold(ArrayRef(All).drop_front(OlderLibraries + 1));
+  Libraries.defer(ArrayRef(All).drop_front(OlderLibraries + 1));
 }
 
 Expected<std::vector<uint64_t>>
-ProgramLoader::open(ArrayRef<std::string> OverrideNames) {
-  if (Stub || !ExecutorSession::current().isOneProgram())
+ProgramLoader::open(const std::vector<std::string> &OverrideNames) {
+  if (Stub || !IsAllowed)
     return makeError("this session is not for running one program");
-  Expected<void *> Handle = loadStub();
+  static char Name[] = "[program]";
+  OlderLibraries = LoadedLibrary::all().size();
+  Expected<void *> Handle =
+      openLibraryFromMemory(std::exchange(StubBytes, {}), Name);
   if (!Handle)
     return Handle.takeError();
   if (Stub)
@@ -178,8 +96,8 @@ void ProgramLoader::buildStartVector(ArrayRef<std::string> Arguments) {
   append_values(StartVector, nullptr, nullptr);
 }
 
-Error ProgramLoader::prepare(uint64_t ExpectedBytes,
-                             ArrayRef<std::string> Arguments) {
+Error ProgramLoader::prepare(ExecutorAddr Start, uint64_t ExpectedBytes,
+                             const std::vector<std::string> &Arguments) {
   if (Image.empty() || BytesWritten != ExpectedBytes || Arguments.empty())
     return makeError("the program has not been loaded completely");
   for (const Elf64_Phdr &Segment : ImageSegments) {
@@ -187,6 +105,8 @@ Error ProgramLoader::prepare(uint64_t ExpectedBytes,
     if (::mprotect(Range.Start.toPtr<void *>(), Range.size(),
                    LoadedLibrary::protectionOf(Segment)))
       return systemError("the executor cannot protect the program's memory");
+    if (Segment.p_flags & PF_X)
+      arch::flushInstructionCache(Range.Start.toPtr<char *>(), Range.size());
   }
   // This thread got its copy of the variables when the image was still blank.
   for (const Elf64_Phdr &Segment : Stub->segments())
@@ -194,54 +114,23 @@ Error ProgramLoader::prepare(uint64_t ExpectedBytes,
       std::memcpy(static_cast<char *>(__builtin_thread_pointer()) +
                       ThreadLocalOffset,
                   rangeOf(Segment).Start.toPtr<char *>(), Segment.p_filesz);
+  StartRoutine = Start;
   buildStartVector(Arguments);
   return Error::success();
 }
 
-void ProgramLoader::run(ExecutorAddr Start) {
+void ProgramLoader::run() {
+  // A process becomes only one program, and these callbacks get no context.
+  static const DeferredLibraries *Deferred = &Libraries;
+  auto ConstructLibraries = [](int Argc, char **Argv, char **Environment) {
+    Deferred->construct(Argc, Argv, Environment);
+    std::atexit([] { Deferred->destruct(); });
+  };
   environ = &StartVector[Argc + 1];
   Replaced.activate();
-  auto ConstructLibraries = [](int Argc, char **Argv, char **Environment) {
-    get().Libraries.construct(Argc, Argv, Environment);
-    std::atexit([] { get().Libraries.destruct(); });
-  };
-  Start.toPtr<void(int, char **, void (*)(int, char **, char **))>()(
+  StartRoutine.toPtr<void(int, char **, void (*)(int, char **, char **))>()(
       Argc, StartVector.data(), ConstructLibraries);
   std::abort();
-}
-
-static void appendStub(ArrayRef<char> Bytes) {
-  ProgramLoader::get().appendStub(Bytes);
-}
-
-static Expected<std::vector<uint64_t>>
-openProgram(const std::vector<std::string> &OverrideNames) {
-  return ProgramLoader::get().open(OverrideNames);
-}
-
-static void stubConstructor() { ProgramLoader::get().holdNewLibraries(); }
-
-static void writeProgram(ExecutorAddr Address, ArrayRef<char> Bytes) {
-  ProgramLoader::get().write(Address, Bytes);
-}
-
-static Error startProgram(ExecutorAddr Start, uint64_t Bytes,
-                          const std::vector<std::string> &Arguments) {
-  if (Error Err = ProgramLoader::get().prepare(Bytes, Arguments))
-    return Err;
-  ExecutorSession::current().runAfterReply(
-      [Start] { ProgramLoader::get().run(Start); });
-  return Error::success();
-}
-
-void publishProgramLoader(ExecutorSession &S) {
-  S.publish<service::AppendStubSignature, appendStub>(service::AppendStub);
-  S.publish<service::OpenProgramSignature, openProgram>(service::OpenProgram);
-  S.publishAddress(service::StubConstructor, stubConstructor);
-  S.publish<service::WriteProgramSignature, writeProgram>(
-      service::WriteProgram);
-  S.publish<service::StartProgramSignature, startProgram>(
-      service::StartProgram);
 }
 
 } // namespace outboard

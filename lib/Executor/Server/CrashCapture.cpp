@@ -10,8 +10,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Executor/Server/CrashCapture.h"
+#include "Executor/Arch/Arch.h"
+#include "Executor/Glibc/SignalHandlers.h"
+#include "Executor/Glibc/Unwinder.h"
 #include "System/Futex.h"
-#include "System/Mapping.h"
 #include "System/Signals.h"
 #include "System/Time.h"
 
@@ -20,28 +22,21 @@
 #include <csetjmp>
 #include <dlfcn.h>
 #include <link.h>
-#include <sys/auxv.h>
+
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <unwind.h>
 
 using namespace llvm;
 
-// glibc's own, whatever the executor exports under the usual name.
-extern "C" int __sigaction(int, const struct sigaction *, struct sigaction *);
-
 namespace outboard {
 
-static constexpr int FatalSignals[] = {SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
-                                       SIGABRT, SIGTRAP, SIGSYS, SIGXCPU};
-static constexpr size_t AlternateStackBytes = 128 * 1024;
 static constexpr Duration UnwindTime = 500ms;
 /// A stack deeper than this is recursion, and is folded.
 static constexpr unsigned UnfoldedFrames = 128;
 
 static CrashRecord *Capture;
 static pid_t CapturedProcess;
-static void *AlternateStack;
+
 static char ExecutorPath[512];
 /// The thread that is writing the capture, and where a fault takes it.
 static std::atomic<pid_t> Writer{0};
@@ -54,7 +49,8 @@ public:
   explicit StackWalk(uint64_t FirstPC) : FirstPC(FirstPC) {}
 
   void add(uint64_t PC, bool IsReturnAddress);
-  static _Unwind_Reason_Code step(_Unwind_Context *Context, void *Self);
+  /// False once the walk has taken too long.
+  bool step(uint64_t PC, bool IsReturnAddress);
 
 private:
   MutableArrayRef<CrashRecord::SavedFrame> frames() {
@@ -145,31 +141,24 @@ void StackWalk::add(uint64_t PC, bool IsReturnAddress) {
   Frame.BuildID = addBuildID(Object);
 }
 
-_Unwind_Reason_Code StackWalk::step(_Unwind_Context *Context, void *Argument) {
-  auto &Self = *static_cast<StackWalk *>(Argument);
-  int IsInterrupted = 0;
-  uint64_t PC = _Unwind_GetIPInfo(Context, &IsInterrupted);
-  if (Self.IsPastHandler && PC)
-    Self.add(PC, !IsInterrupted);
-  Self.IsPastHandler |= PC == Self.FirstPC;
-  return ++Self.Steps % 256 == 0 && Self.GiveUp.hasPassed() ? _URC_END_OF_STACK
-                                                            : _URC_NO_REASON;
+bool StackWalk::step(uint64_t PC, bool IsReturnAddress) {
+  if (IsPastHandler && PC)
+    add(PC, IsReturnAddress);
+  IsPastHandler |= PC == FirstPC;
+  return ++Steps % 256 != 0 || !GiveUp.hasPassed();
 }
 
 static void walkStack(ucontext_t &Context, bool IsWildJump) {
-  greg_t &PC = Context.uc_mcontext.gregs[REG_RIP];
-  greg_t &SP = Context.uc_mcontext.gregs[REG_RSP];
+  uint64_t PC = arch::programCounter(Context);
   StackWalk(PC).add(PC, /*IsReturnAddress=*/false);
-  if (IsWildJump) {
-    // There is no unwind information at a bad address, but a call has just left
-    // its return address on the stack. Unwind as if from inside that call.
-    uint64_t Caller = *reinterpret_cast<const uint64_t *>(SP);
-    StackWalk(PC).add(Caller, /*IsReturnAddress=*/true);
-    PC = Caller - 1;
-    SP += sizeof(Caller);
-  }
-  StackWalk Walk(PC);
-  _Unwind_Backtrace(StackWalk::step, &Walk);
+  // There is no unwind information at a bad address, so unwind as if from
+  // inside the call that led there.
+  if (IsWildJump)
+    StackWalk(PC).add(arch::undoCall(Context), /*IsReturnAddress=*/true);
+  StackWalk Walk(arch::programCounter(Context));
+  unwindStack([&](uint64_t At, bool IsReturnAddress) {
+    return Walk.step(At, IsReturnAddress);
+  });
 }
 
 static void walkStackUntilFault(ucontext_t &Context, bool IsWildJump) {
@@ -203,8 +192,8 @@ static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
   bool IsFault = Info.si_code > 0 && Info.si_code != SI_KERNEL &&
                  is_contained({SIGSEGV, SIGBUS, SIGFPE, SIGILL}, Signal);
   auto Address = reinterpret_cast<int64_t>(Info.si_addr);
-  greg_t *Registers = Context.uc_mcontext.gregs;
-  greg_t PC = Registers[REG_RIP], SP = Registers[REG_RSP];
+  mcontext_t Registers = Context.uc_mcontext;
+  int64_t PC = arch::programCounter(Context), SP = arch::stackPointer(Context);
   Capture->Signal = Signal;
   Capture->HasFaultAddress = IsFault;
   Capture->FaultAddress = Address;
@@ -215,16 +204,13 @@ static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
   int Watchdog = startWatchdog();
   walkStackUntilFault(Context, IsFault && Signal == SIGSEGV && Address == PC);
   ::syscall(SYS_timer_delete, Watchdog);
-  Registers[REG_RIP] = PC;
-  Registers[REG_RSP] = SP;
+  Context.uc_mcontext = Registers;
 }
 
 static bool becomeWriter() {
   pid_t Nobody = 0;
   return Writer.compare_exchange_strong(Nobody, ::gettid());
 }
-
-static struct sigaction captureAction();
 
 static void onFatalSignal(int Signal, siginfo_t *Info, void *Context) {
   if (::getpid() == CapturedProcess) {
@@ -237,16 +223,14 @@ static void onFatalSignal(int Signal, siginfo_t *Info, void *Context) {
       ::sched_yield();
     // The process is lost, and a fault in the unwinder isn't the program's to
     // handle.
-    struct sigaction Ours = captureAction();
-    __sigaction(SIGSEGV, &Ours, nullptr);
-    __sigaction(SIGBUS, &Ours, nullptr);
+    restoreFatalHandler(SIGSEGV);
+    restoreFatalHandler(SIGBUS);
     if (IsWriter)
       record(Signal, *Info, *static_cast<ucontext_t *>(Context));
   }
   // The signal is blocked until the handler returns, so a core dump shows the
   // faulting instruction and not this function.
-  struct sigaction Default = {};
-  __sigaction(Signal, &Default, nullptr);
+  restoreDefaultAction(Signal);
   sigdelset(&static_cast<ucontext_t *>(Context)->uc_sigmask, Signal);
   ::raise(Signal);
 }
@@ -265,86 +249,12 @@ static void onSample(int Signal, siginfo_t *Info, void *Context) {
   errno = Errno;
 }
 
-static struct sigaction captureAction() {
-  struct sigaction Action = {};
-  Action.sa_sigaction = onFatalSignal;
-  Action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
-  Action.sa_mask = allSignals();
-  return Action;
-}
-
-/// libc won't touch the sample signal, so copy an action that it has prepared,
-/// for the sake of its return trampoline, and change the handler.
-static void installSampleHandler(int Prepared) {
-  struct {
-    void (*Handler)(int, siginfo_t *, void *);
-    uint64_t Flags, Restorer, Mask;
-  } Action = {};
-  ::syscall(SYS_rt_sigaction, Prepared, nullptr, &Action, sizeof(Action.Mask));
-  Action.Handler = onSample;
-  ::syscall(SYS_rt_sigaction, CrashRecord::SampleSignal, &Action, nullptr,
-            sizeof(Action.Mask));
-}
-
 void installCrashCapture(CrashRecord &Shared) {
   Capture = &Shared;
   CapturedProcess = ::getpid();
   std::ignore =
       ::readlink("/proc/self/exe", ExecutorPath, sizeof(ExecutorPath) - 1);
-  if (auto Stack = expectedToOptional(Mapping::create(AlternateStackBytes,
-                                                      PROT_READ | PROT_WRITE,
-                                                      MAP_PRIVATE | MAP_STACK)))
-    AlternateStack = Stack->release();
-  stack_t Disable{nullptr, SS_DISABLE, 0};
-  programSigaltstack(&Disable, nullptr);
-
-  struct sigaction Ours = captureAction(), Inherited;
-  bool HasSampleHandler = false;
-  for (int Signal : FatalSignals) {
-    __sigaction(Signal, &Ours, &Inherited);
-    if (!std::exchange(HasSampleHandler, true))
-      installSampleHandler(Signal);
-    if (Inherited.sa_handler != SIG_DFL)
-      __sigaction(Signal, &Inherited, nullptr);
-  }
-}
-
-bool isCaptured(int Signal) {
-  return Capture && is_contained(FatalSignals, Signal);
-}
-
-static void withdrawAlternateStack() {
-  stack_t Current{}, Disable{nullptr, SS_DISABLE, 0};
-  if (::gettid() == ::getpid() &&
-      ::syscall(SYS_sigaltstack, nullptr, &Current) == 0 &&
-      Current.ss_sp == std::exchange(AlternateStack, nullptr))
-    ::syscall(SYS_sigaltstack, &Disable, nullptr);
-}
-
-int programSigaction(int Signal, const struct sigaction *New,
-                     struct sigaction *Old) {
-  // Natively this handler would have the whole stack, so take the small one
-  // away.
-  if (New && (New->sa_flags & SA_ONSTACK))
-    withdrawAlternateStack();
-  if (!isCaptured(Signal))
-    return __sigaction(Signal, New, Old);
-  struct sigaction Ours = captureAction();
-  int Result =
-      __sigaction(Signal, New && New->sa_handler == SIG_DFL ? &Ours : New, Old);
-  if (Result == 0 && Old && Old->sa_sigaction == onFatalSignal)
-    *Old = {};
-  return Result;
-}
-
-int programSigaltstack(const stack_t *New, stack_t *Old) {
-  stack_t Ours{AlternateStack, 0, AlternateStackBytes};
-  bool WantsOurs = New && (New->ss_flags & SS_DISABLE) && AlternateStack &&
-                   ::gettid() == ::getpid();
-  int Result = ::syscall(SYS_sigaltstack, WantsOurs ? &Ours : New, Old);
-  if (Result == 0 && Old && AlternateStack && Old->ss_sp == AlternateStack)
-    *Old = {nullptr, SS_DISABLE, 0};
-  return Result;
+  installHiddenHandlers(onFatalSignal, onSample);
 }
 
 } // namespace outboard

@@ -1,6 +1,7 @@
 //===- Standalone.cpp - A process that is nothing but an executor ---------===//
 
 #include "Executor/Server/Standalone.h"
+#include "Executor/Glibc/Exit.h"
 #include "Executor/Server/CrashCapture.h"
 #include "Executor/Server/ExecutorSession.h"
 #include "Transport/DescriptorTransport.h"
@@ -14,15 +15,15 @@ using namespace llvm;
 namespace outboard {
 
 // Never destroyed: JIT'd code may use them until the process is gone.
-static ExecutorSession *TheServer;
+static ExecutorSession *TheSession;
 static DescriptorTransport *Descriptors;
 static pid_t ServingProcess;
 
 /// Registered before any JIT'd code runs, and so called after all its handlers.
 static void hangUpAtExit() {
   if (::getpid() == ServingProcess &&
-      (TheServer->usesRing() || Descriptors->isIntact()))
-    TheServer->hangUpForExit();
+      (TheSession->usesRing() || Descriptors->isIntact()))
+    TheSession->hangUpForExit();
 }
 
 /// exit() would run handlers whose code the controller may have freed.
@@ -30,27 +31,26 @@ static void hangUpAtExit() {
   bool IsNormal = Ending.Kind == OutcomeKind::Exited;
   // An Outboard controller has either said this itself, or is gone.
   if (!IsNormal &&
-      !(Ending.Kind == OutcomeKind::PeerError && TheServer->peerIsOutboard()))
+      !(Ending.Kind == OutcomeKind::PeerError && TheSession->peerIsOutboard()))
     errs() << "executor: error: " + Ending.Message + "\n";
-  // Unlike fflush(), this doesn't wait for a thread that is blocked in stdio.
-  ::fcloseall();
+  flushStreamsWithoutLocking();
   ::_exit(IsNormal ? 0 : 1);
 }
 
-Error serveAndExit(StandaloneOptions Session) {
-  if (Session.Capture)
-    installCrashCapture(*Session.Capture);
+Error serveAndExit(StandaloneOptions Given) {
+  if (Given.Capture)
+    installCrashCapture(*Given.Capture);
 
   std::unique_ptr<DescriptorTransport> Frames;
-  if (Error Err = DescriptorTransport::create(std::move(Session.In),
-                                              std::move(Session.Out))
-                      .moveInto(Frames))
+  if (Error Err =
+          DescriptorTransport::create(std::move(Given.In), std::move(Given.Out))
+              .moveInto(Frames))
     return Err;
   std::unique_ptr<RingTransport> Ring;
-  if (Session.Ring)
-    consumeError(RingTransport::create(Session.Ring, RingTransport::Executor)
+  if (Given.Ring)
+    consumeError(RingTransport::create(Given.Ring, RingTransport::Executor)
                      .moveInto(Ring));
-  Session.Ring.reset();
+  Given.Ring.reset();
   Frames->moveOutOfTheWay();
 
   ServeOptions Options;
@@ -58,10 +58,10 @@ Error serveAndExit(StandaloneOptions Session) {
 
   Descriptors = Frames.get();
   ServingProcess = ::getpid();
-  TheServer = new ExecutorSession(std::move(Frames), Options, std::move(Ring));
+  TheSession = new ExecutorSession(std::move(Frames), Options, std::move(Ring));
   std::atexit(hangUpAtExit);
-  ::pthread_atfork(nullptr, nullptr, [] { TheServer->forked(); });
-  return TheServer->run();
+  ::pthread_atfork(nullptr, nullptr, [] { TheSession->forked(); });
+  return TheSession->run();
 }
 
 } // namespace outboard

@@ -20,7 +20,7 @@ struct StandaloneOptions {
 /// Serves one session and ends the process with it: at once, with status 0
 /// after a normal end and 1 otherwise. If JIT'd code calls exit() first, sends
 /// Hangup. Returns only if the session can't begin.
-llvm::Error serveAndExit(StandaloneOptions Session);
+llvm::Error serveAndExit(StandaloneOptions Given);
 
 } // namespace outboard
 

@@ -1,0 +1,71 @@
+//===- Arch.h - What differs between architectures --------------*- C++ -*-===//
+///
+/// \file
+/// An executor runs only its own architecture, so the build compiles one of the
+/// files beside this one; see cmake/OutboardArchitecture.cmake.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_EXECUTOR_ARCH_ARCH_H
+#define OUTBOARD_EXECUTOR_ARCH_ARCH_H
+
+#include "outboard/detail/PlainCall.h"
+
+#include "llvm/ExecutionEngine/Orc/Shared/WrapperFunctionUtils.h"
+
+#include <elf.h>
+#include <optional>
+#include <ucontext.h>
+
+namespace outboard {
+
+namespace arch {
+
+extern const uint16_t ELFMachine;
+
+/// What the loader stores for \p Relocation if its symbol is at \p Address; or
+/// nothing, unless it is of a kind that binds a word to a symbol's address.
+std::optional<uint64_t> boundValue(const Elf64_Rela &Relocation,
+                                   uint64_t Address);
+
+/// Gives what an indirect function's resolver chooses.
+void *callResolver(void *Resolver);
+
+/// Call this between writing code and running it.
+void flushInstructionCache(char *Code, size_t Size);
+
+/// \name An interrupted thread's registers
+/// Async-signal-safe.
+/// @{
+uint64_t programCounter(const ucontext_t &Context);
+uint64_t stackPointer(const ucontext_t &Context);
+/// For a thread that has just called a bad address: puts it back inside that
+/// call instruction, and gives the return address. May fault.
+uint64_t undoCall(ucontext_t &Context);
+/// @}
+
+/// Calls a C function with the words that \p Shape counts.
+uint64_t callFunction(uint64_t Callee, detail::CallShape Shape,
+                      const char *Words);
+
+/// What one thunk stands for.
+struct ThunkTarget {
+  using Result = llvm::orc::shared::CWrapperFunctionBuffer;
+
+  /// Gets a wrapper function's bytes, or else the words that Shape counts, and
+  /// then the first word of its result is the thunk's.
+  Result (*Handler)(const ThunkTarget &Self, llvm::ArrayRef<char> Arguments);
+  void *Context;
+  uint64_t Tag;
+  detail::CallShape Shape;
+};
+
+/// Writes a C function that calls the ThunkTarget that lies \p Distance bytes
+/// after it. It takes no more room than one of those.
+void writeThunk(char *Code, size_t Distance);
+
+} // namespace arch
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_ARCH_ARCH_H

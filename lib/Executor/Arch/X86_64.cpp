@@ -1,0 +1,171 @@
+//===- X86_64.cpp - The executor on x86-64 --------------------------------===//
+
+#include "Executor/Arch/Arch.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+using detail::CallShape;
+
+const uint16_t arch::ELFMachine = EM_X86_64;
+
+std::optional<uint64_t> arch::boundValue(const Elf64_Rela &Relocation,
+                                         uint64_t Address) {
+  switch (ELF64_R_TYPE(Relocation.r_info)) {
+  case R_X86_64_64:
+    return Address + Relocation.r_addend;
+  // These ignore the addend, in which -z mark-plt keeps something else.
+  case R_X86_64_GLOB_DAT:
+  case R_X86_64_JUMP_SLOT:
+    return Address;
+  default:
+    return std::nullopt;
+  }
+}
+
+void *arch::callResolver(void *Resolver) {
+  return reinterpret_cast<void *(*)()>(Resolver)();
+}
+
+/// The processor keeps its caches coherent by itself.
+void arch::flushInstructionCache(char *, size_t) {}
+
+uint64_t arch::programCounter(const ucontext_t &Context) {
+  return Context.uc_mcontext.gregs[REG_RIP];
+}
+
+uint64_t arch::stackPointer(const ucontext_t &Context) {
+  return Context.uc_mcontext.gregs[REG_RSP];
+}
+
+uint64_t arch::undoCall(ucontext_t &Context) {
+  uint64_t ReturnAddress =
+      *reinterpret_cast<const uint64_t *>(stackPointer(Context));
+  Context.uc_mcontext.gregs[REG_RIP] = ReturnAddress - 1;
+  Context.uc_mcontext.gregs[REG_RSP] += sizeof(ReturnAddress);
+  return ReturnAddress;
+}
+
+//===----------------------------------------------------------------------===//
+// Calling C functions
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// In rax and xmm0.
+struct ResultRegisters {
+  uint64_t Integer;
+  double Float;
+};
+
+/// A C function ignores the registers and the stack that it has no parameters
+/// for. So one type of pointer can call them all: it fills every argument
+/// register, passes the stack's words as one structure, and returns both result
+/// registers. It is variadic so that printf() and its like work too.
+using AnyFunction = ResultRegisters(...);
+} // namespace
+
+template <typename T, size_t Size>
+static std::array<T, Size> takeWords(const char *&Next, unsigned Count) {
+  std::array<T, Size> Words{};
+  for (unsigned I = 0; I != Count; ++I, Next += sizeof(T))
+    std::memcpy(&Words[I], Next, sizeof(T));
+  return Words;
+}
+
+uint64_t arch::callFunction(uint64_t Callee, CallShape Shape,
+                            const char *Words) {
+  auto I = takeWords<uint64_t, CallShape::MaxIntegers>(Words, Shape.Integers);
+  auto F = takeWords<double, CallShape::MaxFloats>(Words, Shape.Floats);
+  auto Call = [&](const auto &...Stack) {
+    return reinterpret_cast<AnyFunction *>(Callee)(
+        I[0], I[1], I[2], I[3], I[4], I[5], F[0], F[1], F[2], F[3], F[4], F[5],
+        F[6], F[7], Stack...);
+  };
+  ResultRegisters Result =
+      Shape.OnStack ? Call(takeWords<uint64_t, CallShape::MaxOnStack>(
+                          Words, Shape.OnStack))
+                    : Call();
+  return Shape.What == CallShape::ReturnsFloat ? detail::toWord(Result.Float)
+                                               : Result.Integer;
+}
+
+//===----------------------------------------------------------------------===//
+// Thunks
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// The stack, as outboardThunkEntry leaves it.
+struct SavedArguments {
+  uint64_t Integers[CallShape::MaxIntegers];
+  uint64_t Floats[CallShape::MaxFloats];
+  uint64_t Padding, ReturnAddress;
+  uint64_t OnStack[CallShape::MaxOnStack];
+};
+} // namespace
+
+extern "C" {
+/// Takes the ThunkTarget in r11, and saves the argument registers for C++.
+[[gnu::visibility("hidden")]] void outboardThunkEntry();
+
+/// The result is in rax and rdx. A plain call's is one word, in the first.
+[[gnu::visibility("hidden"), gnu::used]] arch::ThunkTarget::Result
+outboardForwardCall(const arch::ThunkTarget &Thunk,
+                    const SavedArguments *Saved) {
+  CallShape Shape = Thunk.Shape;
+  if (Shape.What == CallShape::Wrapper)
+    return Thunk.Handler(Thunk, {reinterpret_cast<char *>(Saved->Integers[0]),
+                                 Saved->Integers[1]});
+
+  uint64_t Words[sizeof(SavedArguments) / sizeof(uint64_t)];
+  uint64_t *End = std::copy_n(Saved->Integers, Shape.Integers, Words);
+  End = std::copy_n(Saved->Floats, Shape.Floats, End);
+  End = std::copy_n(Saved->OnStack, Shape.OnStack, End);
+  return Thunk.Handler(
+      Thunk, {reinterpret_cast<char *>(Words), reinterpret_cast<char *>(End)});
+}
+}
+
+asm(R"(
+  .pushsection .text.outboardThunkEntry, "ax", @progbits
+  .globl outboardThunkEntry
+  .hidden outboardThunkEntry
+  .type outboardThunkEntry, @function
+outboardThunkEntry:
+  .cfi_startproc
+  sub $120, %rsp
+  .cfi_adjust_cfa_offset 120
+  mov %rdi, 0(%rsp)
+  mov %rsi, 8(%rsp)
+  mov %rdx, 16(%rsp)
+  mov %rcx, 24(%rsp)
+  mov %r8, 32(%rsp)
+  mov %r9, 40(%rsp)
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+  movq %xmm\n, 48 + 8 * \n(%rsp)
+  .endr
+  mov %r11, %rdi
+  mov %rsp, %rsi
+  call outboardForwardCall
+  movq %rax, %xmm0
+  add $120, %rsp
+  .cfi_adjust_cfa_offset -120
+  ret
+  .cfi_endproc
+  .size outboardThunkEntry, . - outboardThunkEntry
+  .popsection
+)");
+
+void arch::writeThunk(char *Code, size_t Distance) {
+  struct [[gnu::packed]] {
+    uint8_t Lea[3] = {0x4c, 0x8d, 0x1d}; // lea Target(%rip), %r11
+    uint32_t Target;
+    uint8_t Jump[6] = {0xff, 0x25}; // jmp *0(%rip)
+    void (*Entry)() = outboardThunkEntry;
+  } Thunk;
+  static_assert(sizeof(Thunk) <= sizeof(ThunkTarget));
+  Thunk.Target = Distance - sizeof(Thunk.Lea) - sizeof(Thunk.Target);
+  std::memcpy(Code, &Thunk, sizeof(Thunk));
+}
+
+} // namespace outboard

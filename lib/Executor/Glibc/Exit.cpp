@@ -1,0 +1,25 @@
+//===- Exit.cpp - libc's lists for the end of a process -------------------===//
+
+#include "Executor/Glibc/Exit.h"
+
+#include <cstdio>
+#include <cxxabi.h>
+
+namespace outboard {
+
+ExitHook::ExitHook(std::function<void()> Run) : Run(std::move(Run)) {
+  abi::__cxa_atexit([](void *Self) { static_cast<ExitHook *>(Self)->Run(); },
+                    this, this);
+}
+
+/// An entry can leave libc's list only by running.
+ExitHook::~ExitHook() {
+  Run = [] {};
+  abi::__cxa_finalize(this);
+}
+
+void dropLibcHandlers(void *Handle) { abi::__cxa_finalize(Handle); }
+
+void flushStreamsWithoutLocking() { ::fcloseall(); }
+
+} // namespace outboard

@@ -1,0 +1,37 @@
+//===- Exit.h - libc's lists for the end of a process -----------*- C++ -*-===//
+///
+/// \file
+/// Assumes that __cxa_finalize() takes any pointer for an object's handle, and
+/// also forgets its fork and quick_exit handlers; and that fcloseall() flushes
+/// without taking the streams' locks. unittests/Executor/GlibcTest.cpp checks
+/// it.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_EXECUTOR_GLIBC_EXIT_H
+#define OUTBOARD_EXECUTOR_GLIBC_EXIT_H
+
+#include <functional>
+
+namespace outboard {
+
+/// Has exit() call a function, for as long as this exists.
+class ExitHook {
+public:
+  explicit ExitHook(std::function<void()> Run);
+  ExitHook(const ExitHook &) = delete;
+  ~ExitHook();
+
+private:
+  std::function<void()> Run;
+};
+
+/// Drops the fork and quick_exit handlers that were registered under \p Handle.
+void dropLibcHandlers(void *Handle);
+
+/// Unlike fflush(), this doesn't wait for a thread that is blocked in stdio.
+void flushStreamsWithoutLocking();
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_GLIBC_EXIT_H

@@ -1,0 +1,116 @@
+//===- SignalHandlers.cpp - Handlers that a program can't see -------------===//
+
+#include "Executor/Glibc/SignalHandlers.h"
+#include "Protocol/CrashRecord.h"
+#include "System/Mapping.h"
+#include "System/Signals.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+extern "C" int __sigaction(int, const struct sigaction *, struct sigaction *);
+
+static constexpr int FatalSignals[] = {SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
+                                       SIGABRT, SIGTRAP, SIGSYS, SIGXCPU};
+static constexpr size_t AlternateStackBytes = 128 * 1024;
+
+static SignalHandler *FatalHandler, *SampleHandler;
+static void *AlternateStack;
+
+static struct sigaction captureAction() {
+  struct sigaction Action = {};
+  Action.sa_sigaction = FatalHandler;
+  Action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  Action.sa_mask = allSignals();
+  return Action;
+}
+
+/// libc won't touch the sample signal, so copy an action that it has prepared,
+/// for the sake of its return trampoline, and change the handler.
+static void installSampleHandler(int Prepared) {
+  struct {
+    SignalHandler *Handler;
+    uint64_t Flags, Restorer, Mask;
+  } Action = {};
+  ::syscall(SYS_rt_sigaction, Prepared, nullptr, &Action, sizeof(Action.Mask));
+  Action.Handler = SampleHandler;
+  ::syscall(SYS_rt_sigaction, CrashRecord::SampleSignal, &Action, nullptr,
+            sizeof(Action.Mask));
+}
+
+void restoreFatalHandler(int Signal) {
+  struct sigaction Ours = captureAction();
+  __sigaction(Signal, &Ours, nullptr);
+}
+
+void restoreDefaultAction(int Signal) {
+  struct sigaction Default = {};
+  __sigaction(Signal, &Default, nullptr);
+}
+
+void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample) {
+  FatalHandler = OnFatal;
+  SampleHandler = OnSample;
+  if (auto Stack = expectedToOptional(Mapping::create(AlternateStackBytes,
+                                                      PROT_READ | PROT_WRITE,
+                                                      MAP_PRIVATE | MAP_STACK)))
+    AlternateStack = Stack->release();
+  stack_t Disable{nullptr, SS_DISABLE, 0};
+  programSigaltstack(&Disable, nullptr);
+
+  struct sigaction Ours = captureAction(), Inherited;
+  bool HasSampleHandler = false;
+  for (int Signal : FatalSignals) {
+    __sigaction(Signal, &Ours, &Inherited);
+    if (!std::exchange(HasSampleHandler, true))
+      installSampleHandler(Signal);
+    if (Inherited.sa_handler != SIG_DFL)
+      __sigaction(Signal, &Inherited, nullptr);
+  }
+}
+
+bool isCaptured(int Signal) {
+  return FatalHandler && is_contained(FatalSignals, Signal);
+}
+
+static void withdrawAlternateStack() {
+  stack_t Current{}, Disable{nullptr, SS_DISABLE, 0};
+  if (::gettid() == ::getpid() &&
+      ::syscall(SYS_sigaltstack, nullptr, &Current) == 0 &&
+      Current.ss_sp == std::exchange(AlternateStack, nullptr))
+    ::syscall(SYS_sigaltstack, &Disable, nullptr);
+}
+
+int programSigaction(int Signal, const struct sigaction *New,
+                     struct sigaction *Old) {
+  // Natively this handler would have the whole stack, so take the small one
+  // away.
+  if (New && (New->sa_flags & SA_ONSTACK))
+    withdrawAlternateStack();
+  if (!isCaptured(Signal))
+    return __sigaction(Signal, New, Old);
+  struct sigaction Ours = captureAction();
+  int Result =
+      __sigaction(Signal, New && New->sa_handler == SIG_DFL ? &Ours : New, Old);
+  if (Result == 0 && Old && Old->sa_sigaction == FatalHandler)
+    *Old = {};
+  return Result;
+}
+
+int programSigaltstack(const stack_t *New, stack_t *Old) {
+  stack_t Ours{AlternateStack, 0, AlternateStackBytes};
+  bool WantsOurs = New && (New->ss_flags & SS_DISABLE) && AlternateStack &&
+                   ::gettid() == ::getpid();
+  int Result = ::syscall(SYS_sigaltstack, WantsOurs ? &Ours : New, Old);
+  if (Result == 0 && Old && AlternateStack && Old->ss_sp == AlternateStack)
+    *Old = {nullptr, SS_DISABLE, 0};
+  return Result;
+}
+
+} // namespace outboard

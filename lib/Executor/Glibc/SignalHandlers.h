@@ -1,0 +1,46 @@
+//===- SignalHandlers.h - Handlers that a program can't see -----*- C++ -*-===//
+///
+/// \file
+/// The executor must hear of a crash, and the program must find its signals as
+/// it would natively.
+///
+/// Assumes that __sigaction() is libc's sigaction() under a name that no
+/// program interposes, and that libc keeps signal 32 for itself: a program can
+/// neither block nor handle it. unittests/Executor/GlibcTest.cpp checks it.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_EXECUTOR_GLIBC_SIGNALHANDLERS_H
+#define OUTBOARD_EXECUTOR_GLIBC_SIGNALHANDLERS_H
+
+#include <csignal>
+
+namespace outboard {
+
+using SignalHandler = void(int Signal, siginfo_t *Info, void *Context);
+
+/// Has \p OnFatal stand in for the default action of each signal that reports a
+/// crash, and \p OnSample take CrashRecord::SampleSignal. Call it once, on the
+/// main thread, which gets an alternate stack.
+void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample);
+
+/// \name For a handler
+/// These go past the program's own dispositions.
+/// @{
+void restoreFatalHandler(int Signal);
+void restoreDefaultAction(int Signal);
+/// @}
+
+/// Whether the default action for \p Signal is being stood in for.
+bool isCaptured(int Signal);
+
+/// sigaction() and sigaltstack() as a program should see them: the hidden
+/// handler reads as the default action, and comes back whenever the default is
+/// asked for.
+int programSigaction(int Signal, const struct sigaction *New,
+                     struct sigaction *Old);
+int programSigaltstack(const stack_t *New, stack_t *Old);
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_GLIBC_SIGNALHANDLERS_H

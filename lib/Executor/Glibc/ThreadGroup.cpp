@@ -1,0 +1,172 @@
+//===- ThreadGroup.cpp - Room beside every thread pointer -----------------===//
+
+#include "Executor/Glibc/ThreadGroup.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <alloca.h>
+#include <dlfcn.h>
+#include <sys/resource.h>
+#include <threads.h>
+
+using namespace llvm;
+
+/// Where a sanitizer that is linked statically takes the call.
+extern "C" [[gnu::weak]] decltype(pthread_create) __interceptor_pthread_create;
+
+namespace outboard {
+
+static constexpr uint64_t MiB = 1 << 20;
+static constexpr uint64_t FarAreaBytes = 64 * MiB;
+/// A thread's destructors run in the gap, once its routine has returned.
+static constexpr uint64_t MinGap = MiB, MaxGap = 256 * MiB;
+
+alignas(ThreadGroup::Alignment)
+    [[gnu::tls_model("initial-exec")]] static thread_local char NearArea[1024];
+
+/// Unlike a Membership this has no destructor to register, so asking leaves no
+/// trace on a thread that has nothing to do with a JIT.
+static thread_local ThreadGroup *CurrentGroup = nullptr;
+
+static char *threadPointer() {
+  return static_cast<char *>(__builtin_thread_pointer());
+}
+
+struct ThreadGroup::Membership {
+  ~Membership() { leave(); }
+  void leave() {
+    CurrentGroup = nullptr;
+    if (std::shared_ptr<ThreadGroup> Left = std::move(Owner))
+      Left->threadLeft(threadPointer());
+  }
+  std::shared_ptr<ThreadGroup> Owner;
+};
+thread_local ThreadGroup::Membership ThreadGroup::ThisThread;
+
+void ThreadGroup::addThisThread() {
+  ThisThread.leave();
+  ThisThread.Owner = shared_from_this();
+  CurrentGroup = this;
+  threadJoined(threadPointer());
+}
+
+/// Every thread's area counts against these limits, whether it is used or not.
+static uint64_t affordableArea() {
+  uint64_t Size = FarAreaBytes;
+  for (auto Resource : {RLIMIT_DATA, RLIMIT_AS})
+    if (rlimit Limit{}; ::getrlimit(Resource, &Limit) == 0)
+      Size = std::min<uint64_t>(Size, alignTo(Limit.rlim_cur / 128, MiB));
+  return Size;
+}
+
+void ThreadGroup::reserve() {
+  uint64_t Size = affordableArea();
+  uint64_t Pointer = reinterpret_cast<uintptr_t>(threadPointer());
+  for (uint64_t Gap = MinGap; Gap <= MaxGap && !FirstFarArea; Gap += MiB) {
+    uint64_t Start = alignDown(Pointer, MiB) - Gap - Size - MinGap;
+    FirstFarArea = Mapping::tryAt(Start, Size + MinGap);
+    if (FirstFarArea)
+      Far = {int64_t(Start - Pointer), Size};
+  }
+  addThisThread();
+}
+
+ThreadGroup::Area ThreadGroup::nearArea() {
+  return {NearArea - threadPointer(), sizeof(NearArea)};
+}
+
+struct ThreadGroup::PendingThread {
+  std::shared_ptr<ThreadGroup> Owner;
+  void *(*Routine)(void *);
+  void *Argument;
+};
+
+[[gnu::no_sanitize_address]] void *ThreadGroup::runThread(void *Start) {
+  PendingThread Mine = std::move(*static_cast<PendingThread *>(Start));
+  delete static_cast<PendingThread *>(Start);
+  ptrdiff_t ToBelowArea = static_cast<char *>(__builtin_frame_address(0)) -
+                          (threadPointer() + Mine.Owner->Far.Offset);
+  void *Skipped = alloca(std::max<ptrdiff_t>(ToBelowArea, 0));
+  // pthread_exit() runs no destructor of this frame's, so let go now.
+  std::exchange(Mine.Owner, nullptr)->addThisThread();
+  void *Result = Mine.Routine(Mine.Argument);
+  asm volatile("" : : "r"(Skipped) : "memory");
+  return Result;
+}
+
+/// Gives attributes like \p Given, whose stack is \p Extra bytes larger. They
+/// may share memory with \p Given, and mustn't be destroyed.
+static pthread_attr_t withLargerStack(const pthread_attr_t *Given,
+                                      size_t Extra) {
+  pthread_attr_t Larger;
+  ::pthread_attr_init(&Larger);
+  size_t Size = 0;
+  if (Given) {
+    void *Bottom = nullptr;
+    ::pthread_attr_getstack(Given, &Bottom, &Size);
+    int Detached = 0;
+    ::pthread_attr_getdetachstate(Given, &Detached);
+    ::pthread_attr_setdetachstate(&Larger, Detached);
+    // A stack of the caller's own has no room below it, and is left unused.
+    if (reinterpret_cast<uintptr_t>(Bottom) + Size == 0 || !Bottom)
+      Larger = *Given;
+  }
+  if (Size == 0)
+    ::pthread_attr_getstacksize(&Larger, &Size);
+  ::pthread_attr_setstacksize(&Larger, Size + Extra);
+  return Larger;
+}
+
+int ThreadGroup::createThread(pthread_t *Handle,
+                              const pthread_attr_t *Attributes,
+                              void *(*Routine)(void *), void *Argument) {
+  static auto *const Create =
+      __interceptor_pthread_create
+          ? __interceptor_pthread_create
+          : reinterpret_cast<decltype(pthread_create) *>(
+                ::dlsym(RTLD_NEXT, "pthread_create"));
+  if (!CurrentGroup)
+    return Create(Handle, Attributes, Routine, Argument);
+  pthread_attr_t Larger =
+      withLargerStack(Attributes, -CurrentGroup->Far.Offset);
+  auto *Start =
+      new PendingThread{CurrentGroup->shared_from_this(), Routine, Argument};
+  int Failure = Create(Handle, &Larger, runThread, Start);
+  if (Failure)
+    delete Start;
+  return Failure;
+}
+
+/// Only a library that was loaded at start-up is sure to have its variables at
+/// the same offset in every thread, and they lie just below the pointer.
+std::optional<int64_t> findStaticThreadLocal(const char *Name) {
+  void *Variable = ::dlsym(RTLD_DEFAULT, Name);
+  int64_t Offset = reinterpret_cast<uintptr_t>(Variable) -
+                   reinterpret_cast<uintptr_t>(threadPointer());
+  if (!Variable || Offset >= 0 || Offset < -int64_t(64 * 1024))
+    return std::nullopt;
+  return Offset;
+}
+
+} // namespace outboard
+
+// These stand in front of libc's, for every library in the process.
+
+extern "C" int pthread_create(pthread_t *Handle,
+                              const pthread_attr_t *Attributes,
+                              void *(*Routine)(void *),
+                              void *Argument) noexcept {
+  return outboard::ThreadGroup::createThread(Handle, Attributes, Routine,
+                                             Argument);
+}
+
+extern "C" int thrd_create(thrd_t *Handle, thrd_start_t Routine,
+                           void *Argument) {
+  // thrd_join() takes the int from the low half of the pointer.
+  auto *AsPOSIX = reinterpret_cast<void *(*)(void *)>(
+      reinterpret_cast<void (*)()>(Routine));
+  int Failure = pthread_create(Handle, nullptr, AsPOSIX, Argument);
+  if (Failure == 0)
+    return thrd_success;
+  return Failure == ENOMEM ? thrd_nomem : thrd_error;
+}

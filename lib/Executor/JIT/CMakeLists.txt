@@ -1,0 +1,13 @@
+outboard_add_module(Executor/JIT
+  SOURCES
+    Arena.cpp
+    Calls.cpp
+    Debugging.cpp
+    ExitHandlers.cpp
+    Libraries.cpp
+    SharedBuffers.cpp
+    ThreadLocals.cpp
+    Thunks.cpp
+    UnwindTables.cpp
+  USES Executor/Glibc
+  LLVM OrcTargetProcess)

@@ -1,0 +1,74 @@
+//===- Calls.cpp - The ways to call JIT'd code ----------------------------===//
+
+#include "Executor/JIT/Calls.h"
+#include "Executor/Arch/Arch.h"
+
+#include <unistd.h>
+
+using namespace llvm;
+using namespace llvm::orc;
+
+namespace outboard {
+
+using detail::CallShape;
+
+namespace {
+struct PlainCallHeader {
+  uint64_t Callee, Shape;
+};
+} // namespace
+
+bool isPlainCall(ArrayRef<char> Bytes) {
+  PlainCallHeader Head;
+  if (Bytes.size() < sizeof(Head))
+    return false;
+  std::memcpy(&Head, Bytes.data(), sizeof(Head));
+  CallShape Shape = CallShape::decode(Head.Shape);
+  return Shape.isValid() && Shape.What != CallShape::Wrapper &&
+         Bytes.size() == sizeof(Head) + Shape.words() * sizeof(uint64_t);
+}
+
+shared::CWrapperFunctionBuffer runPlainCall(const char *Bytes, size_t) {
+  PlainCallHeader Head;
+  std::memcpy(&Head, Bytes, sizeof(Head));
+  uint64_t Word = arch::callFunction(Head.Callee, CallShape::decode(Head.Shape),
+                                     Bytes + sizeof(Head));
+  return WrapperBuffer::copyFrom(reinterpret_cast<const char *>(&Word),
+                                 sizeof(Word))
+      .release();
+}
+
+int64_t runAsMain(ExecutorAddr Main, std::vector<std::string> &Arguments) {
+  std::vector<char *> Argv;
+  Argv.reserve(Arguments.size() + 1);
+  for (std::string &Argument : Arguments)
+    Argv.push_back(Argument.data());
+  Argv.push_back(nullptr);
+  return Main.toPtr<int(int, char **, char **)>()(Arguments.size(), Argv.data(),
+                                                  environ);
+}
+
+int32_t runAsVoidFunction(ExecutorAddr Function) {
+  return Function.toPtr<int32_t()>()();
+}
+
+int32_t runAsIntFunction(ExecutorAddr Function, int32_t Argument) {
+  return Function.toPtr<int32_t(int32_t)>()(Argument);
+}
+
+void runInitializers(const std::vector<ExecutorAddr> &Slots) {
+  using Initializer = void(int, char **, char **);
+  static char *Arguments[] = {program_invocation_name, nullptr};
+  for (ExecutorAddr Slot : Slots)
+    if (Initializer *Function = *Slot.toPtr<Initializer **>())
+      Function(1, Arguments, environ);
+}
+
+Error resolveIndirectFunctions(ExecutorAddrRange Slots) {
+  for (void *&Slot :
+       make_range(Slots.Start.toPtr<void **>(), Slots.End.toPtr<void **>()))
+    Slot = arch::callResolver(Slot);
+  return Error::success();
+}
+
+} // namespace outboard

@@ -1,0 +1,40 @@
+//===- Debugging.h - What gdb and perf need from the process ----*- C++ -*-===//
+
+#ifndef OUTBOARD_EXECUTOR_JIT_DEBUGGING_H
+#define OUTBOARD_EXECUTOR_JIT_DEBUGGING_H
+
+#include "Executor/JIT/ControllerPeer.h"
+
+#include <map>
+#include <mutex>
+
+namespace outboard {
+
+/// Thread-safe.
+class Debugging {
+public:
+  explicit Debugging(const ControllerPeer &Controller);
+  ~Debugging();
+
+  /// Lists an ELF object for a debugger.
+  void addObject(uint64_t Key, llvm::StringRef Bytes);
+  void removeObject(uint64_t Key);
+
+  static void allowDebugger();
+  /// Returns once one has attached, or the session has ended.
+  llvm::Error awaitDebugger();
+
+  llvm::Error appendToPerfMap(llvm::StringRef Lines);
+
+private:
+  class ListedObject;
+
+  const ControllerPeer &Controller;
+  std::mutex Mutex;
+  std::map<uint64_t, std::unique_ptr<ListedObject>> Objects;
+  bool HasPerfMap = false;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_JIT_DEBUGGING_H

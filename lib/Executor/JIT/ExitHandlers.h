@@ -1,0 +1,68 @@
+//===- ExitHandlers.h - The exit handlers of a JIT's objects ----*- C++ -*-===//
+///
+/// \file
+/// libc's list of exit handlers won't do for a JIT, whose objects come and go:
+/// an entry can leave that list only by running. So a JIT's objects register
+/// theirs here, each under a handle of its own, which is a word that points to
+/// the table.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_EXECUTOR_JIT_EXITHANDLERS_H
+#define OUTBOARD_EXECUTOR_JIT_EXITHANDLERS_H
+
+#include "Executor/Glibc/Exit.h"
+
+#include "llvm/ExecutionEngine/Orc/Shared/ExecutorAddress.h"
+#include "llvm/Support/Error.h"
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <pthread.h>
+#include <set>
+
+namespace outboard {
+
+/// Thread-safe.
+class ExitHandlers : public std::enable_shared_from_this<ExitHandlers> {
+public:
+  using Handle = ExitHandlers *const *;
+
+  /// \name What JIT'd code calls in place of __cxa_atexit and its like
+  /// @{
+  static int atExit(void (*Function)(void *), void *Argument, Handle Object);
+  static int atThreadExit(void (*Function)(void *), void *Argument,
+                          Handle Object);
+  /// @}
+
+  /// Runs those objects' handlers: this thread's, and then the process's.
+  void runFor(const std::vector<llvm::orc::ExecutorAddr> &Handles);
+  llvm::Error forget(llvm::orc::ExecutorAddr Object);
+
+private:
+  /// Stands for the process, where a thread is expected.
+  static constexpr pthread_t Process = 0;
+
+  struct Handler {
+    void (*Function)(void *);
+    void *Argument;
+    Handle Object;
+  };
+  struct ThreadExitHook;
+  using Key = std::pair<pthread_t, uint64_t>;
+
+  void add(pthread_t Thread, Handler New);
+  /// Runs, newest first, those of \p Objects, or with none given, all.
+  void run(pthread_t Thread, const std::set<Handle> *Objects = nullptr);
+
+  std::mutex Mutex;
+  uint64_t Added = 0;
+  std::map<Key, Handler> Handlers;
+  std::map<Handle, std::set<Key>> KeysByObject;
+  std::optional<ExitHook> AtProcessExit;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_JIT_EXITHANDLERS_H

@@ -1,0 +1,4 @@
+outboard_add_module(Executor/Program
+  SOURCES
+    ProgramLoader.cpp
+  USES Executor/Glibc)

@@ -1,0 +1,99 @@
+//===- Services.cpp - All that one session offers -------------------------===//
+
+#include "Executor/Server/Services.h"
+#include "Executor/Glibc/DynamicLoader.h"
+#include "Executor/JIT/Calls.h"
+#include "Protocol/ProgramServices.h"
+
+using namespace llvm;
+using namespace llvm::orc;
+
+namespace outboard {
+
+Services::Services(ServiceTable &Table, ControllerPeer &Controller)
+    : Table(Table), Debuggers(Controller), Callbacks(Controller) {
+  publishStock();
+  publishOwn();
+}
+
+Services::~Services() {
+  // Freeing memory runs its actions, which are services like any other.
+  ServiceTable::CallScope AsCall(Table);
+  for (auto &Service : reverse(Adopted))
+    consumeError(Service->shutdown());
+}
+
+ExecutorAddrRange Services::reserveForJIT() {
+  // First, or the arena would take the place just below the thread pointer.
+  Threads->reserve();
+  return Memory.reserve();
+}
+
+static void constructStub() {
+  ServiceTable::object<ProgramLoader>().deferNewLibraries();
+}
+
+void Services::publishOwn() {
+  using namespace service;
+  Table.publishWrapper(CallFunction, runPlainCall, isPlainCall);
+  Table.publish<AddressListSignature, runInitializers>(RunInitializers);
+  Table.publish<ResolveIndirectFunctionsSignature, resolveIndirectFunctions>(
+      ResolveIndirectFunctions);
+  for (const char *Name : CPUFeatureSymbols)
+    if (void *Found = findCPUFeatureSymbol(Name))
+      Table.publishAddress(Name, Found);
+
+  Table.provide(Memory);
+  Table.publish<CommitMemorySignature, &Arena::commit>(CommitMemory);
+  Table.publish<ReleaseMemorySignature, &Arena::release>(ReleaseMemory);
+
+  Table.provide(Debuggers);
+  Table.publish<AddDebugObjectSignature, &Debugging::addObject>(AddDebugObject);
+  Table.publish<RemoveDebugObjectSignature, &Debugging::removeObject>(
+      RemoveDebugObject);
+  Table.publish<void(), &Debugging::allowDebugger>(AllowDebugger);
+  Table.publish<AwaitDebuggerSignature, &Debugging::awaitDebugger>(
+      AwaitDebugger);
+  Table.publish<AppendToPerfMapSignature, &Debugging::appendToPerfMap>(
+      AppendToPerfMap);
+
+  Table.provide(*Handlers);
+  Table.publishAddress(ExitHandlerTable, Handlers.get());
+  Table.publishAddress(AtExit, ExitHandlers::atExit);
+  Table.publishAddress(AtThreadExit, ExitHandlers::atThreadExit);
+  Table.publish<AddressListSignature, &ExitHandlers::runFor>(RunExitHandlers);
+  Table.publish<ForgetExitHandlersSignature, &ExitHandlers::forget>(
+      ForgetExitHandlers);
+
+  Table.provide(*Threads);
+  Table.publish<ThreadLocalAreasSignature, &ThreadLocals::listAreas>(
+      ThreadLocalAreas);
+  Table.publish<DefineThreadLocalsSignature, &ThreadLocals::define>(
+      DefineThreadLocals);
+  Table.publish<UndefineThreadLocalsSignature, &ThreadLocals::undefine>(
+      UndefineThreadLocals);
+  Table.publish<FindThreadLocalSignature, &ThreadLocals::findInLibrary>(
+      FindThreadLocal);
+
+  Table.provide(Program);
+  Table.publishAddress(StubConstructor, constructStub);
+  Table.publish<AppendStubSignature, &ProgramLoader::appendStub>(AppendStub);
+  Table.publish<OpenProgramSignature, &ProgramLoader::open>(OpenProgram);
+  Table.publish<WriteProgramSignature, &ProgramLoader::write>(WriteProgram);
+  Table.publish<StartProgramSignature, &ProgramLoader::prepare>(StartProgram);
+
+  Table.provide(Attachments);
+  Table.publish<AttachBufferSignature, &SharedBuffers::attach>(AttachBuffer);
+  Table.publish<DetachBufferSignature, &SharedBuffers::detach>(DetachBuffer);
+
+  Table.provide(Callbacks);
+  Table.publish<MakeThunkSignature, &Thunks::make>(MakeThunk);
+
+  Table.provide(Unwinding);
+  Table.publish<AddUnwindIndexSignature, &UnwindTables::addIndex>(
+      AddUnwindIndex);
+  Table.publish<RemoveUnwindIndexSignature, &UnwindTables::removeIndex>(
+      RemoveUnwindIndex);
+}
+
+} // namespace outboard

@@ -1,0 +1,53 @@
+//===- Services.h - All that one session offers -----------------*- C++ -*-===//
+
+#ifndef OUTBOARD_EXECUTOR_SERVER_SERVICES_H
+#define OUTBOARD_EXECUTOR_SERVER_SERVICES_H
+
+#include "Executor/JIT/Arena.h"
+#include "Executor/JIT/Debugging.h"
+#include "Executor/JIT/ExitHandlers.h"
+#include "Executor/JIT/Libraries.h"
+#include "Executor/JIT/SharedBuffers.h"
+#include "Executor/JIT/ThreadLocals.h"
+#include "Executor/JIT/Thunks.h"
+#include "Executor/JIT/UnwindTables.h"
+#include "Executor/Program/ProgramLoader.h"
+#include "Executor/Server/ServiceTable.h"
+
+#include "llvm/ExecutionEngine/Orc/TargetProcess/ExecutorBootstrapService.h"
+
+namespace outboard {
+
+class Services {
+public:
+  /// Makes each service, and publishes it in \p Table.
+  Services(ServiceTable &Table, ControllerPeer &Controller);
+  ~Services();
+
+  /// Makes room for a JIT's code and thread-locals, and gives the arena.
+  llvm::orc::ExecutorAddrRange reserveForJIT();
+  ProgramLoader &program() { return Program; }
+
+private:
+  void publishOwn();
+  /// In StockServices.cpp.
+  void publishStock();
+
+  ServiceTable &Table;
+  Arena Memory;
+  Debugging Debuggers;
+  /// These two are shared with threads that may outlive the session.
+  std::shared_ptr<ExitHandlers> Handlers = std::make_shared<ExitHandlers>();
+  std::shared_ptr<ThreadLocals> Threads = std::make_shared<ThreadLocals>();
+  Libraries Dylibs;
+  ProgramLoader Program;
+  SharedBuffers Attachments;
+  Thunks Callbacks;
+  UnwindTables Unwinding;
+  /// LLVM's own two memory managers.
+  std::vector<std::unique_ptr<llvm::orc::ExecutorBootstrapService>> Adopted;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_SERVER_SERVICES_H
