@@ -25,8 +25,11 @@ startStock(std::unique_ptr<TaskDispatcher> Dispatcher) {
   std::lock_guard Lock(Mutex);
   Children.push_back(Must(ChildProcess::start(Request)));
   return Must(SimpleRemoteEPC::Create<FDSimpleRemoteEPCTransport>(
-      std::move(Dispatcher), SimpleRemoteEPC::Setup(), Near.In.release(),
-      Near.Out.release()));
+      std::move(Dispatcher),
+#if LLVM_VERSION_MAJOR < 23
+      SimpleRemoteEPC::Setup(),
+#endif
+      Near.In.release(), Near.Out.release()));
 }
 
 std::unique_ptr<ExecutorProcessControl> startExecutor(Peer Which) {
@@ -52,11 +55,25 @@ std::unique_ptr<ExecutorProcessControl> startExecutor(Peer Which) {
 }
 
 ExecutorAddr kernel(ExecutorProcessControl &Executor, StringRef Name) {
-  DylibManager &Libraries = Executor.getDylibMgr();
   SymbolLookupSet Names(Executor.intern(Name));
+#if LLVM_VERSION_MAJOR >= 23
+  auto Libraries = Must(Executor.createDefaultDylibMgr());
+  return *Must(Libraries->lookupSymbols(
+      Must(Libraries->loadDylib(OUTBOARD_KERNELS)), Names))[0];
+#else
+  DylibManager &Libraries = Executor.getDylibMgr();
   return Must(Libraries.lookupSymbols(
       {{Must(Libraries.loadDylib(OUTBOARD_KERNELS)), Names}}))[0][0]
       ->getAddress();
+#endif
+}
+
+std::shared_ptr<MemoryAccess> memoryOf(ExecutorProcessControl &Executor) {
+#if LLVM_VERSION_MAJOR >= 23
+  return Must(Executor.createDefaultMemoryAccess());
+#else
+  return {&Executor.getMemoryAccess(), [](MemoryAccess *) {}};
+#endif
 }
 
 void report(benchmark::State &State, std::vector<double> Nanoseconds) {

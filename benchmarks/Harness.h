@@ -5,6 +5,8 @@
 
 #include "outboard/Launch.h"
 
+#include "llvm/ExecutionEngine/Orc/MemoryAccess.h"
+
 #include <benchmark/benchmark.h>
 
 namespace outboard::bench {
@@ -31,6 +33,9 @@ std::unique_ptr<llvm::orc::ExecutorProcessControl> startExecutor(Peer Which);
 llvm::orc::ExecutorAddr kernel(llvm::orc::ExecutorProcessControl &Executor,
                                llvm::StringRef Name);
 
+std::shared_ptr<llvm::orc::MemoryAccess>
+memoryOf(llvm::orc::ExecutorProcessControl &Executor);
+
 /// An executor for the length of one benchmark, with default options.
 class Executor {
 public:
@@ -39,6 +44,9 @@ public:
 
   llvm::orc::ExecutorProcessControl *operator->() const {
     return Control.get();
+  }
+  std::shared_ptr<llvm::orc::MemoryAccess> memory() const {
+    return memoryOf(*Control);
   }
   RemoteExecutor &remote() const {
     return static_cast<RemoteExecutor &>(*Control);

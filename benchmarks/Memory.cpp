@@ -21,21 +21,20 @@ BENCHMARK(plainCopy)->Name("memcpy")->UseRealTime();
 
 static void writeBuffers(State &S, Peer Which) {
   Executor Remote(Which);
+  auto Memory = Remote.memory();
   std::vector<char> From(Size, 1);
   tpctypes::BufferWrite Write(Remote.kernel("LargeBuffer"), From);
-  measure(S, [&] { Must(Remote->getMemoryAccess().writeBuffers(Write)); });
+  measure(S, [&] { Must(Memory->writeBuffers(Write)); });
 }
 
 static void readBuffers(State &S, Peer Which) {
   Executor Remote(Which);
+  auto Memory = Remote.memory();
   ExecutorAddrRange Range(Remote.kernel("LargeBuffer"), Size);
   // Pages that were never written would all be one page of zeros.
-  Must(Remote->getMemoryAccess().writeBuffers(
-      {{Range.Start, std::vector<char>(Size, 1)}}));
-  measure(S, [&] {
-    benchmark::DoNotOptimize(
-        Must(Remote->getMemoryAccess().readBuffers(Range)));
-  });
+  Must(Memory->writeBuffers({{Range.Start, std::vector<char>(Size, 1)}}));
+  measure(S,
+          [&] { benchmark::DoNotOptimize(Must(Memory->readBuffers(Range))); });
 }
 
 [[maybe_unused]] static const int MemoryRows[] = {

@@ -3,22 +3,16 @@
 #ifndef OUTBOARD_UNITTESTS_LAUNCHED_H
 #define OUTBOARD_UNITTESTS_LAUNCHED_H
 
-#include "Matchers.h"
+#include "LookUp.h"
 #include "outboard/Call.h"
 #include "outboard/Launch.h"
-
-#include "llvm/ExecutionEngine/Orc/Core.h"
 
 namespace outboard::test {
 
 /// A function of the libraries that every executor has loaded.
 template <typename Signature>
 RemoteFunction<Signature> libc(RemoteExecutor &Remote, llvm::StringRef Name) {
-  llvm::orc::DylibManager &Dylibs = Remote.getDylibMgr();
-  llvm::orc::SymbolLookupSet Names(Remote.intern(Name));
-  auto Found =
-      Must(Dylibs.lookupSymbols({{Must(Dylibs.loadDylib(nullptr)), Names}}));
-  return {Remote, Found[0][0]->getAddress()};
+  return {Remote, lookUp(Remote, Name)};
 }
 
 /// The Outcome that a call failed with, if it did.

@@ -2,7 +2,8 @@
 ///
 /// \file
 /// Everything here may be used from any number of threads at once, and from
-/// handlers, for as long as the RemoteExecutor exists.
+/// handlers. A RemoteFunction, a RemoteWrapper or a SharedBuffer may outlive
+/// its RemoteExecutor.
 ///
 /// A call fails with SessionEnded, whose Outcome says how; with QueueFull; or,
 /// given a deadline, with TimedOut. A call that timed out runs on, and its
@@ -34,15 +35,15 @@ using Bytes = sps::WrapperFunctionBuffer;
 template <typename T>
 using Continuation = llvm::unique_function<void(Fallible<T>)>;
 
-llvm::Expected<uint64_t> callPlain(RemoteExecutor &Remote,
-                                   llvm::ArrayRef<uint64_t> Words,
-                                   Deadline Until);
-void callPlain(RemoteExecutor &Remote, llvm::ArrayRef<uint64_t> Words,
+std::shared_ptr<Session> sessionOf(RemoteExecutor &Remote);
+llvm::Expected<uint64_t>
+callPlain(Session &TheSession, llvm::ArrayRef<uint64_t> Words, Deadline Until);
+void callPlain(Session &TheSession, llvm::ArrayRef<uint64_t> Words,
                Deadline Until, Continuation<uint64_t> Then);
-llvm::Expected<Bytes> callWrapper(RemoteExecutor &Remote,
+llvm::Expected<Bytes> callWrapper(Session &TheSession,
                                   llvm::orc::ExecutorAddr Callee,
                                   const Bytes &Arguments, Deadline Until);
-void callWrapper(RemoteExecutor &Remote, llvm::orc::ExecutorAddr Callee,
+void callWrapper(Session &TheSession, llvm::orc::ExecutorAddr Callee,
                  const Bytes &Arguments, Deadline Until,
                  Continuation<Bytes> Then);
 llvm::Error mismatchedResult();
@@ -68,15 +69,15 @@ public:
   using Result = detail::Fallible<Value>;
 
   RemoteFunction(RemoteExecutor &Remote, llvm::orc::ExecutorAddr Address)
-      : Remote(&Remote), Address(Address) {}
+      : TheSession(detail::sessionOf(Remote)), Address(Address) {}
 
   llvm::orc::ExecutorAddr address() const { return Address; }
 
   /// Calls it, and waits.
   Result operator()(detail::Local<Params>... Arguments,
                     Deadline Until = Deadline::never()) const {
-    return convert(
-        detail::callPlain(*Remote, Plain::pack(Address, Arguments...), Until));
+    return convert(detail::callPlain(
+        *TheSession, Plain::pack(Address, Arguments...), Until));
   }
 
   /// Calls it, and returns promptly. \p Then runs exactly once, as a handler of
@@ -85,7 +86,7 @@ public:
              detail::Local<Params>... Arguments,
              Deadline Until = Deadline::never()) const {
     detail::callPlain(
-        *Remote, Plain::pack(Address, Arguments...), Until,
+        *TheSession, Plain::pack(Address, Arguments...), Until,
         [Then = std::move(Then)](llvm::Expected<uint64_t> Word) mutable {
           Then(convert(std::move(Word)));
         });
@@ -101,7 +102,7 @@ private:
       return detail::fromWord<Value>(*Word);
   }
 
-  RemoteExecutor *Remote;
+  std::shared_ptr<detail::Session> TheSession;
   llvm::orc::ExecutorAddr Address;
 };
 
@@ -123,7 +124,7 @@ public:
   using Result = detail::Fallible<Return>;
 
   RemoteWrapper(RemoteExecutor &Remote, llvm::orc::ExecutorAddr Address)
-      : Remote(&Remote), Address(Address) {}
+      : TheSession(detail::sessionOf(Remote)), Address(Address) {}
 
   llvm::orc::ExecutorAddr address() const { return Address; }
 
@@ -131,8 +132,8 @@ public:
   Result operator()(const Params &...Arguments,
                     Deadline Until = Deadline::never()) const {
     return convert(detail::callWrapper(
-        *Remote, Address, detail::encodeArguments<SPSSignature>(Arguments...),
-        Until));
+        *TheSession, Address,
+        detail::encodeArguments<SPSSignature>(Arguments...), Until));
   }
 
   /// As RemoteFunction::async().
@@ -140,8 +141,8 @@ public:
              const Params &...Arguments,
              Deadline Until = Deadline::never()) const {
     detail::callWrapper(
-        *Remote, Address, detail::encodeArguments<SPSSignature>(Arguments...),
-        Until,
+        *TheSession, Address,
+        detail::encodeArguments<SPSSignature>(Arguments...), Until,
         [Then = std::move(Then)](llvm::Expected<detail::Bytes> Reply) mutable {
           Then(convert(std::move(Reply)));
         });
@@ -153,7 +154,7 @@ private:
                                                       detail::mismatchedResult);
   }
 
-  RemoteExecutor *Remote;
+  std::shared_ptr<detail::Session> TheSession;
   llvm::orc::ExecutorAddr Address;
 };
 

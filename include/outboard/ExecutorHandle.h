@@ -12,7 +12,7 @@
 namespace outboard {
 
 namespace detail {
-class Lifecycle;
+class SessionState;
 } // namespace detail
 
 /// States only move forward, except between Running and Stopped.
@@ -31,13 +31,16 @@ llvm::StringRef toString(ExecutorState State);
 /// Refers to one executor, on any route. A handle may be copied, may outlive
 /// its session, and may be used from any number of threads at once.
 ///
-/// Callbacks run on the thread that supervises the executor, one at a time and
-/// in order, or at once on the caller's if there is nothing to wait for. They
-/// must not wait for this executor or call into it.
+/// Callbacks run on a thread of the session's, one at a time and in order, or
+/// at once on the caller's if there is nothing to wait for. They must not wait
+/// for this executor or call into it. One that blocks holds up only the others.
+///
+/// In a child that the host has forked, the executor reads as ended, and is out
+/// of reach.
 class ExecutorHandle {
 public:
-  explicit ExecutorHandle(std::shared_ptr<detail::Lifecycle> Life)
-      : Life(std::move(Life)) {}
+  explicit ExecutorHandle(std::shared_ptr<detail::SessionState> Shared)
+      : Shared(std::move(Shared)) {}
 
   /// Names the executor to people and, for a Slurm job, to attach(). Empty
   /// until the executor has a pid or a job number.
@@ -83,7 +86,7 @@ public:
   /// @}
 
 private:
-  std::shared_ptr<detail::Lifecycle> Life;
+  std::shared_ptr<detail::SessionState> Shared;
 };
 
 } // namespace outboard

@@ -34,24 +34,37 @@ llvm::Error configure(llvm::orc::LLJITBuilder &Builder,
 llvm::Error configure(llvm::orc::LLLazyJITBuilder &Builder,
                       std::unique_ptr<RemoteExecutor> Remote);
 
+namespace detail {
+inline llvm::Expected<RemoteExecutor &> executorOf(llvm::orc::LLJIT &JIT) {
+  return asRemoteExecutor(
+      JIT.getExecutionSession().getExecutorProcessControl());
+}
+} // namespace detail
+
 /// \name For a JIT that came from configure()
-/// Any thread may call these.
+/// Any thread may call these. Given another JIT, lookup() and expose() fail,
+/// and executorOf() is a fatal error.
 /// @{
 
 /// The executor, which lives as long as \p JIT.
 inline RemoteExecutor &executorOf(llvm::orc::LLJIT &JIT) {
-  return static_cast<RemoteExecutor &>(
-      JIT.getExecutionSession().getExecutorProcessControl());
+  llvm::Expected<RemoteExecutor &> Remote = detail::executorOf(JIT);
+  if (!Remote)
+    llvm::reportFatalUsageError(Remote.takeError());
+  return *Remote;
 }
 
 /// Finds a C function in the main JITDylib, and compiles it if need be.
 template <typename Signature>
 llvm::Expected<RemoteFunction<Signature>> lookup(llvm::orc::LLJIT &JIT,
                                                  llvm::StringRef Name) {
+  llvm::Expected<RemoteExecutor &> Remote = detail::executorOf(JIT);
+  if (!Remote)
+    return Remote.takeError();
   llvm::Expected<llvm::orc::ExecutorAddr> Address = JIT.lookup(Name);
   if (!Address)
     return Address.takeError();
-  return RemoteFunction<Signature>(executorOf(JIT), *Address);
+  return RemoteFunction<Signature>(*Remote, *Address);
 }
 
 /// Defines \p Name, in the main JITDylib, as a C function that calls \p Callee
@@ -59,8 +72,11 @@ llvm::Expected<RemoteFunction<Signature>> lookup(llvm::orc::LLJIT &JIT,
 template <typename Fn>
 llvm::Error expose(llvm::orc::LLJIT &JIT, llvm::StringRef Name, Fn Callee,
                    RunOn Thread = RunOn::Dispatcher) {
+  llvm::Expected<RemoteExecutor &> Remote = detail::executorOf(JIT);
+  if (!Remote)
+    return Remote.takeError();
   llvm::Expected<llvm::orc::ExecutorAddr> Address =
-      expose(executorOf(JIT), std::move(Callee), Thread);
+      expose(*Remote, std::move(Callee), Thread);
   if (!Address)
     return Address.takeError();
   llvm::JITSymbolFlags Flags =

@@ -8,7 +8,11 @@
 #include "outboard/Options.h"
 #include "outboard/Transport.h"
 
+#include "llvm/Config/llvm-config.h"
+#include "llvm/ExecutionEngine/JITLink/JITLinkMemoryManager.h"
+#include "llvm/ExecutionEngine/Orc/DylibManager.h"
 #include "llvm/ExecutionEngine/Orc/ExecutorProcessControl.h"
+#include "llvm/ExecutionEngine/Orc/MemoryAccess.h"
 
 namespace outboard {
 
@@ -22,7 +26,11 @@ class Session;
 /// A call that fails because the session ended says how. A handler given to
 /// callWrapperAsync() runs exactly once, under no lock of Outboard's: before
 /// the call returns if the reply comes within some 100 microseconds, and
-/// otherwise on one of the session's threads.
+/// otherwise on one of the session's threads. A handler may destroy the
+/// executor.
+///
+/// In a child that the host has forked, every call fails with SessionEnded, and
+/// destroying the executor leaves the parent's alone.
 class RemoteExecutor final : public llvm::orc::ExecutorProcessControl {
 public:
   /// Disconnects, if that hasn't been done.
@@ -48,14 +56,39 @@ public:
                         llvm::ArrayRef<char> Arguments) override;
   using ExecutorProcessControl::callWrapperAsync;
 
+#if LLVM_VERSION_MAJOR >= 23
+  /// \name The managers
+  /// What these create must not outlive this executor.
+  /// @{
+  llvm::Expected<std::unique_ptr<llvm::jitlink::JITLinkMemoryManager>>
+  createDefaultMemoryManager() override;
+  llvm::Expected<std::unique_ptr<llvm::orc::DylibManager>>
+  createDefaultDylibMgr() override;
+  llvm::Expected<std::unique_ptr<llvm::orc::MemoryAccess>>
+  createDefaultMemoryAccess() override;
+
+  /// Until LLVM 23, ExecutorProcessControl had these itself.
+  llvm::jitlink::JITLinkMemoryManager &getMemMgr() const;
+  llvm::orc::DylibManager &getDylibMgr() const;
+  llvm::orc::MemoryAccess &getMemoryAccess() const;
+  /// @}
+#endif
+
 private:
   friend class detail::Session;
-  struct Parts;
+  struct Managers;
 
-  explicit RemoteExecutor(std::unique_ptr<Parts> Impl);
+  explicit RemoteExecutor(std::unique_ptr<Managers> Impl);
+  void installManagers();
 
-  std::unique_ptr<Parts> Impl;
+  std::unique_ptr<Managers> Impl;
 };
+
+namespace detail {
+/// Fails unless \p Control is one.
+llvm::Expected<RemoteExecutor &>
+asRemoteExecutor(llvm::orc::ExecutorProcessControl &Control);
+} // namespace detail
 
 /// Starts a session on a transport of your own, whose other end is given to
 /// serve() or is a stock executor. Blocks until Setup has come; fails with

@@ -61,7 +61,10 @@ Channel::Channel(Role Self, std::unique_ptr<Transport> NewBytes,
          Options.MaxFrameBytes, std::move(Stall)),
       Out(*Bytes, Options.MaxQueuedBytes,
           [this](Error Problem) { handleBreak(std::move(Problem)); }),
-      Workers(Mutex, *this) {}
+      Workers(Mutex, *this) {
+  if (Side == Role::Controller)
+    Origin.emplace();
+}
 
 Channel::~Channel() {
   assert(Ending && "a channel must be finished before it is destroyed");
@@ -118,9 +121,13 @@ Error Channel::serveInBackground() {
 //===----------------------------------------------------------------------===//
 
 /// Sends a call, and returns with the lock held. False if it is already
-/// answered.
+/// answered, and then the lock may not be.
 bool Channel::begin(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
                     Pieces Arguments) {
+  if (isInherited()) {
+    Self.Answer.emplace(make_error<SessionEnded>(inheritedOutcome()));
+    return false;
+  }
   Lock.lock();
   if (Ending) {
     Self.Answer.emplace(make_error<SessionEnded>(*Ending));
@@ -174,7 +181,8 @@ bool Channel::beginAsync(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
   }
   if (!Self.Answer)
     return false;
-  Lock.unlock();
+  if (Lock)
+    Lock.unlock();
   return true;
 }
 
@@ -189,6 +197,11 @@ void Channel::leavePending(Caller &Self, ReplyHandler OnReply) {
 void Channel::callBatch(uint64_t Tag, size_t Count,
                         function_ref<Pieces(size_t)> ArgumentsOf,
                         const std::function<void(size_t, Reply)> &OnReply) {
+  if (isInherited()) {
+    for (size_t Call = 0; Call != Count; ++Call)
+      OnReply(Call, make_error<SessionEnded>(inheritedOutcome()));
+    return;
+  }
   constexpr size_t Window = 6;
   Caller InFlight[Window];
   Duration InlineWait = ThisThread.InlineDepth < MaxInlineDepth ? 5ms : 0ms;
@@ -230,6 +243,7 @@ void Channel::expire(uint64_t Sequence) {
 /// Reads, or sleeps while another thread does, until the answer or the
 /// deadline.
 void Channel::await(WorkerPool::Guard &Lock, Caller &Self, Deadline Until) {
+  ++Callers;
   ReadResult Last = ReadResult::Again;
   while (!Self.Answer && Last != ReadResult::TimedOut) {
     if (Last == ReadResult::Again && Workers.tryTakeRole()) {
@@ -244,6 +258,8 @@ void Channel::await(WorkerPool::Guard &Lock, Caller &Self, Deadline Until) {
                                           : ReadResult::TimedOut;
     Waiting.remove(Self);
   }
+  if (--Callers == 0 && Releasing)
+    Releasing->wake();
   handOffRole();
 }
 
@@ -258,11 +274,14 @@ void Channel::handOffRole() {
     Workers.wakeReader();
 }
 
-void Channel::sendResult(uint64_t Sequence, const WrapperBuffer &Result) {
+void Channel::sendResult(const FrameHeader &Call, const WrapperBuffer &Result) {
+  uint64_t Sequence = Call.Sequence;
   if (ThisThread.Serves == this && ThisThread.AnswerFreesPrimary &&
       ThisThread.Sequence == Sequence)
     Workers.primaryIsFinishing();
   CallsAnswered.fetch_add(1, std::memory_order_relaxed);
+  if (Side == Role::Controller)
+    BytesAnswered.fetch_add(Call.Size, std::memory_order_relaxed);
 
   std::string Problem;
   if (const char *Message = Result.getOutOfBandError()) {
@@ -283,7 +302,7 @@ void Channel::sendResult(uint64_t Sequence, const WrapperBuffer &Result) {
 
 bool Channel::send(Opcode Op, uint64_t Sequence, uint64_t Tag, Pieces Payload) {
   FrameHeader Header{frameSize(Payload), Op, Sequence, Tag};
-  if (Options.Trace)
+  if (IsTraced)
     trace("send", Header);
   return Out.send(Header, Payload);
 }
@@ -295,7 +314,8 @@ void Channel::trace(const char *Direction, const FrameHeader &Header) {
                       " size=" + Twine(Header.Size))
                          .str();
   std::lock_guard Lock(TraceMutex);
-  Options.Trace(Line);
+  if (Options.Trace)
+    Options.Trace(Line);
 }
 
 //===----------------------------------------------------------------------===//
@@ -313,7 +333,7 @@ Channel::ReadResult Channel::readOne(WorkerPool::Guard &Lock, ReadBy Who,
   Lock.unlock();
   Frame Next;
   FrameReader::Status Status = In.read(*Bytes, Until, Next);
-  if (Status == FrameReader::GotFrame && Options.Trace)
+  if (Status == FrameReader::GotFrame && IsTraced)
     trace("recv", Next);
   Lock.lock();
   Workers.releaseRole();
@@ -391,9 +411,27 @@ Channel::ReadResult Channel::takeResult(WorkerPool::Guard &Lock, ReadBy Who,
   return ReadResult::Again;
 }
 
+/// Needs the lock. Not reading would be no way to push back: the Results that
+/// the handlers are waiting for come by the same stream.
+std::optional<std::string> Channel::findFlood() const {
+  FrameWriter::ResultTally Unread = Out.unreadResults();
+  if (CallsReceived - CallsAnswered + Unread.Count >= MaxOutstandingCalls)
+    return "the executor is flooding the controller: " +
+           utostr(MaxOutstandingCalls) + " of its calls are outstanding";
+  if (BytesReceived - BytesAnswered + Unread.Bytes >= MaxOutstandingBytes)
+    return "the executor is flooding the controller: its outstanding calls "
+           "hold " +
+           formatSize(MaxOutstandingBytes);
+  return std::nullopt;
+}
+
 Channel::ReadResult Channel::takeCall(WorkerPool::Guard &Lock, ReadBy Who,
                                       Frame &Call) {
+  if (Side == Role::Controller)
+    if (std::optional<std::string> Flood = findFlood())
+      return closeAsReader(Lock, {CloseReason::ProtocolError, *Flood});
   ++CallsReceived;
+  BytesReceived += Call.Size;
   auto Run = [&] { runCall(std::move(Call)); };
   if (Who != ReadBy::Caller && Workers.shouldRunHere(Who == ReadBy::Primary)) {
     Workers.runHere(Lock, Who == ReadBy::Primary, Run);
@@ -451,10 +489,8 @@ void Channel::completeClose(const CloseReason &Why,
          asBytes(HangupInfo{std::move(Problem)}.encode()));
     Out.flush(HangupTime);
   }
-  {
-    WorkerPool::Guard Lock(Mutex);
+  if (WorkerPool::Guard Lock(Mutex); Bytes)
     Bytes->shutdown();
-  }
   Owner.handleClose(Why);
 }
 
@@ -494,6 +530,8 @@ void Channel::handleBreak(Error Problem) {
 
 void Channel::drain() {
   WorkerPool::Guard Lock(Mutex);
+  if (!Bytes)
+    return;
   IsDraining = true;
   Bytes->shutdown();
   if (Workers.roleIsFree() && !Waiting.empty())
@@ -531,6 +569,27 @@ void Channel::finish(const Outcome &Final) {
   sort(Handlers, less_first());
   for (auto &[Sequence, Handler] : Handlers)
     std::exchange(Handler, nullptr)(make_error<SessionEnded>(Final));
+}
+
+void Channel::release() {
+  Out.join();
+  // Each has been answered and woken, and may be finishing an inline handler.
+  WorkerPool::Guard Lock(Mutex);
+  while (Callers) {
+    WorkerPool::Waiter Self;
+    Releasing = &Self;
+    Self.sleep(Lock, Deadline::never(), nullptr);
+    Releasing = nullptr;
+  }
+  std::unique_ptr<Transport> Released = std::move(Bytes);
+  Lock.unlock();
+  std::function<void(StringRef)> Trace;
+  std::lock_guard TraceLock(TraceMutex);
+  Trace.swap(Options.Trace);
+}
+
+bool Channel::isInHandler() const {
+  return Thread::isOwnedBy(&Workers) || ThisThread.Serves == this;
 }
 
 } // namespace outboard

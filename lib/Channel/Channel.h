@@ -20,6 +20,7 @@
 #include "Channel/FrameReader.h"
 #include "Channel/FrameWriter.h"
 #include "Channel/WorkerPool.h"
+#include "System/ForkDetector.h"
 #include "outboard/Options.h"
 #include "outboard/Outcome.h"
 
@@ -37,6 +38,13 @@ public:
 
   /// How many of the peer's calls may be waiting, at once, on calls back to it.
   static constexpr unsigned MaxNesting = WorkerPool::MaxWorkers / 2;
+
+  /// A controller ends the session when a call comes while this many of the
+  /// executor's, or this many bytes of them, are unanswered or have a Result
+  /// that the executor hasn't read. Each of its threads makes one call at a
+  /// time.
+  static constexpr uint64_t MaxOutstandingCalls = 1 << 16,
+                            MaxOutstandingBytes = 1 << 30;
 
   class Delegate {
   public:
@@ -110,7 +118,7 @@ public:
   /// Fails an asynchronous call with TimedOut, if it is still pending.
   void expire(uint64_t Sequence);
 
-  void sendResult(uint64_t Sequence, const WrapperBuffer &Result);
+  void sendResult(const FrameHeader &Call, const WrapperBuffer &Result);
 
   /// \name Ending
   /// Each takes a bounded time, and may be called again.
@@ -126,10 +134,16 @@ public:
 
   /// Waits for the workers of a finished channel, and so for every handler.
   void join() { Workers.join(); }
-  bool isOnWorker() const { return Thread::isOwnedBy(&Workers); }
+  /// After join(), waits for the callers to leave, and frees the transport and
+  /// the trace callback. Later calls fail as before.
+  void release();
+  /// Whether this thread is a worker, or is running one of the peer's calls.
+  bool isInHandler() const;
   bool isClosed() const { return IsClosed; }
   /// Whether it is open, and every call made on it has been answered.
   bool isQuiet() {
+    if (isInherited())
+      return false;
     WorkerPool::Guard Lock(Mutex);
     return !IsClosed && Pending.empty();
   }
@@ -158,6 +172,7 @@ private:
     ~InlineScope();
   };
 
+  bool isInherited() const { return Origin && Origin->hasForked(); }
   bool begin(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
              Pieces Arguments);
   bool beginAsync(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
@@ -172,6 +187,7 @@ private:
   ReadResult readOne(WorkerPool::Guard &Lock, ReadBy Who, Deadline Until);
   ReadResult takeResult(WorkerPool::Guard &Lock, ReadBy Who, Frame &Result);
   ReadResult takeCall(WorkerPool::Guard &Lock, ReadBy Who, Frame &Call);
+  std::optional<std::string> findFlood() const;
   ReadResult closeAsReader(WorkerPool::Guard &Lock, CloseReason Why);
   void runCall(Frame Call);
 
@@ -187,6 +203,9 @@ private:
   const Role Side;
   Delegate &Owner;
   ChannelOptions Options;
+  const bool IsTraced = bool(Options.Trace);
+  /// Only in a controller. An executor has its own way with forked children.
+  std::optional<ForkDetector> Origin;
   std::atomic<bool> PeerIsOutboard{false};
   std::mutex TraceMutex;
   Spinner Spin;
@@ -204,8 +223,11 @@ private:
   pthread_t PipeliningThread{};
   uint64_t PipeliningCall = 0;
   std::atomic<unsigned> Nesting{0};
-  uint64_t CallsReceived = 0;
-  std::atomic<uint64_t> CallsAnswered{0};
+  /// The threads in await(), and one that waits for them in release().
+  unsigned Callers = 0;
+  WorkerPool::Waiter *Releasing = nullptr;
+  uint64_t CallsReceived = 0, BytesReceived = 0;
+  std::atomic<uint64_t> CallsAnswered{0}, BytesAnswered{0};
   bool IsDraining = false;
   std::atomic<bool> IsClosed{false};
   std::optional<Outcome> Ending;

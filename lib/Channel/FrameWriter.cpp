@@ -53,6 +53,12 @@ bool FrameWriter::send(const FrameHeader &Header, Pieces Payload) {
     put(ArrayRef(Gathered, End));
     for (ArrayRef<char> Piece : Payload)
       put(Piece);
+    if (Header.Op == Opcode::Result && !Backlog.empty()) {
+      ResultTally &Last = Backlog.back().Results;
+      Last = {Last.Count + 1, Last.Bytes + Header.Size};
+      ++UnreadResults;
+      UnreadResultBytes += Header.Size;
+    }
   }
   reportBreak();
   return true;
@@ -84,9 +90,9 @@ void FrameWriter::put(ArrayRef<char> Bytes) {
   }
   if (Bytes.empty())
     return;
-  if (Backlog.empty() || Backlog.back().size() + Bytes.size() > JoinBytes)
+  if (Backlog.empty() || Backlog.back().Bytes.size() + Bytes.size() > JoinBytes)
     Backlog.emplace_back();
-  Backlog.back().append(Bytes.data(), Bytes.size());
+  Backlog.back().Bytes.append(Bytes.data(), Bytes.size());
   QueuedBytes += Bytes.size();
   BacklogChanged.notify_all();
 }
@@ -105,7 +111,7 @@ void FrameWriter::runWriter() {
     BacklogChanged.wait(Lock, [&] { return !Backlog.empty() || IsSealed; });
     if (Backlog.empty())
       return;
-    std::string Bytes = std::move(Backlog.front());
+    auto [Bytes, Results] = std::move(Backlog.front());
     Backlog.pop_front();
     Lock.unlock();
     std::ignore =
@@ -113,6 +119,8 @@ void FrameWriter::runWriter() {
     reportBreak();
     Lock.lock();
     QueuedBytes -= Bytes.size();
+    UnreadResults -= Results.Count;
+    UnreadResultBytes -= Results.Bytes;
     BacklogChanged.notify_all();
   }
 }

@@ -36,6 +36,15 @@ public:
   /// Hangup or a break are dropped.
   bool send(const FrameHeader &Header, Pieces Payload);
 
+  struct ResultTally {
+    uint64_t Count = 0, Bytes = 0;
+  };
+  /// The Results in the backlog.
+  ResultTally unreadResults() const {
+    return {UnreadResults.load(std::memory_order_relaxed),
+            UnreadResultBytes.load(std::memory_order_relaxed)};
+  }
+
   /// Waits until the backlog is written. False if the deadline passed first.
   bool flush(Deadline Until);
 
@@ -48,6 +57,12 @@ public:
   void redirect(Transport &Next);
 
 private:
+  struct Backlogged {
+    std::string Bytes;
+    /// Those that end here.
+    ResultTally Results;
+  };
+
   /// Gives what is left at the deadline.
   llvm::ArrayRef<char> write(llvm::ArrayRef<char> Bytes, Deadline Until);
   void put(llvm::ArrayRef<char> Bytes);
@@ -68,7 +83,8 @@ private:
   bool IsSealed = false;
   /// While this isn't zero, only the writer thread uses the transport.
   uint64_t QueuedBytes = 0;
-  std::deque<std::string> Backlog;
+  std::deque<Backlogged> Backlog;
+  std::atomic<uint64_t> UnreadResults{0}, UnreadResultBytes{0};
   std::condition_variable_any BacklogChanged;
   Thread Writer;
 };

@@ -13,8 +13,8 @@
 
 namespace outboard {
 
-/// Thread-safe. Functions are only ever added, so one that has been found may
-/// run without the lock.
+/// Thread-safe. Functions are only added while calls can come, so one that has
+/// been found may run without the lock.
 class ExposedFunctions {
 public:
   struct Callee {
@@ -32,6 +32,13 @@ public:
   Callee *find(uint64_t Tag) {
     std::lock_guard Lock(Mutex);
     return Tag - FirstTag < Entries.size() ? &Entries[Tag - FirstTag] : nullptr;
+  }
+
+  /// No call may be running.
+  void clear() {
+    std::deque<Callee> Dropped;
+    std::lock_guard Lock(Mutex);
+    Entries.swap(Dropped);
   }
 
 private:

@@ -4,14 +4,14 @@
 #define OUTBOARD_CONTROLLER_LOADEDOBJECTS_H
 
 #include "Symbolize/Symbolizer.h"
+#include "outboard/ExecutorHandle.h"
+#include "outboard/Options.h"
 
 #include "llvm/Support/Error.h"
 
 namespace outboard {
 
-namespace detail {
-class Session;
-} // namespace detail
+class ExecutorProcess;
 
 /// The one place where a linker reports its objects: for backtraces and, if the
 /// session's options ask, for a debugger and for perf. Thread-safe.
@@ -19,8 +19,12 @@ class LoadedObjects {
 public:
   using Key = Symbolizer::Key;
 
-  explicit LoadedObjects(detail::Session &TheSession)
-      : TheSession(TheSession) {}
+  LoadedObjects(ExecutorProcess &Process, ExecutorHandle Handle,
+                const SessionOptions &Options)
+      : Process(Process), Handle(std::move(Handle)),
+        WantsPerfMap(Options.PerfMap), WantsDebugger(Options.WaitForDebugger) {}
+
+  Symbolizer &symbolizer() { return Symbols; }
 
   /// Call this once the code is in place, and before any of it runs: a debugger
   /// writes its breakpoints at once.
@@ -33,7 +37,10 @@ public:
   llvm::Error awaitDebugger();
 
 private:
-  detail::Session &TheSession;
+  ExecutorProcess &Process;
+  const ExecutorHandle Handle;
+  const bool WantsPerfMap, WantsDebugger;
+  Symbolizer Symbols;
   std::mutex WaitMutex;
   bool HasWaited = false;
 };

@@ -1,4 +1,4 @@
-//===- ProcessMonitor.cpp - One executor, from launch to Outcome ----------===//
+//===- ProcessMonitor.cpp - One process, from launch to Outcome -----------===//
 
 #include "Controller/ProcessMonitor.h"
 #include "Channel/Channel.h"
@@ -10,11 +10,6 @@ using namespace llvm;
 
 namespace outboard {
 
-/// How long a process whose channel has closed gets to end by itself, so that
-/// its own status can be the cause; and then how long after SIGTERM.
-static constexpr Duration SettleTime = 400ms;
-/// How long a supervisor gets to confirm a SIGKILL.
-static constexpr Duration ConfirmTime = 5s;
 /// How long the frames of a dead executor may take to read.
 static constexpr Duration DrainTime = 1s;
 
@@ -45,109 +40,130 @@ private:
 };
 } // namespace
 
-Expected<ExecutorHandle> watchOnly(std::unique_ptr<Supervisor> Watcher) {
-  auto Life = std::make_shared<detail::Lifecycle>(
-      std::move(Watcher), SessionOptions(), ProcessOptions());
-  if (Error Err = Life->start(nullptr))
-    return Err;
-  // The monitor shares Life, so the handles need a count of their own.
-  return ExecutorHandle({Life.get(), [Life](auto *) { Life->stopWatching(); }});
-}
-
-namespace detail {
-
-Lifecycle::Lifecycle(std::unique_ptr<Supervisor> NewWatcher,
-                     const SessionOptions &Options,
-                     const ProcessOptions &Process)
-    : ConnectTimeout(Options.ConnectTimeout), KillAfter(Options.KillAfter),
-      Timeout(Options.Timeout), StopLimit(Options.HeartbeatTimeout),
-      HasProcess(NewWatcher != nullptr),
+ProcessMonitor::ProcessMonitor(std::unique_ptr<Supervisor> NewWatcher,
+                               std::shared_ptr<SessionState> State,
+                               const SessionOptions &Options,
+                               const ProcessOptions &Process)
+    : ConnectTimeout(Options.ConnectTimeout), Timeout(Options.Timeout),
+      StopLimit(Options.HeartbeatTimeout), HasProcess(NewWatcher != nullptr),
+      IsFar(HasProcess && NewWatcher->isFar()), State(std::move(State)),
       Watcher(HasProcess ? std::move(NewWatcher)
-                         : std::make_unique<NoSupervisor>()) {
-  Facts.IsFar = Watcher->isFar();
-  Facts.CPULimit = Process.CPULimit;
-  Facts.MemoryLimit = Process.MemoryLimit;
+                         : std::make_unique<NoSupervisor>()),
+      Policy({.IsFar = IsFar,
+              .CPULimit = Process.CPULimit,
+              .MemoryLimit = Process.MemoryLimit},
+             Options.KillAfter, HasProcess) {}
+
+Error ProcessMonitor::forwardOutput(Connection &Route) {
+  if (!Route.Output)
+    return Error::success();
+  HasOutputLeft = true;
+  return Output.start(std::move(Route.Output), std::move(Route.OnStdout),
+                      std::move(Route.OnStderr), State.get(), [this] {
+                        Guard Lock(Mutex);
+                        HasOutputLeft = false;
+                        Changed.notify_all();
+                      });
 }
 
-Error Lifecycle::start(Channel *NewCalls) {
+Error ProcessMonitor::start(Channel *NewCalls, EndHandler OnEnd) {
+  State->setProcess(weak_from_this());
   Guard Lock(Mutex);
   Calls = NewCalls;
   if (Calls)
     armConnectTimeout();
   else
-    Facts.HasSetup = HasClosure = true;
-  auto Body = [Self = shared_from_this()] { Self->monitor(); };
-  if (Error Err = Thread::start("outboard-watch", Body).moveInto(Monitor))
+    Policy.gotSetup();
+  auto Body = [Self = shared_from_this(), OnEnd = std::move(OnEnd)]() mutable {
+    Self->run(OnEnd);
+  };
+  if (Error Err =
+          Thread::start("outboard-watch", std::move(Body)).moveInto(Runner))
     return Err;
   if (!Calls)
-    Monitor.detach();
+    Runner.detach();
   return Error::success();
 }
 
-void Lifecycle::stopWatching() {
+void ProcessMonitor::join() {
+  Runner.join();
+  Output.join();
+}
+
+void ProcessMonitor::stopWatching() {
   Guard Lock(Mutex);
-  Subscribers.clear();
-  giveUpAfter(0s);
+  take({.GiveUpAfter = 0s});
 }
 
 //===----------------------------------------------------------------------===//
 // Timers
 //===----------------------------------------------------------------------===//
 
-Lifecycle::TimerID Lifecycle::addTimer(Deadline When,
-                                       unique_function<void()> Action) {
-  TimerID Timer(When, NextID++);
-  if (!Watcher)
-    return Timer;
-  Timers.emplace(Timer, std::move(Action));
+TimerQueue::ID ProcessMonitor::addTimer(Deadline When,
+                                        TimerQueue::Action Action) {
   if (When < NextLook) {
     NextLook = When;
-    Watcher->interrupt();
+    Changed.notify_all();
+    if (Watcher)
+      Watcher->interrupt();
   }
-  return Timer;
+  return Timers.add(When, std::move(Action));
 }
 
-Lifecycle::TimerID Lifecycle::at(Deadline When,
-                                 unique_function<void()> Action) {
+TimerQueue::ID ProcessMonitor::at(Deadline When, TimerQueue::Action Action) {
   Guard Lock(Mutex);
   return addTimer(When, std::move(Action));
 }
 
-void Lifecycle::cancelTimer(TimerID Timer) {
+void ProcessMonitor::cancelTimer(TimerQueue::ID Timer) {
   Guard Lock(Mutex);
-  Timers.erase(Timer);
+  Timers.cancel(Timer);
+}
+
+void ProcessMonitor::runTimers(Guard &Lock) {
+  while (TimerQueue::Action Due = Timers.takeDue()) {
+    Lock.unlock();
+    std::exchange(Due, nullptr)();
+    Lock.lock();
+  }
+}
+
+void ProcessMonitor::disarm(OptionalTimer &Slot) {
+  if (Slot)
+    Timers.cancel(*std::exchange(Slot, std::nullopt));
 }
 
 /// Replaces the timer in \p Slot with one that fails the session, or with none.
-void Lifecycle::arm(std::optional<TimerID> &Slot, std::optional<Duration> After,
-                    OutcomeKind Kind, std::string Message) {
-  if (Slot)
-    Timers.erase(*std::exchange(Slot, std::nullopt));
+void ProcessMonitor::arm(OptionalTimer &Slot, std::optional<Duration> After,
+                         OutcomeKind Kind, std::string Message) {
+  disarm(Slot);
   if (After)
     Slot = addTimer(*After, [this, Kind, Message = std::move(Message)] {
       fail(Kind, Message);
     });
 }
 
-void Lifecycle::armConnectTimeout() {
+void ProcessMonitor::armConnectTimeout() {
   arm(ConnectTimer, ConnectTimeout, OutcomeKind::LaunchError,
-      std::string(Facts.HasSetup ? "the executor did not answer"
-                                 : "the executor did not send Setup") +
+      std::string(Policy.evidence().HasSetup
+                      ? "the executor did not answer"
+                      : "the executor did not send Setup") +
           " within the connect timeout of " + formatDuration(ConnectTimeout));
 }
 
-void Lifecycle::armTimeout() {
+void ProcessMonitor::armTimeout() {
   arm(RunTimer, Timeout, OutcomeKind::TimedOut,
-      std::string(Facts.HasProgramStarted ? "the program" : "the executor") +
+      std::string(Policy.evidence().HasProgramStarted ? "the program"
+                                                      : "the executor") +
           " timed out after " + formatDuration(Timeout.value_or(0s)));
 }
 
-void Lifecycle::stopClock() {
+void ProcessMonitor::stopClock() {
   Guard Lock(Mutex);
-  arm(RunTimer, std::nullopt, {}, {});
+  disarm(RunTimer);
 }
 
-void Lifecycle::restartClock() {
+void ProcessMonitor::restartClock() {
   Guard Lock(Mutex);
   armTimeout();
 }
@@ -156,56 +172,39 @@ void Lifecycle::restartClock() {
 // Progress
 //===----------------------------------------------------------------------===//
 
-void Lifecycle::enter(ExecutorState Next) {
-  if (State == Next)
-    return;
-  State = Next;
-  Changed.notify_all();
-  if (Subscribers.empty())
-    return;
-  Unannounced.emplace_back(Next, NextID);
-  if (Watcher)
-    Watcher->interrupt();
-}
-
-void Lifecycle::gotSetup() {
+void ProcessMonitor::gotSetup() {
   Guard Lock(Mutex);
-  Facts.HasSetup = true;
+  Policy.gotSetup();
   armConnectTimeout();
 }
 
-void Lifecycle::running(std::optional<int> OwnPid) {
+void ProcessMonitor::running(std::optional<int> Pid) {
   Guard Lock(Mutex);
-  arm(ConnectTimer, std::nullopt, {}, {});
+  IsRunning = true;
+  disarm(ConnectTimer);
   armTimeout();
-  if (OwnPid)
-    Pid = OwnPid;
-  else if (HasProcess)
-    Changed.wait_for(Lock, SettleTime, [&] { return Pid || HasLastEvent; });
+  if (!Pid && HasProcess)
+    Changed.wait_for(Lock, Escalation::SettleTime,
+                     [&] { return HasStarted || Policy.hasProcessEnded(); });
   StartTime = Deadline::Clock::now();
-  if (!hasEnded())
-    enter(StopSignal ? ExecutorState::Stopped : ExecutorState::Running);
+  State->ready(Pid);
 }
 
-void Lifecycle::programStarted() {
+void ProcessMonitor::programStarted() {
   Guard Lock(Mutex);
-  if (std::exchange(Facts.HasProgramStarted, true))
+  if (Policy.evidence().HasProgramStarted)
     return;
+  Policy.programStarted();
   StartTime = Deadline::Clock::now();
   armTimeout();
 }
 
-bool Lifecycle::hasProgramStarted() const {
+bool ProcessMonitor::hasProgramStarted() const {
   Guard Lock(Mutex);
-  return Facts.HasProgramStarted;
+  return Policy.evidence().HasProgramStarted;
 }
 
-int Lifecycle::stopSignal() const {
-  Guard Lock(Mutex);
-  return StopSignal;
-}
-
-void Lifecycle::aboutToSuspend() {
+void ProcessMonitor::aboutToSuspend() {
   Guard Lock(Mutex);
   std::shared_ptr<Supervisor> Far = Watcher;
   Lock.unlock();
@@ -213,48 +212,34 @@ void Lifecycle::aboutToSuspend() {
     Far->aboutToSuspend();
 }
 
-void Lifecycle::apply(const ProcessEvent &Event) {
-  bool IsUp =
-      State == ExecutorState::Running || State == ExecutorState::Stopped;
+void ProcessMonitor::apply(const ProcessEvent &Event) {
+  if (Policy.hasProcessEnded())
+    return;
+  State->apply(Event);
   switch (Event.What) {
   case ProcessEvent::Queued:
-    Reason = Event.Text;
-    arm(ConnectTimer, std::nullopt, {}, {});
-    // The state is the same, but there is news about it.
-    Unannounced.emplace_back(State, NextID);
+    disarm(ConnectTimer);
     break;
   case ProcessEvent::Assigned:
-    Node = Event.Text;
-    Reason.clear();
-    if (IsUp)
-      break;
-    if (Calls)
+    if (Calls && !IsRunning)
       armConnectTimeout();
-    enter(ExecutorState::Assigned);
     break;
   case ProcessEvent::Started:
-    if (!(IsUp && Pid) && Event.Value)
-      Pid = Event.Value;
+    HasStarted |= Event.Value != 0;
     if (!Calls)
-      enter(ExecutorState::Running);
+      State->ready(std::nullopt);
     break;
   case ProcessEvent::Stopped:
-  case ProcessEvent::Continued:
-    StopSignal = Event.What == ProcessEvent::Stopped ? Event.Value : 0;
-    arm(StopTimer, StopSignal && !Facts.IsFar ? StopLimit : std::nullopt,
-        OutcomeKind::Disconnected,
-        "the executor stayed stopped, by " + signalName(StopSignal) +
+    arm(StopTimer, IsFar ? std::nullopt : StopLimit, OutcomeKind::Disconnected,
+        "the executor stayed stopped, by " + signalName(Event.Value) +
             ", for the heartbeat timeout of " +
             formatDuration(StopLimit.value_or(0s)));
-    if (IsUp)
-      enter(StopSignal ? ExecutorState::Stopped : ExecutorState::Running);
+    break;
+  case ProcessEvent::Continued:
+    disarm(StopTimer);
     break;
   default:
-    if (Event.What == ProcessEvent::FailedToSchedule)
-      Reason = Event.Text;
-    Facts.End = Event;
-    StopSignal = 0;
-    HasLastEvent = true;
+    Policy.processEnded(Event);
   }
   Changed.notify_all();
 }
@@ -263,164 +248,129 @@ void Lifecycle::apply(const ProcessEvent &Event) {
 // Ending
 //===----------------------------------------------------------------------===//
 
-void Lifecycle::send(ProcessCommand Command) {
-  if (Watcher && !HasLastEvent)
-    Watcher->send(Command);
-}
-
-void Lifecycle::giveUpAfter(Duration Time) {
-  addTimer(Time, [this] {
-    Guard Lock(Mutex);
-    apply({ProcessEvent::Lost, 0,
-           "the executor was told to end, but that was never confirmed"});
-  });
-}
-
-void Lifecycle::terminate(Duration Grace) {
-  if (std::exchange(IsBeingEnded, true))
+void ProcessMonitor::take(const Escalation::Step &Next) {
+  if (Policy.hasProcessEnded())
     return;
-  send({ProcessCommand::Terminate, uint64_t(Grace.count())});
-  giveUpAfter(std::min(Grace, Duration::max() - ConfirmTime) + ConfirmTime);
-}
-
-void Lifecycle::kill() {
-  IsBeingEnded = true;
-  send({ProcessCommand::Kill});
-  giveUpAfter(ConfirmTime);
-}
-
-void Lifecycle::evictAfter(Duration Delay, Duration Grace) {
-  addTimer(HasProcess ? Delay : 0s, [this, Grace] {
-    Guard Lock(Mutex);
-    CloseReason::Kind Why = Facts.Channel.What;
-    bool IsProgramsAffair =
-        Facts.HasProgramStarted &&
-        (Why == CloseReason::Lost || Why == CloseReason::PeerHungUp);
-    if (IsBeingEnded || (IsProgramsAffair && HasProcess))
-      return;
-    Facts.WasEvicted = Why != CloseReason::HungUp;
-    terminate(Grace);
-  });
-}
-
-void Lifecycle::dismiss() {
-  Guard Lock(Mutex);
-  Facts.WasRequested |= !HasLastEvent && !HasClosure;
-  send({ProcessCommand::ExpectExit});
-}
-
-void Lifecycle::channelClosed(const CloseReason &Why) {
-  Guard Lock(Mutex);
-  if (hasEnded())
-    return;
-  Facts.Channel = Why;
-  HasClosure = true;
-  Changed.notify_all();
-  if (Why.What == CloseReason::ProtocolError && !Facts.Own)
-    Facts.Own = {OutcomeKind::ProtocolError, "protocol error: " + Why.Message};
-  if (Why.What == CloseReason::ProtocolError ||
-      Why.What == CloseReason::PeerError)
-    send({ProcessCommand::ExpectExit});
-  if (Why.What == CloseReason::HungUp || Why.What == CloseReason::PeerHungUp)
-    evictAfter(KillAfter, KillAfter);
-  else
-    evictAfter(SettleTime, std::min(KillAfter, SettleTime));
-}
-
-void Lifecycle::fail(OutcomeKind Kind, std::string Message) {
-  Guard Lock(Mutex);
-  if (HasLastEvent || IsBeingEnded)
-    return;
-  if (!Facts.Own)
-    Facts.Own = {Kind, std::move(Message)};
-  terminate(Kind == OutcomeKind::TimedOut ? KillAfter
-                                          : std::min(KillAfter, SettleTime));
-}
-
-void Lifecycle::runCallbacks(Guard &Lock) {
-  while (!Unannounced.empty()) {
-    auto [Entered, Horizon] = Unannounced.front();
-    Unannounced.erase(Unannounced.begin());
-    std::vector<StateCallback> Due;
-    erase_if(Subscribers, [&, Entered = Entered,
-                           Horizon = Horizon](const Subscriber &Each) {
-      if (Each.ID >= Horizon || (Each.Goal && !hasReached(Entered, *Each.Goal)))
-        return false;
-      Due.push_back(Each.Notify);
-      return Each.Goal || Entered >= ExecutorState::Completed;
+  if (Next.Command)
+    Watcher->send(*Next.Command);
+  if (Next.CheckAfter)
+    addTimer(*Next.CheckAfter, [this] {
+      Guard Lock(Mutex);
+      take(Policy.lingered());
     });
-    Lock.unlock();
-    for (StateCallback &Notify : std::exchange(Due, {}))
-      Notify(Entered);
-    Lock.lock();
-  }
-  while (!HasLastEvent && !Timers.empty() &&
-         Timers.begin()->first.first.hasPassed()) {
-    auto Timer = Timers.extract(Timers.begin());
-    Lock.unlock();
-    std::exchange(Timer.mapped(), nullptr)();
-    Lock.lock();
-  }
+  if (Next.GiveUpAfter)
+    addTimer(*Next.GiveUpAfter, [this] {
+      Guard Lock(Mutex);
+      apply({ProcessEvent::Lost, 0,
+             "the executor was told to end, but that was never confirmed"});
+    });
 }
 
-void Lifecycle::monitor() {
-  Thread::setOwner(this);
+void ProcessMonitor::signal(int Signal) {
   Guard Lock(Mutex);
-  while (!HasLastEvent) {
-    Deadline Until = NextLook =
-        Timers.empty() ? Deadline::never() : Timers.begin()->first.first;
-    Supervisor &Source = *Watcher;
-    Lock.unlock();
-    std::optional<ProcessEvent> Event = Source.next(Until);
-    std::string Name = Source.id();
-    Lock.lock();
-    NextLook = Deadline::immediate();
-    ID = std::move(Name);
-    if (Event)
-      apply(*Event);
-    runCallbacks(Lock);
-  }
-  conclude(Lock);
+  take({.Command = {{ProcessCommand::Signal, uint64_t(Signal)}}});
 }
 
-void Lifecycle::conclude(Guard &Lock) {
-  Deadline::Clock::time_point EndTime = Deadline::Clock::now();
+void ProcessMonitor::cancel() {
+  Guard Lock(Mutex);
+  take(Policy.cancel());
+}
+
+void ProcessMonitor::kill() {
+  Guard Lock(Mutex);
+  take(Policy.kill());
+}
+
+void ProcessMonitor::hangingUp() {
+  Guard Lock(Mutex);
+  take(Policy.hangingUp());
+}
+
+void ProcessMonitor::fail(OutcomeKind Kind, std::string Message) {
+  Guard Lock(Mutex);
+  take(Policy.fail(Kind, std::move(Message)));
+}
+
+void ProcessMonitor::channelClosed(const CloseReason &Why) {
+  Guard Lock(Mutex);
+  take(Policy.channelClosed(Why));
+  Changed.notify_all();
+}
+
+/// A dead executor's last frames may hold results and its Hangup, and its
+/// output comes before its Outcome.
+void ProcessMonitor::collectTheRest(Guard &Lock) {
+  Output.finish();
   if (Calls) {
-    // The executor's last frames may hold results, and its Hangup.
     Lock.unlock();
     if (HasProcess)
       Calls->drain();
     else
       Calls->hangUp();
     Lock.lock();
-    Changed.wait_for(Lock, DrainTime, [&] { return HasClosure; });
+    Changed.wait_for(Lock, DrainTime,
+                     [&] { return Policy.hasChannelClosed(); });
   }
 
   std::shared_ptr<Supervisor> Leaving = std::move(Watcher);
-  auto Unfired = std::exchange(Timers, {});
   Lock.unlock();
   Leaving.reset();
-  Unfired.clear();
-  std::vector<StackFrame> Backtrace = Symbols.symbolize(Facts.End.Stack);
-  // A handle may be kept for long after, and shouldn't keep every object.
-  Symbols.clear();
   Lock.lock();
-
-  Ending = judge(Facts);
-  Ending->WallTime = std::max(EndTime - StartTime, Duration::zero());
-  if (Ending->Kind == OutcomeKind::TimedOut ||
-      (Ending->Kind == OutcomeKind::Signaled && !Ending->Requested))
-    Ending->Backtrace = std::move(Backtrace);
-  enter(Facts.End.What == ProcessEvent::FailedToSchedule
-            ? ExecutorState::FailedToSchedule
-            : ExecutorState::Completed);
-  // Subscribers first, so that a pool has dropped the executor by the time a
-  // failed call is seen.
-  runCallbacks(Lock);
-  Lock.unlock();
-  if (Calls)
-    Calls->finish(*Ending);
+  // However long the user's callbacks take, calls still meet their deadlines.
+  while (HasOutputLeft) {
+    Deadline Until = NextLook = Timers.next();
+    waitUntil(Changed, Lock, Until,
+              [&] { return !HasOutputLeft || NextLook < Until; });
+    runTimers(Lock);
+  }
 }
 
-} // namespace detail
+void ProcessMonitor::run(EndHandler &OnEnd) {
+  Thread::setOwner(State.get());
+  Guard Lock(Mutex);
+  while (!Policy.hasProcessEnded()) {
+    Deadline Until = NextLook = Timers.next();
+    Supervisor &Source = *Watcher;
+    Lock.unlock();
+    std::optional<ProcessEvent> Event = Source.next(Until);
+    State->setID(Source.id());
+    Lock.lock();
+    NextLook = Deadline::immediate();
+    if (Event)
+      apply(*Event);
+    runTimers(Lock);
+  }
+  Deadline::Clock::time_point EndTime = Deadline::Clock::now();
+  collectTheRest(Lock);
+
+  Outcome Ending = judge(Policy.evidence());
+  Ending.WallTime = std::max(EndTime - StartTime, Duration::zero());
+  Lock.unlock();
+  // Nothing changes the last event now.
+  OnEnd(std::move(Ending), Policy.evidence().End.Stack);
+}
+
+Expected<ExecutorHandle> watchOnly(std::unique_ptr<Supervisor> Watcher) {
+  std::shared_ptr<SessionState> State;
+  if (Error Err = SessionState::create().moveInto(State))
+    return Err;
+  State->callbacks().detach();
+  auto End = [State](Outcome Ending, ArrayRef<RawStackFrame>) {
+    State->end(std::move(Ending), Deadline::immediate());
+  };
+  auto Monitor = std::make_shared<ProcessMonitor>(
+      std::move(Watcher), State, SessionOptions(), ProcessOptions());
+  if (Error Err = Monitor->start(nullptr, End)) {
+    End({}, {});
+    return Err;
+  }
+  // The threads share the state, so the handles need a count of their own.
+  return ExecutorHandle({State.get(), [Monitor](SessionState *Shared) {
+                           if (Shared->isInherited())
+                             return;
+                           Shared->dropSubscribers();
+                           Monitor->stopWatching();
+                         }});
+}
+
 } // namespace outboard

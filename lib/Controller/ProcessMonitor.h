@@ -1,52 +1,50 @@
-//===- ProcessMonitor.h - One executor, from launch to Outcome --*- C++ -*-===//
+//===- ProcessMonitor.h - One process, from launch to Outcome ---*- C++ -*-===//
 ///
 /// \file
-/// This is what an ExecutorHandle refers to. One thread, the monitor, takes the
-/// supervisor's events, runs the timers and the callbacks, and concludes. Other
-/// threads only add evidence and set timers, so there is one path to the end,
-/// and each step on it has a timer that leads to the next.
+/// One thread takes the supervisor's events, runs the timers and concludes.
+/// Other threads only add evidence and set timers, so there is one path to the
+/// end, and each step on it has a timer that leads to the next. No callback of
+/// the user's runs on that thread while there is a limit to enforce.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef OUTBOARD_CONTROLLER_PROCESSMONITOR_H
 #define OUTBOARD_CONTROLLER_PROCESSMONITOR_H
 
-#include "Controller/Verdict.h"
-#include "Symbolize/Symbolizer.h"
-#include "System/Thread.h"
-#include "outboard/ExecutorHandle.h"
-
-#include <condition_variable>
+#include "Controller/Escalation.h"
+#include "Controller/OutputForwarder.h"
+#include "Controller/SessionState.h"
+#include "Process/Connection.h"
 
 namespace outboard {
 
 class Channel;
 
-/// A handle on an executor that this process has no channel to. The supervisor
-/// is destroyed, with no command sent, when the last copy of the handle goes.
-llvm::Expected<ExecutorHandle> watchOnly(std::unique_ptr<Supervisor> Watcher);
-
-namespace detail {
-
 /// Thread-safe.
-class Lifecycle : public std::enable_shared_from_this<Lifecycle> {
+class ProcessMonitor final
+    : public ProcessControl,
+      public std::enable_shared_from_this<ProcessMonitor> {
 public:
-  using StateCallback = std::function<void(ExecutorState)>;
-  using TimerID = std::pair<Deadline, uint64_t>;
+  /// Gets the Outcome, with no backtrace yet, and where the process was.
+  using EndHandler =
+      llvm::unique_function<void(Outcome, llvm::ArrayRef<RawStackFrame>)>;
 
   /// \p Watcher may be null. Only the limits of \p Process are used.
-  Lifecycle(std::unique_ptr<Supervisor> Watcher, const SessionOptions &Options,
-            const ProcessOptions &Process);
+  ProcessMonitor(std::unique_ptr<Supervisor> Watcher,
+                 std::shared_ptr<SessionState> State,
+                 const SessionOptions &Options, const ProcessOptions &Process);
 
-  /// Starts the monitor, which will finish \p Calls. With no channel it is
-  /// detached; otherwise join() must come before the channel is destroyed.
-  llvm::Error start(Channel *Calls);
-  void join() { Monitor.join(); }
-  bool isOnMonitor() const { return Thread::isOwnedBy(this); }
+  /// Call it before start(). The Outcome then waits for the last of the output.
+  llvm::Error forwardOutput(Connection &Route);
+  /// Starts the thread, which is Thread::isOwnedBy() the SessionState. With no
+  /// channel it is detached; otherwise join() must come before the channel is
+  /// destroyed.
+  llvm::Error start(Channel *Calls, EndHandler OnEnd);
+  void join();
   /// Has a monitor with no channel leave, whatever the executor is doing.
   void stopWatching();
 
-  /// \name From the session
+  /// \name From the channel's side
   /// @{
   void gotSetup();
   /// The executor takes calls. \p Pid is the one that it gave itself, if any.
@@ -59,86 +57,72 @@ public:
   void restartClock();
   void channelClosed(const CloseReason &Why);
   /// A Hangup is about to be sent.
-  void dismiss();
+  void hangingUp();
   /// Gives up on the executor, and ends it. The first cause stands.
   void fail(OutcomeKind Kind, std::string Message);
   /// @}
 
-  /// Runs \p Action on the monitor, unless the executor has ended by then.
-  TimerID at(Deadline When, llvm::unique_function<void()> Action);
-  void cancelTimer(TimerID Timer);
+  void signal(int Signal) override;
+  void cancel() override;
+  void kill() override;
 
-  Symbolizer &symbolizer() { return Symbols; }
-  bool isFar() const { return Facts.IsFar; }
-  bool isLocal() const { return HasProcess && !isFar(); }
+  /// Runs \p Action on the monitor's thread, unless the Outcome comes first. It
+  /// must be brief, and never the user's.
+  TimerQueue::ID at(Deadline When, TimerQueue::Action Action);
+  void cancelTimer(TimerQueue::ID Timer);
+
+  bool isFar() const { return IsFar; }
+  bool isLocal() const { return HasProcess && !IsFar; }
   bool hasProgramStarted() const;
   /// The signal that has the executor stopped, or zero.
-  int stopSignal() const;
+  int stopSignal() const { return State->status().StopSignal; }
   void aboutToSuspend();
 
 private:
-  friend class outboard::ExecutorHandle;
   using Guard = std::unique_lock<std::mutex>;
-
-  struct Subscriber {
-    uint64_t ID;
-    /// With a goal, it is called once: at that state or past it.
-    std::optional<ExecutorState> Goal;
-    StateCallback Notify;
-  };
+  using OptionalTimer = std::optional<TimerQueue::ID>;
 
   // All of these need the lock.
-  TimerID addTimer(Deadline When, llvm::unique_function<void()> Action);
-  void arm(std::optional<TimerID> &Slot, std::optional<Duration> After,
-           OutcomeKind Kind, std::string Message);
+  TimerQueue::ID addTimer(Deadline When, TimerQueue::Action Action);
+  void disarm(OptionalTimer &Slot);
+  void arm(OptionalTimer &Slot, std::optional<Duration> After, OutcomeKind Kind,
+           std::string Message);
   void armConnectTimeout();
   void armTimeout();
-  void enter(ExecutorState Next);
-  void send(ProcessCommand Command);
-  void terminate(Duration Grace);
-  void kill();
-  void giveUpAfter(Duration Time);
-  void evictAfter(Duration Delay, Duration Grace);
+  void take(const Escalation::Step &Next);
   void apply(const ProcessEvent &Event);
-  void runCallbacks(Guard &Lock);
-  void conclude(Guard &Lock);
-  bool hasEnded() const { return Ending.has_value(); }
+  void runTimers(Guard &Lock);
+  void collectTheRest(Guard &Lock);
 
-  static bool hasReached(ExecutorState Now, ExecutorState Goal);
-  void monitor();
+  void run(EndHandler &OnEnd);
 
-  const Duration ConnectTimeout, KillAfter;
+  const Duration ConnectTimeout;
   const std::optional<Duration> Timeout, StopLimit;
-  const bool HasProcess;
+  const bool HasProcess, IsFar;
+  const std::shared_ptr<SessionState> State;
   Channel *Calls = nullptr;
-  Symbolizer Symbols;
 
   mutable std::mutex Mutex;
-  mutable std::condition_variable Changed;
-  /// Null once the executor has ended.
+  std::condition_variable Changed;
+  /// Null once the process has ended.
   std::shared_ptr<Supervisor> Watcher;
-  Evidence Facts;
-  bool HasLastEvent = false, HasClosure = false, IsBeingEnded = false;
+  Escalation Policy;
+  bool HasStarted = false, IsRunning = false, HasOutputLeft = false;
   Deadline::Clock::time_point StartTime = Deadline::Clock::now();
 
-  ExecutorState State = ExecutorState::Pending;
-  std::optional<int> Pid;
-  int StopSignal = 0;
-  std::string ID, Node, Reason;
-  std::optional<Outcome> Ending;
-
-  uint64_t NextID = 0;
-  std::map<TimerID, llvm::unique_function<void()>> Timers;
-  /// When the monitor will next look at the timers of its own accord.
+  TimerQueue Timers;
+  /// When the thread will next look at the timers of its own accord.
   Deadline NextLook = Deadline::immediate();
-  std::optional<TimerID> ConnectTimer, RunTimer, StopTimer;
-  /// Each with the NextID of its time: later subscribers don't hear of it.
-  std::vector<std::pair<ExecutorState, uint64_t>> Unannounced;
-  std::vector<Subscriber> Subscribers;
-  Thread Monitor;
+  OptionalTimer ConnectTimer, RunTimer, StopTimer;
+
+  OutputForwarder Output;
+  Thread Runner;
 };
 
-} // namespace detail
+/// A handle on an executor that this process has no channel to. The supervisor
+/// is destroyed, with no command sent, when the last copy of the handle goes.
+llvm::Expected<ExecutorHandle> watchOnly(std::unique_ptr<Supervisor> Watcher);
+
 } // namespace outboard
 
 #endif // OUTBOARD_CONTROLLER_PROCESSMONITOR_H

@@ -80,7 +80,7 @@ static Cause findCause(const Evidence &Facts) {
     return {OutcomeKind::TimedOut, End.Text};
 
   bool StatusIsItsOwn =
-      hasWaitStatus(End) && !(Facts.WasEvicted && diedOfOurSignal(End));
+      hasWaitStatus(End) && !(Facts.OutlivedChannel && diedOfOurSignal(End));
   // The status that follows a Hangup with an error says less than the error.
   if (Facts.Channel.What == CloseReason::PeerError &&
       !(StatusIsItsOwn && End.What == ProcessEvent::Signaled))
@@ -109,7 +109,7 @@ Outcome judge(const Evidence &Facts) {
                  .Message = std::move(Message),
                  .CPUTime = End.CPUTime,
                  .MaxResidentBytes = End.MaxResidentBytes};
-  // An executor that crashed as it was being dismissed didn't do as it was
+  // An executor that crashed as it was being disconnected didn't do as it was
   // asked.
   Result.Requested =
       Facts.WasRequested && !Facts.Own &&

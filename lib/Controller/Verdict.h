@@ -12,7 +12,7 @@
 #define OUTBOARD_CONTROLLER_VERDICT_H
 
 #include "Channel/CloseReason.h"
-#include "Process/Supervisor.h"
+#include "Protocol/ProcessMessages.h"
 #include "outboard/Options.h"
 #include "outboard/Outcome.h"
 
@@ -35,7 +35,7 @@ struct Evidence {
   /// Whether disconnect(), cancel() or kill() was called in time.
   bool WasRequested = false;
   /// Whether it was signalled only because it outlived its channel.
-  bool WasEvicted = false;
+  bool OutlivedChannel = false;
   /// Whether its process is out of reach, so that the connection is all there
   /// is.
   bool IsFar = false;

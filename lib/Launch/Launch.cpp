@@ -4,6 +4,8 @@
 #include "Launch/Routes.h"
 #include "Support/Error.h"
 
+#include "llvm/Support/BuryPointer.h"
+
 using namespace llvm;
 
 namespace outboard {
@@ -19,6 +21,10 @@ Expected<std::unique_ptr<RemoteExecutor>> launch(const LaunchOptions &Options) {
 
 struct PendingExecutor::Attempt {
   ~Attempt() {
+    if (TheSession && TheSession->isInherited()) {
+      BuryPointer(std::move(TheSession));
+      BuryPointer(std::make_unique<Thread>(std::move(Handshake)));
+    }
     if (TheSession)
       TheSession->handle().kill();
     Handshake.join();
@@ -43,6 +49,8 @@ Expected<std::unique_ptr<RemoteExecutor>> PendingExecutor::get(Deadline Until) {
     return makeError("the executor has already been taken");
   if (Handle.waitFor(ExecutorState::Running, Until) < ExecutorState::Running)
     return make_error<TimedOut>();
+  if (Impl->TheSession->isInherited())
+    return make_error<SessionEnded>(*Handle.wait());
   Impl->Handshake.join();
   if (!Impl->IsReady)
     return make_error<SessionEnded>(*Handle.wait());

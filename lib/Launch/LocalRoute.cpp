@@ -2,6 +2,7 @@
 
 #include "Launch/Routes.h"
 #include "Process/LocalSupervisor.h"
+#include "Process/PipedOutput.h"
 #include "Process/Spawn.h"
 #include "Transport/DescriptorTransport.h"
 #include "Transport/RingTransport.h"
@@ -107,11 +108,18 @@ Expected<Connection> openLocalRoute(const LaunchOptions &Given) {
                                               std::move(Ends->Near.Out))
                       .moveInto(Route.Frames))
     return Err;
+  Expected<std::unique_ptr<PipedOutput>> Output =
+      PipedOutput::redirect(Options);
+  if (!Output)
+    return Output.takeError();
   int TheirOut = Ends->Far.Out ? Ends->Far.Out.get() : Ends->Far.In.get();
   if (Error Err = startLocalExecutor(Options, Ends->Far.In.get(), TheirOut,
                                      std::move(Ring))
                       .moveInto(Route.Watcher))
     return Err;
+  if (*Output)
+    (*Output)->closeWriteEnds();
+  Route.Output = std::move(*Output);
   return Route;
 }
 

@@ -9,8 +9,11 @@
 
 #include "outboard/Pool.h"
 #include "Support/Error.h"
+#include "System/ForkDetector.h"
 #include "System/Thread.h"
 #include "System/Time.h"
+
+#include "llvm/Support/BuryPointer.h"
 
 using namespace llvm;
 
@@ -61,6 +64,9 @@ public:
   Expected<std::unique_ptr<RemoteExecutor>> take(Deadline Until);
   Error waitUntilFull(Deadline Until);
   std::vector<ExecutorHandle> ready();
+
+  /// A forked child has the pool's memory, and none of its threads.
+  const ForkDetector Origin;
 
 private:
   using Guard = std::unique_lock<std::mutex>;
@@ -229,13 +235,34 @@ Expected<Pool> Pool::create(Launcher Launch, const PoolOptions &Options) {
 
 Pool::Pool(std::unique_ptr<Slots> Impl) : Impl(std::move(Impl)) {}
 Pool::Pool(Pool &&) noexcept = default;
-Pool &Pool::operator=(Pool &&) noexcept = default;
-Pool::~Pool() = default;
+Pool &Pool::operator=(Pool &&Other) noexcept {
+  Pool Old(std::exchange(Impl, std::move(Other.Impl)));
+  return *this;
+}
+
+Pool::~Pool() {
+  if (Impl && Impl->Origin.hasForked())
+    BuryPointer(std::move(Impl));
+}
+
+static Error inheritedPool() {
+  return makeError("this process is a fork of the one that the pool belongs "
+                   "to; create another pool here");
+}
 
 Expected<std::unique_ptr<RemoteExecutor>> Pool::take(Deadline Until) {
+  if (Impl->Origin.hasForked())
+    return inheritedPool();
   return Impl->take(Until);
 }
-Error Pool::waitUntilFull(Deadline Until) { return Impl->waitUntilFull(Until); }
-std::vector<ExecutorHandle> Pool::ready() const { return Impl->ready(); }
+Error Pool::waitUntilFull(Deadline Until) {
+  return Impl->Origin.hasForked() ? inheritedPool()
+                                  : Impl->waitUntilFull(Until);
+}
+
+std::vector<ExecutorHandle> Pool::ready() const {
+  return Impl->Origin.hasForked() ? std::vector<ExecutorHandle>()
+                                  : Impl->ready();
+}
 
 } // namespace outboard

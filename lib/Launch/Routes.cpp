@@ -41,7 +41,8 @@ Expected<std::unique_ptr<Session>> startSession(const LaunchOptions &Options,
   Expected<Connection> Route = openRoute(Options);
   if (!Route)
     return launchError(Route.takeError());
-  Route->CapturesStdout = bool(Options.OnStdout);
+  Route->OnStdout = Options.OnStdout;
+  Route->OnStderr = Options.OnStderr;
   Expected<std::unique_ptr<Session>> New =
       Session::create(std::move(*Route), Options, Options, Use);
   if (!New)

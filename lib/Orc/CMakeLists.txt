@@ -3,7 +3,9 @@ outboard_add_module(Orc
     Call.cpp
     DSOHandle.cpp
     Initializers.cpp
+    Internals.cpp
     LLJIT.cpp
+    LLVMVersion.cpp
     LazyCalls.cpp
     LinkingLayer.cpp
     MemoryAccess.cpp
@@ -11,6 +13,7 @@ outboard_add_module(Orc
     ObjectLink.cpp
     RemoteExecutor.cpp
     RuntimeServices.cpp
+    SessionDispatcher.cpp
     SharedBuffer.cpp
   USES Controller Link/Passes
   LLVM OrcJIT JITLink)

@@ -16,32 +16,32 @@ namespace {
 struct Expiry {
   ~Expiry() {
     if (Timer)
-      Life->cancelTimer(*Timer);
+      Monitor->cancelTimer(*Timer);
   }
 
-  std::shared_ptr<detail::Lifecycle> Life;
-  std::optional<detail::Lifecycle::TimerID> Timer;
+  std::shared_ptr<ProcessMonitor> Monitor;
+  std::optional<TimerQueue::ID> Timer;
 };
 } // namespace
 
 template <typename Handler>
 static void callAsync(Session &TheSession, ExecutorAddr Callee,
                       ArrayRef<char> Arguments, Deadline Until, Handler Then) {
-  Channel &Calls = TheSession.channel();
+  Channel &Calls = TheSession.process().channel();
   if (Until.isNever()) {
     Calls.callAsync(Callee.getValue(), Arguments, std::move(Then));
     return;
   }
   auto Limit = std::make_shared<Expiry>();
-  Limit->Life = TheSession.lifecycle().shared_from_this();
+  Limit->Monitor = TheSession.process().monitor().shared_from_this();
   std::optional<uint64_t> Pending = Calls.callAsync(
       Callee.getValue(), Arguments,
       [Limit, Then = std::move(Then)](Channel::Reply Reply) mutable {
         Then(std::move(Reply));
       });
   if (Pending)
-    Limit->Timer =
-        Limit->Life->at(Until, [&Calls, Pending] { Calls.expire(*Pending); });
+    Limit->Timer = Limit->Monitor->at(
+        Until, [&Calls, Pending] { Calls.expire(*Pending); });
 }
 
 static ArrayRef<char> bytesOf(ArrayRef<uint64_t> Words) {
@@ -51,8 +51,8 @@ static ArrayRef<char> bytesOf(ArrayRef<uint64_t> Words) {
 
 static Expected<uint64_t> wordIn(Session &TheSession, Channel::Reply Reply) {
   if (!Reply || Reply->size() != sizeof(uint64_t))
-    return TheSession.decode<uint64_t(), uint64_t>(service::CallFunction,
-                                                   std::move(Reply));
+    return TheSession.process().decode<uint64_t(), uint64_t>(
+        service::CallFunction, std::move(Reply));
   uint64_t Word = 0;
   std::memcpy(&Word, Reply->data(), sizeof(Word));
   return Word;
@@ -66,24 +66,26 @@ static Expected<ExecutorAddr> serviceFor(Session &TheSession,
                                          ArrayRef<uint64_t> Words) {
   if (Words.front() == 0)
     return nullCallee();
-  if (ExecutorAddr Service = TheSession.callFunctionService())
+  if (ExecutorAddr Service = TheSession.process().callFunctionService())
     return Service;
-  return TheSession.bootstrapSymbol(service::CallFunction);
+  return TheSession.process().bootstrapSymbol(service::CallFunction);
 }
 
-Expected<uint64_t> detail::callPlain(RemoteExecutor &Remote,
+std::shared_ptr<Session> detail::sessionOf(RemoteExecutor &Remote) {
+  return Session::of(Remote);
+}
+
+Expected<uint64_t> detail::callPlain(Session &TheSession,
                                      ArrayRef<uint64_t> Words, Deadline Until) {
-  Session &TheSession = Session::of(Remote);
   Expected<ExecutorAddr> Service = serviceFor(TheSession, Words);
   if (!Service)
     return Service.takeError();
-  return wordIn(TheSession, TheSession.channel().call(Service->getValue(),
-                                                      bytesOf(Words), Until));
+  return wordIn(TheSession, TheSession.process().channel().call(
+                                Service->getValue(), bytesOf(Words), Until));
 }
 
-void detail::callPlain(RemoteExecutor &Remote, ArrayRef<uint64_t> Words,
+void detail::callPlain(Session &TheSession, ArrayRef<uint64_t> Words,
                        Deadline Until, Continuation<uint64_t> Then) {
-  Session &TheSession = Session::of(Remote);
   Expected<ExecutorAddr> Service = serviceFor(TheSession, Words);
   if (!Service)
     return Then(Service.takeError());
@@ -94,23 +96,22 @@ void detail::callPlain(RemoteExecutor &Remote, ArrayRef<uint64_t> Words,
       });
 }
 
-Expected<WrapperBuffer> detail::callWrapper(RemoteExecutor &Remote,
+Expected<WrapperBuffer> detail::callWrapper(Session &TheSession,
                                             ExecutorAddr Callee,
                                             const WrapperBuffer &Arguments,
                                             Deadline Until) {
   if (!Callee)
     return nullCallee();
-  return Session::of(Remote).channel().call(Callee.getValue(),
-                                            bytesOf(Arguments), Until);
+  return TheSession.process().channel().call(Callee.getValue(),
+                                             bytesOf(Arguments), Until);
 }
 
-void detail::callWrapper(RemoteExecutor &Remote, ExecutorAddr Callee,
+void detail::callWrapper(Session &TheSession, ExecutorAddr Callee,
                          const WrapperBuffer &Arguments, Deadline Until,
                          Continuation<WrapperBuffer> Then) {
   if (!Callee)
     return Then(nullCallee());
-  callAsync(Session::of(Remote), Callee, bytesOf(Arguments), Until,
-            std::move(Then));
+  callAsync(TheSession, Callee, bytesOf(Arguments), Until, std::move(Then));
 }
 
 Error detail::mismatchedResult() {
@@ -126,10 +127,12 @@ WrapperBuffer detail::mismatchedArguments() {
 Expected<ExecutorAddr>
 detail::expose(RemoteExecutor &Remote, CallShape Shape, RunOn Thread,
                unique_function<WrapperBuffer(ArrayRef<char>)> Handler) {
-  Session &TheSession = Session::of(Remote);
+  Session &TheSession = *Session::of(Remote);
+  if (TheSession.isInherited())
+    return make_error<SessionEnded>(inheritedOutcome());
   uint64_t Tag =
       TheSession.exposed().add({std::move(Handler), Thread == RunOn::Reader});
-  return TheSession.call<service::MakeThunkSignature, ExecutorAddr>(
+  return TheSession.process().call<service::MakeThunkSignature, ExecutorAddr>(
       service::MakeThunk, Tag, Shape.encode());
 }
 
@@ -138,12 +141,12 @@ template <typename Signature, typename Place>
 static Expected<std::string> readOne(Session &TheSession, StringRef Service,
                                      const Place &From) {
   Expected<std::vector<std::string>> Read =
-      TheSession.call<Signature, std::vector<std::string>>(Service,
-                                                           ArrayRef(From));
+      TheSession.process().call<Signature, std::vector<std::string>>(
+          Service, ArrayRef(From));
   if (!Read)
     return Read.takeError();
   if (Read->size() != 1)
-    return TheSession.rejectResult(Service);
+    return TheSession.process().rejectResult(Service);
   return std::move(Read->front());
 }
 
@@ -155,14 +158,13 @@ Error detail::read(RemoteExecutor &Remote, ExecutorAddr From, void *To,
                    size_t Size) {
   if (!From)
     return nullSource();
-  Session &TheSession = Session::of(Remote);
+  Session &TheSession = *Session::of(Remote);
   Expected<std::string> Read = readOne<service::ReadBuffersSignature>(
-      TheSession, rt::MemoryReadBuffersWrapperName,
-      ExecutorAddrRange(From, Size));
+      TheSession, service::Buffers.Read, ExecutorAddrRange(From, Size));
   if (!Read)
     return Read.takeError();
   if (Read->size() != Size)
-    return TheSession.rejectResult(rt::MemoryReadBuffersWrapperName);
+    return TheSession.process().rejectResult(service::Buffers.Read);
   std::memcpy(To, Read->data(), Size);
   return Error::success();
 }
@@ -171,7 +173,7 @@ Expected<std::string> readString(RemoteExecutor &Remote, ExecutorAddr From) {
   if (!From)
     return nullSource();
   return readOne<service::ReadSignature<sps::SPSString>>(
-      Session::of(Remote), rt::MemoryReadStringsWrapperName, From);
+      *Session::of(Remote), service::ReadStrings, From);
 }
 
 } // namespace outboard

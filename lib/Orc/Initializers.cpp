@@ -1,6 +1,7 @@
 //===- Initializers.cpp - Which constructors and destructors are due ------===//
 
 #include "Orc/Initializers.h"
+#include "Orc/Internals.h"
 #include "Protocol/Services.h"
 
 using namespace llvm;
@@ -10,18 +11,12 @@ namespace outboard {
 
 using Slots = ObjectTables::Slots;
 
-/// A lazy module's code moves, on first use, to a JITDylib that ORC makes.
-static bool holdsLazyCodeOf(const JITDylib &Lazy, const JITDylib &Origin) {
-  StringRef Name = Lazy.getName();
-  return Name.consume_back(".impl") && Name == Origin.getName();
-}
-
 /// A module that moves keeps its place in the order.
 Initializers::ObjectID Initializers::idFor(const JITDylib &JD,
                                            const SymbolStringPtr &Name) {
-  if (JD.getName().ends_with(".impl"))
+  if (holdsLazyCode(JD))
     for (auto &[Origin, State] : Dylibs)
-      if (holdsLazyCodeOf(JD, *Origin) && State.ByName.contains(Name))
+      if (holdsLazyCode(JD, Origin) && State.ByName.contains(Name))
         return State.ByName[Name];
   return NextID++;
 }
@@ -123,7 +118,7 @@ static void appendInOrder(std::vector<ExecutorAddr> &Addresses,
 Error Initializers::run(StringRef Service, ArrayRef<ExecutorAddr> Addresses) {
   if (Addresses.empty())
     return Error::success();
-  return TheSession.call<service::AddressListSignature>(Service, Addresses);
+  return Process.call<service::AddressListSignature>(Service, Addresses);
 }
 
 Error Initializers::initialize(JITDylib &Root) {
@@ -161,10 +156,13 @@ Error Initializers::deinitialize(JITDylib &Root) {
   }
   if (Error Err = Root.getReverseDFSLinkOrder().moveInto(Order))
     return Err;
-  if (Error Err = JITDylib::getDFSLinkOrder(OtherRoots).moveInto(Needed))
-    return Err;
+  // That fails only for one that another thread is removing, which needs
+  // nothing.
+  for (const JITDylibSP &Other : OtherRoots)
+    if (auto Its = expectedToOptional(Other->getDFSLinkOrder()))
+      append_range(Needed, *Its);
   erase_if(Order, [&](const JITDylibSP &JD) {
-    return JD != &Root && !holdsLazyCodeOf(*JD, Root) &&
+    return JD != &Root && !holdsLazyCode(*JD, &Root) &&
            is_contained(Needed, JD);
   });
 

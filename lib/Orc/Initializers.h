@@ -10,7 +10,7 @@
 #ifndef OUTBOARD_ORC_INITIALIZERS_H
 #define OUTBOARD_ORC_INITIALIZERS_H
 
-#include "Controller/Session.h"
+#include "Controller/ExecutorProcess.h"
 #include "Link/Passes/InitializerOrder.h"
 
 #include "llvm/ExecutionEngine/Orc/Core.h"
@@ -36,7 +36,7 @@ public:
   using JITDylib = llvm::orc::JITDylib;
   using ResourceKey = llvm::orc::ResourceKey;
 
-  explicit Initializers(Session &TheSession) : TheSession(TheSession) {}
+  explicit Initializers(ExecutorProcess &Process) : Process(Process) {}
 
   /// An object that fails to link is reported once, and holds up no other.
   llvm::Error initialize(JITDylib &Root);
@@ -76,7 +76,7 @@ private:
   llvm::Error run(llvm::StringRef Service,
                   llvm::ArrayRef<llvm::orc::ExecutorAddr> Addresses);
 
-  Session &TheSession;
+  ExecutorProcess &Process;
   std::mutex Mutex;
   ObjectID NextID = 0;
   std::map<JITDylib *, Dylib> Dylibs;

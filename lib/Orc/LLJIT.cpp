@@ -1,6 +1,8 @@
 //===- LLJIT.cpp - An LLJIT whose code runs in an executor ----------------===//
 
 #include "outboard/LLJIT.h"
+#include "Orc/Internals.h"
+#include "Orc/LLVMVersion.h"
 #include "Orc/LazyCalls.h"
 #include "Orc/LinkingLayer.h"
 #include "Protocol/Services.h"
@@ -11,17 +13,12 @@ using namespace llvm::orc;
 
 namespace outboard {
 
-static constexpr StringRef PlatformDylibName = "<Platform>";
-
 namespace {
 /// Hears of each object as it is added, before anything asks for it.
-class ExecutorPlatform final : public Platform, ResourceManager {
+class ExecutorPlatform final : public Platform {
 public:
-  ExecutorPlatform(ExecutionSession &ES, std::shared_ptr<Initializers> Pending)
-      : ES(ES), Pending(std::move(Pending)) {
-    // The last to register is the first to hear of a removal.
-    ES.registerResourceManager(*this);
-  }
+  ExecutorPlatform(JITDylib &Own, std::shared_ptr<Initializers> Pending)
+      : OnEnd(Own), Pending(std::move(Pending)) {}
 
   Error setupJITDylib(JITDylib &) override { return Error::success(); }
   Error teardownJITDylib(JITDylib &JD) override {
@@ -37,17 +34,7 @@ public:
   Error notifyRemoving(ResourceTracker &) override { return Error::success(); }
 
 private:
-  /// ORC ends a session by freeing all the code and only then disconnecting,
-  /// which would crash any thread that is still in it. So hang up first. The
-  /// sign is that the JITDylibs have already been struck off.
-  Error handleRemoveResources(JITDylib &, ResourceKey) override {
-    if (!ES.getJITDylibByName(PlatformDylibName))
-      consumeError(ES.getExecutorProcessControl().disconnect());
-    return Error::success();
-  }
-  void handleTransferResources(JITDylib &, ResourceKey, ResourceKey) override {}
-
-  ExecutionSession &ES;
+  EarlyDisconnect OnEnd;
   const std::shared_ptr<Initializers> Pending;
 };
 
@@ -76,7 +63,7 @@ static Error defineCPUFeatureSymbols(JITDylib &Dylib, RemoteExecutor &Remote) {
 
 static Error chooseTarget(LLJITBuilderState &Builder, RemoteExecutor &Remote) {
   // Another machine's processor may lack this one's features.
-  if (!Builder.JTMB && !Session::of(Remote).lifecycle().isLocal())
+  if (!Builder.JTMB && !Session::of(Remote)->process().monitor().isLocal())
     Builder.JTMB.emplace(Remote.getTargetTriple());
   if (!Builder.JTMB)
     if (Error Err =
@@ -101,22 +88,24 @@ static Error configureState(LLJITBuilderState &Builder,
     return makeError(
         "the builder's NumCompileThreads doesn't apply to a remote "
         "executor; set SessionOptions::MakeDispatcher instead");
-  Session &TheSession = Session::of(*Remote);
+  Session &TheSession = *Session::of(*Remote);
   std::shared_ptr<RuntimeServices> Services;
   if (Error Err = RuntimeServices::create(TheSession).moveInto(Services))
     return Err;
   if (Error Err = chooseTarget(Builder, *Remote))
     return Err;
 
-  auto Pending = std::make_shared<Initializers>(TheSession);
+  auto Pending = std::make_shared<Initializers>(TheSession.process());
   Builder.ES = std::make_unique<ExecutionSession>(std::move(Remote));
-  Builder.CreateObjectLinkingLayer = [Services, Pending](ExecutionSession &ES) {
-    return createLinkingLayer(ES, Services, Pending);
-  };
+  setLinkingLayer(Builder,
+                  [Services, Pending](ExecutionSession &ES,
+                                      jitlink::JITLinkMemoryManager &Memory) {
+                    return createLinkingLayer(ES, Memory, Services, Pending);
+                  });
   Builder.SetUpPlatform = [Pending](LLJIT &JIT) -> Expected<JITDylibSP> {
     ExecutionSession &ES = JIT.getExecutionSession();
-    JITDylib &Dylib = ES.createBareJITDylib(PlatformDylibName.str());
-    ES.setPlatform(std::make_unique<ExecutorPlatform>(ES, Pending));
+    JITDylib &Dylib = ES.createBareJITDylib("<Platform>");
+    ES.setPlatform(std::make_unique<ExecutorPlatform>(Dylib, Pending));
     JIT.setPlatformSupport(std::make_unique<InitializerSupport>(Pending));
     if (Error Err = defineCPUFeatureSymbols(Dylib, executorOf(JIT)))
       return Err;

@@ -9,9 +9,9 @@
 
 #include "Orc/LazyCalls.h"
 #include "Controller/Session.h"
+#include "Orc/Internals.h"
+#include "Orc/LLVMVersion.h"
 #include "outboard/LLJIT.h"
-
-#include "llvm/ExecutionEngine/Orc/EPCIndirectionUtils.h"
 
 #include <future>
 
@@ -21,19 +21,38 @@ using namespace llvm::orc;
 namespace outboard {
 
 namespace {
+/// The stubs and the trampolines. A builder whose create() has failed keeps
+/// them for longer than the executor.
+class LazyStubs {
+public:
+  LazyStubs(RemoteExecutor &Remote, std::unique_ptr<EPCIndirectionUtils> Utils)
+      : Remote(&Remote), Utils(std::move(Utils)) {}
+
+  EPCIndirectionUtils &utils() { return *Utils; }
+
+  /// The JIT is going. Waits for the functions that are being compiled: once
+  /// the session has ended, no call can come.
+  void stop() {
+    if (!Remote)
+      return;
+    consumeError(std::exchange(Remote, nullptr)->disconnect());
+    consumeError(Utils->cleanup());
+  }
+
+private:
+  RemoteExecutor *Remote;
+  const std::unique_ptr<EPCIndirectionUtils> Utils;
+};
+
 class RemoteCallThroughManager final : public LazyCallThroughManager {
 public:
   RemoteCallThroughManager(ExecutionSession &ES, ExecutorAddr OnFailure,
                            RemoteExecutor &Remote,
-                           std::unique_ptr<EPCIndirectionUtils> NewStubs)
-      : LazyCallThroughManager(ES, OnFailure, &NewStubs->getTrampolinePool()),
+                           std::shared_ptr<LazyStubs> NewStubs)
+      : LazyCallThroughManager(ES, OnFailure,
+                               &NewStubs->utils().getTrampolinePool()),
         Remote(Remote), Stubs(std::move(NewStubs)) {}
-
-  /// The JIT is going. Once the session has ended, no call can come here.
-  ~RemoteCallThroughManager() override {
-    consumeError(Remote.disconnect());
-    consumeError(Stubs->cleanup());
-  }
+  ~RemoteCallThroughManager() override { Stubs->stop(); }
 
   Error writeResolver() {
     Expected<ExecutorAddr> Reentry =
@@ -42,17 +61,16 @@ public:
         });
     if (!Reentry)
       return Reentry.takeError();
-    return Stubs->writeResolverBlock(*Reentry, {}).takeError();
+    return Stubs->utils().writeResolverBlock(*Reentry, {}).takeError();
   }
-
-  EPCIndirectionUtils &stubs() { return *Stubs; }
 
 private:
   ExecutorAddr land(ExecutorAddr Trampoline) {
-    std::promise<ExecutorAddr> Landing;
+    auto Landing = std::make_shared<std::promise<ExecutorAddr>>();
+    std::future<ExecutorAddr> Landed = Landing->get_future();
     resolveTrampolineLandingAddress(
-        Trampoline, [&](ExecutorAddr Body) { Landing.set_value(Body); });
-    ExecutorAddr Body = Landing.get_future().get();
+        Trampoline, [Landing](ExecutorAddr Body) { Landing->set_value(Body); });
+    ExecutorAddr Body = Landed.get();
     if (Body)
       return Body;
     // The caller is in the middle of JIT'd code, and has nowhere to go.
@@ -60,29 +78,32 @@ private:
     std::string Name = Wanted ? "'" + (*Wanted->SymbolName).str() + "'"
                               : std::string("a function");
     consumeError(Wanted.takeError());
-    Session::of(Remote).lifecycle().fail(
+    Session::of(Remote)->process().monitor().fail(
         OutcomeKind::LinkError,
         Name + " was called, and could not be compiled and linked");
     return {};
   }
 
   RemoteExecutor &Remote;
-  std::unique_ptr<EPCIndirectionUtils> Stubs;
+  const std::shared_ptr<LazyStubs> Stubs;
 };
 } // namespace
 
 Error setUpLazyCalls(LLLazyJITBuilderState &Builder, RemoteExecutor &Remote) {
-  Expected<std::unique_ptr<EPCIndirectionUtils>> Stubs =
-      EPCIndirectionUtils::Create(Remote);
-  if (!Stubs)
-    return Stubs.takeError();
+  Expected<std::unique_ptr<EPCIndirectionUtils>> Utils =
+      makeIndirectionUtils(Remote);
+  if (!Utils)
+    return Utils.takeError();
+  auto Stubs = std::make_shared<LazyStubs>(Remote, std::move(*Utils));
   auto Manager = std::make_unique<RemoteCallThroughManager>(
-      *Builder.ES, Builder.LazyCompileFailureAddr, Remote, std::move(*Stubs));
+      *Builder.ES, Builder.LazyCompileFailureAddr, Remote, Stubs);
   if (Error Err = Manager->writeResolver())
     return Err;
-  Builder.ISMBuilder = [&Stubs = Manager->stubs()] {
-    return Stubs.createIndirectStubsManager();
-  };
+
+  auto Stop = [Stubs] { Stubs->stop(); };
+  Session::beforeDestruction(Remote, Stop);
+  Builder.ISMBuilder = withDestructionHook(
+      [Stubs] { return Stubs->utils().createIndirectStubsManager(); }, Stop);
   Builder.LCTMgr = std::move(Manager);
   return Error::success();
 }

@@ -60,8 +60,9 @@ private:
 
 class LinkingLayer final : public ObjectLinkingLayer {
 public:
-  LinkingLayer(ExecutionSession &ES, std::shared_ptr<ObjectTracker> NewTracker)
-      : ObjectLinkingLayer(ES), Tracker(*NewTracker) {
+  LinkingLayer(ExecutionSession &ES, jitlink::JITLinkMemoryManager &Memory,
+               std::shared_ptr<ObjectTracker> NewTracker)
+      : ObjectLinkingLayer(ES, Memory), Tracker(*NewTracker) {
     addPlugin(std::move(NewTracker));
   }
 
@@ -92,7 +93,7 @@ Error ObjectTracker::notifyEmitted(MaterializationResponsibility &MR) {
   ObjectLink &Link = Entry.mapped();
 
   ObjectResources Held;
-  LoadedObjects &Objects = Services->TheSession.objects();
+  LoadedObjects &Objects = Services->Objects;
   if (Link.Loaded.Owner)
     if (Error Err = Objects.add(std::move(Link.Loaded)).moveInto(Held.Listing))
       return Err;
@@ -113,7 +114,7 @@ Error ObjectTracker::notifyEmitted(MaterializationResponsibility &MR) {
 
 void ObjectTracker::release(const ObjectResources &Held) {
   if (Held.Listing)
-    Services->TheSession.objects().remove(*Held.Listing);
+    Services->Objects.remove(*Held.Listing);
   if (Held.ThreadLocals)
     Services->free(*Held.ThreadLocals);
 }
@@ -150,11 +151,11 @@ void ObjectTracker::notifyTransferringResources(JITDylib &JD, ResourceKey To,
 }
 
 std::unique_ptr<ObjectLayer>
-createLinkingLayer(ExecutionSession &ES,
+createLinkingLayer(ExecutionSession &ES, jitlink::JITLinkMemoryManager &Memory,
                    std::shared_ptr<RuntimeServices> Services,
                    std::shared_ptr<Initializers> Pending) {
   return std::make_unique<LinkingLayer>(
-      ES,
+      ES, Memory,
       std::make_shared<ObjectTracker>(std::move(Services), std::move(Pending)));
 }
 

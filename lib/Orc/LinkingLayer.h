@@ -16,6 +16,7 @@ namespace outboard {
 /// object with lib/Link, and tells \p Pending what it has linked and removed.
 std::unique_ptr<llvm::orc::ObjectLayer>
 createLinkingLayer(llvm::orc::ExecutionSession &ES,
+                   llvm::jitlink::JITLinkMemoryManager &Memory,
                    std::shared_ptr<RuntimeServices> Services,
                    std::shared_ptr<Initializers> Pending);
 

@@ -10,7 +10,7 @@
 
 #include "Orc/MemoryAccess.h"
 #include "Controller/DirectMemory.h"
-#include "Controller/Session.h"
+#include "Controller/ExecutorProcess.h"
 #include "Protocol/Services.h"
 
 using namespace llvm;
@@ -51,28 +51,28 @@ struct Batch {
 
 class RemoteMemoryAccess final : public MemoryAccess {
 public:
-  explicit RemoteMemoryAccess(Session &TheSession)
-      : TheSession(TheSession), Direct(TheSession.setup()) {}
+  explicit RemoteMemoryAccess(ExecutorProcess &Process)
+      : Process(Process), Direct(Process.setup()) {}
 
   void writeUInt8sAsync(ArrayRef<tpctypes::UInt8Write> Writes,
                         WriteResultFn Then) override {
-    write<uint8_t>(rt::MemoryWriteUInt8sWrapperName, Writes, std::move(Then));
+    write<uint8_t>(service::UInt8s.Write, Writes, std::move(Then));
   }
   void writeUInt16sAsync(ArrayRef<tpctypes::UInt16Write> Writes,
                          WriteResultFn Then) override {
-    write<uint16_t>(rt::MemoryWriteUInt16sWrapperName, Writes, std::move(Then));
+    write<uint16_t>(service::UInt16s.Write, Writes, std::move(Then));
   }
   void writeUInt32sAsync(ArrayRef<tpctypes::UInt32Write> Writes,
                          WriteResultFn Then) override {
-    write<uint32_t>(rt::MemoryWriteUInt32sWrapperName, Writes, std::move(Then));
+    write<uint32_t>(service::UInt32s.Write, Writes, std::move(Then));
   }
   void writeUInt64sAsync(ArrayRef<tpctypes::UInt64Write> Writes,
                          WriteResultFn Then) override {
-    write<uint64_t>(rt::MemoryWriteUInt64sWrapperName, Writes, std::move(Then));
+    write<uint64_t>(service::UInt64s.Write, Writes, std::move(Then));
   }
   void writePointersAsync(ArrayRef<tpctypes::PointerWrite> Writes,
                           WriteResultFn Then) override {
-    write<sps::SPSExecutorAddr>(rt::MemoryWritePointersWrapperName, Writes,
+    write<sps::SPSExecutorAddr>(service::Pointers.Write, Writes,
                                 std::move(Then));
   }
   void writeBuffersAsync(ArrayRef<tpctypes::BufferWrite> Writes,
@@ -80,29 +80,27 @@ public:
 
   void readUInt8sAsync(ArrayRef<ExecutorAddr> From,
                        OnReadUIntsCompleteFn<uint8_t> Then) override {
-    read<uint8_t>(rt::MemoryReadUInt8sWrapperName, From, std::move(Then));
+    read<uint8_t>(service::UInt8s.Read, From, std::move(Then));
   }
   void readUInt16sAsync(ArrayRef<ExecutorAddr> From,
                         OnReadUIntsCompleteFn<uint16_t> Then) override {
-    read<uint16_t>(rt::MemoryReadUInt16sWrapperName, From, std::move(Then));
+    read<uint16_t>(service::UInt16s.Read, From, std::move(Then));
   }
   void readUInt32sAsync(ArrayRef<ExecutorAddr> From,
                         OnReadUIntsCompleteFn<uint32_t> Then) override {
-    read<uint32_t>(rt::MemoryReadUInt32sWrapperName, From, std::move(Then));
+    read<uint32_t>(service::UInt32s.Read, From, std::move(Then));
   }
   void readUInt64sAsync(ArrayRef<ExecutorAddr> From,
                         OnReadUIntsCompleteFn<uint64_t> Then) override {
-    read<uint64_t>(rt::MemoryReadUInt64sWrapperName, From, std::move(Then));
+    read<uint64_t>(service::UInt64s.Read, From, std::move(Then));
   }
   void readPointersAsync(ArrayRef<ExecutorAddr> From,
                          OnReadPointersCompleteFn Then) override {
-    read<sps::SPSExecutorAddr>(rt::MemoryReadPointersWrapperName, From,
-                               std::move(Then));
+    read<sps::SPSExecutorAddr>(service::Pointers.Read, From, std::move(Then));
   }
   void readStringsAsync(ArrayRef<ExecutorAddr> From,
                         OnReadStringsCompleteFn Then) override {
-    read<sps::SPSString>(rt::MemoryReadStringsWrapperName, From,
-                         std::move(Then));
+    read<sps::SPSString>(service::ReadStrings, From, std::move(Then));
   }
   void readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
                         OnReadBuffersCompleteFn Then) override;
@@ -110,8 +108,8 @@ public:
 private:
   template <typename Tag, typename Write>
   void write(StringRef Name, ArrayRef<Write> Writes, WriteResultFn Then) {
-    TheSession.callAsync<service::WriteSignature<Tag>>(Name, std::move(Then),
-                                                       Writes);
+    Process.callAsync<service::WriteSignature<Tag>>(Name, std::move(Then),
+                                                    Writes);
   }
 
   template <typename Tag, typename T>
@@ -120,20 +118,20 @@ private:
     auto CheckCount = [this, Name, Count = From.size(), Then = std::move(Then)](
                           Expected<std::vector<T>> Values) mutable {
       if (Values && Values->size() != Count)
-        return Then(TheSession.rejectResult(Name));
+        return Then(Process.rejectResult(Name));
       Then(std::move(Values));
     };
-    TheSession.callAsync<service::ReadSignature<Tag>, std::vector<T>>(
+    Process.callAsync<service::ReadSignature<Tag>, std::vector<T>>(
         Name, std::move(CheckCount), From);
   }
 
   /// A direct copy would overtake calls that are still on their way.
   bool mayCopyDirectly(uint64_t Size) const {
-    return Size >= PieceBytes && TheSession.lifecycle().isLocal() &&
-           TheSession.channel().isQuiet();
+    return Size >= PieceBytes && Process.monitor().isLocal() &&
+           Process.channel().isQuiet();
   }
 
-  Session &TheSession;
+  ExecutorProcess &Process;
   const DirectMemory Direct;
 };
 } // namespace
@@ -163,11 +161,11 @@ static bool overlap(ArrayRef<tpctypes::BufferWrite> Writes) {
 
 void RemoteMemoryAccess::writeBuffersAsync(
     ArrayRef<tpctypes::BufferWrite> Writes, WriteResultFn Then) {
-  StringRef Name = rt::MemoryWriteBuffersWrapperName;
+  StringRef Name = service::Buffers.Write;
   // Calls may run in any order, and of two writes the later must win.
   if (overlap(Writes))
     return write<sps::SPSString>(Name, Writes, std::move(Then));
-  Expected<ExecutorAddr> Function = TheSession.bootstrapSymbol(Name);
+  Expected<ExecutorAddr> Function = Process.bootstrapSymbol(Name);
   if (!Function)
     return Then(Function.takeError());
 
@@ -199,17 +197,17 @@ void RemoteMemoryAccess::writeBuffersAsync(
     }
     return Parts;
   };
-  TheSession.channel().callBatch(
+  Process.channel().callBatch(
       Function->getValue(), Work->Calls.size(), ArgumentsOf,
       [this, Name, Work](size_t, Channel::Reply Reply) {
-        Work->note(TheSession.decode<void(), void>(Name, std::move(Reply)));
+        Work->note(Process.decode<void(), void>(Name, std::move(Reply)));
       });
 }
 
 void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
                                           OnReadBuffersCompleteFn Then) {
-  StringRef Name = rt::MemoryReadBuffersWrapperName;
-  Expected<ExecutorAddr> Function = TheSession.bootstrapSymbol(Name);
+  StringRef Name = service::Buffers.Read;
+  Expected<ExecutorAddr> Function = Process.bootstrapSymbol(Name);
   if (!Function)
     return Then(Function.takeError());
 
@@ -237,24 +235,23 @@ void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
   };
   auto Store = [this, Name, Work](size_t Call, Channel::Reply Reply) {
     if (!Reply || Reply->getOutOfBandError())
-      return Work->note(
-          TheSession.decode<void(), void>(Name, std::move(Reply)));
+      return Work->note(Process.decode<void(), void>(Name, std::move(Reply)));
     ArrayRef<Slice> Slices = Work->Calls[Call];
     SmallVector<StringRef> Views;
     if (!decodeSPS<sps::SPSSequence<sps::SPSString>>(bytesOf(*Reply), Views) ||
         !equal(Slices, Views,
                [](Slice S, StringRef View) { return S.Size == View.size(); }))
-      return Work->note(TheSession.rejectResult(Name));
+      return Work->note(Process.rejectResult(Name));
     for (auto [Where, View] : zip_equal(Slices, Views))
       std::memcpy(Work->Read[Where.Buffer].data() + Where.Offset, View.data(),
                   View.size());
   };
-  TheSession.channel().callBatch(Function->getValue(), Work->Calls.size(),
-                                 ArgumentsOf, Store);
+  Process.channel().callBatch(Function->getValue(), Work->Calls.size(),
+                              ArgumentsOf, Store);
 }
 
-std::unique_ptr<MemoryAccess> makeMemoryAccess(Session &TheSession) {
-  return std::make_unique<RemoteMemoryAccess>(TheSession);
+std::unique_ptr<MemoryAccess> makeMemoryAccess(ExecutorProcess &Process) {
+  return std::make_unique<RemoteMemoryAccess>(Process);
 }
 
 } // namespace outboard

@@ -7,14 +7,12 @@
 
 namespace outboard {
 
-namespace detail {
-class Session;
-} // namespace detail
+class ExecutorProcess;
 
 /// Works through the stock wrappers, and so with any executor. A bad address
 /// crashes the executor, as it would with LLVM's own.
 std::unique_ptr<llvm::orc::MemoryAccess>
-makeMemoryAccess(detail::Session &TheSession);
+makeMemoryAccess(ExecutorProcess &Process);
 
 } // namespace outboard
 

@@ -63,23 +63,22 @@ void MemoryManager::InFlight::finalize(OnFinalizedFunction OnFinalized) {
                    });
   };
   if (IsPooled)
-    return Parent.TheSession.callAsync<service::CommitMemorySignature>(
+    return Parent.Process.callAsync<service::CommitMemorySignature>(
         service::CommitMemory, std::move(Done), Request);
-  Parent.TheSession.callAsync<
-      rt::SPSSimpleExecutorMemoryManagerInitializeSignature, ExecutorAddr>(
-      rt::SimpleExecutorMemoryManagerInitializeWrapperName,
+  Parent.Process.callAsync<service::InitializeMemorySignature, ExecutorAddr>(
+      Parent.Process.nameOf(service::InitializeMemory),
       [Done = std::move(Done)](Expected<ExecutorAddr> Key) mutable {
         Done(Key.takeError());
       },
       Parent.StockInstance, Request);
 }
 
-MemoryManager::MemoryManager(Session &TheSession)
-    : TheSession(TheSession), PageSize(TheSession.setup().PageSize),
-      StockInstance(TheSession.setup().Symbols.lookup(
-          rt::SimpleExecutorMemoryManagerInstanceName)) {
-  if (TheSession.arena().Start < TheSession.arena().End)
-    Unassigned.free(TheSession.arena());
+MemoryManager::MemoryManager(ExecutorProcess &Process)
+    : Process(Process), PageSize(Process.setup().PageSize),
+      StockInstance(Process.setup().Symbols.lookup(
+          Process.nameOf(service::MemoryManager))) {
+  if (Process.arena().Start < Process.arena().End)
+    Unassigned.free(Process.arena());
 }
 
 std::optional<ExecutorAddrRange>
@@ -105,7 +104,7 @@ void MemoryManager::giveBack(const PooledRange &Freed) {
 }
 
 bool MemoryManager::placeInPools(BasicLayout &Layout, Allocation &Memory) {
-  if (TheSession.arena().empty())
+  if (Process.arena().empty())
     return false;
   std::lock_guard Lock(Mutex);
   for (auto &[Group, Segment] : Layout.segments()) {
@@ -141,10 +140,9 @@ void MemoryManager::placeInReservation(BasicLayout Layout,
     }
     beginFlight(Layout, {.Reservation = *Base}, std::move(OnAllocated));
   };
-  TheSession.callAsync<rt::SPSSimpleExecutorMemoryManagerReserveSignature,
-                       ExecutorAddr>(
-      rt::SimpleExecutorMemoryManagerReserveWrapperName, std::move(Place),
-      StockInstance, Size);
+  Process.callAsync<service::ReserveMemorySignature, ExecutorAddr>(
+      Process.nameOf(service::ReserveMemory), std::move(Place), StockInstance,
+      Size);
 }
 
 void MemoryManager::allocate(const JITLinkDylib *, LinkGraph &Graph,
@@ -220,30 +218,29 @@ void MemoryManager::release(std::vector<Allocation> Released,
       Reservations.push_back(Memory.Reservation);
   }
 
-  auto ReleaseReservations = [this, Pooled = std::move(Pooled),
-                              Reservations = std::move(Reservations),
-                              OnReleased =
-                                  std::move(OnReleased)](Error Err) mutable {
-    // Only now are the pages zero again, and fit for another graph.
-    {
-      std::lock_guard Lock(Mutex);
-      for (const PooledRange &Each : Pooled)
-        giveBack(Each);
-    }
-    auto Done = [Err = std::move(Err),
-                 OnReleased = std::move(OnReleased)](Error Second) mutable {
-      OnReleased(
-          ignoreEndedSession(joinErrors(std::move(Err), std::move(Second))));
-    };
-    if (Reservations.empty())
-      return Done(Error::success());
-    TheSession.callAsync<rt::SPSSimpleExecutorMemoryManagerReleaseSignature>(
-        rt::SimpleExecutorMemoryManagerReleaseWrapperName, std::move(Done),
-        StockInstance, Reservations);
-  };
+  auto ReleaseReservations =
+      [this, Pooled = std::move(Pooled), Reservations = std::move(Reservations),
+       OnReleased = std::move(OnReleased)](Error Err) mutable {
+        // Only now are the pages zero again, and fit for another graph.
+        {
+          std::lock_guard Lock(Mutex);
+          for (const PooledRange &Each : Pooled)
+            giveBack(Each);
+        }
+        auto Done = [Err = std::move(Err),
+                     OnReleased = std::move(OnReleased)](Error Second) mutable {
+          OnReleased(ignoreEndedSession(
+              joinErrors(std::move(Err), std::move(Second))));
+        };
+        if (Reservations.empty())
+          return Done(Error::success());
+        Process.callAsync<service::ReleaseReservationsSignature>(
+            Process.nameOf(service::ReleaseReservations), std::move(Done),
+            StockInstance, Reservations);
+      };
   if (Ranges.empty() && Actions.empty())
     return ReleaseReservations(Error::success());
-  TheSession.callAsync<service::ReleaseMemorySignature>(
+  Process.callAsync<service::ReleaseMemorySignature>(
       service::ReleaseMemory, std::move(ReleaseReservations), Actions, Ranges);
 }
 

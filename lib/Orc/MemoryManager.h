@@ -15,7 +15,7 @@
 #ifndef OUTBOARD_ORC_MEMORYMANAGER_H
 #define OUTBOARD_ORC_MEMORYMANAGER_H
 
-#include "Controller/Session.h"
+#include "Controller/ExecutorProcess.h"
 #include "Support/RangeAllocator.h"
 
 #include "llvm/ExecutionEngine/JITLink/JITLinkMemoryManager.h"
@@ -27,7 +27,7 @@ namespace outboard {
 
 class MemoryManager final : public llvm::jitlink::JITLinkMemoryManager {
 public:
-  explicit MemoryManager(Session &TheSession);
+  explicit MemoryManager(ExecutorProcess &Process);
 
   void allocate(const llvm::jitlink::JITLinkDylib *Dylib,
                 llvm::jitlink::LinkGraph &Graph,
@@ -67,7 +67,7 @@ private:
   take(llvm::orc::MemProt Protection, uint64_t Size, uint64_t Alignment);
   void giveBack(const PooledRange &Freed);
 
-  Session &TheSession;
+  ExecutorProcess &Process;
   const uint64_t PageSize;
   const llvm::orc::ExecutorAddr StockInstance;
 

@@ -2,6 +2,7 @@
 
 #include "Orc/ObjectLink.h"
 #include "Orc/DSOHandle.h"
+#include "Orc/Internals.h"
 #include "Support/SPS.h"
 
 using namespace llvm;
@@ -10,17 +11,8 @@ using namespace llvm::orc;
 
 namespace outboard {
 
-/// JITLink would take .eh_frame apart, to drop the records of dead functions.
-/// Here none is dead, so the section goes by this name until after pruning.
-static constexpr StringRef WholeEHFrame = ".eh_frame.whole";
-
 static Symbol &keepAlive(LinkGraph &G, Block &B) {
   return G.addAnonymousSymbol(B, 0, 0, false, /*IsLive=*/true);
-}
-
-static void rename(LinkGraph &G, StringRef From, StringRef To) {
-  if (Section *Old = G.findSectionByName(From))
-    G.mergeSections(getSection(G, To, Old->getMemProt()), *Old);
 }
 
 static ExecutorAddrRange rangeOf(LinkGraph &G, StringRef Name) {
@@ -47,10 +39,8 @@ ObjectLink::read(MemoryBufferRef Object,
     return Err;
 
   LinkGraph &G = *Source.Graph;
-  if (Section *EHFrame = G.findSectionByName(section::EHFrame))
-    for (Block *B : EHFrame->blocks())
-      keepAlive(G, *B);
-  rename(G, section::EHFrame, WholeEHFrame);
+  // No function here is dead.
+  hideEHFrame(G);
   for (Block *B : G.blocks())
     for (const Edge &E : B->edges())
       if (E.getTarget().isExternal() && Context.Arch.isThreadLocalAccess(E))
@@ -105,7 +95,7 @@ Error ObjectLink::prepare(LinkGraph &G,
 }
 
 Error ObjectLink::addTables(LinkGraph &G) {
-  rename(G, WholeEHFrame, section::EHFrame);
+  revealEHFrame(G);
   // A weak function that lost to another object's is external now. A reference
   // to it may be taking its address, and so mustn't get a stub's.
   for (Symbol *External : G.external_symbols())

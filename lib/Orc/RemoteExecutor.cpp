@@ -1,166 +1,124 @@
 //===- RemoteExecutor.cpp - An executor, as ORC sees it -------------------===//
-///
-/// \file
-/// All that depends on the shape of ExecutorProcessControl is in this file.
-///
-//===----------------------------------------------------------------------===//
 
 #include "outboard/RemoteExecutor.h"
-#include "Controller/Session.h"
+#include "Orc/LLVMVersion.h"
+#include "Orc/Managers.h"
 #include "Orc/MemoryAccess.h"
-#include "Orc/MemoryManager.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 
 #include "llvm/ExecutionEngine/Orc/Core.h"
+#include "llvm/Support/BuryPointer.h"
 
 using namespace llvm;
 using namespace llvm::orc;
 
 namespace outboard {
 
-namespace {
-class RemoteDylibManager final : public DylibManager {
-public:
-  explicit RemoteDylibManager(Session &TheSession) : TheSession(TheSession) {}
+/// In the bootstrap map, on this side only: the RemoteExecutor's own address.
+/// LLVM may have no RTTI, and this is how one is told from another control.
+static constexpr char IdentityKey[] = "outboard.controller";
 
-  Expected<tpctypes::DylibHandle> loadDylib(const char *Path) override {
-    return TheSession
-        .call<rt::SPSSimpleExecutorDylibManagerOpenSignature, ExecutorAddr>(
-            rt::SimpleExecutorDylibManagerOpenWrapperName,
-            TheSession.setup().Symbols.lookup(
-                rt::SimpleExecutorDylibManagerInstanceName),
-            StringRef(Path ? Path : ""), uint64_t(0));
-  }
+static std::vector<char> identityOf(const ExecutorProcessControl &Control) {
+  std::string Bytes =
+      encodeSPS<uint64_t>(reinterpret_cast<uintptr_t>(&Control));
+  return {Bytes.begin(), Bytes.end()};
+}
 
-  void lookupSymbolsAsync(ArrayRef<LookupRequest> Requests,
-                          SymbolLookupCompleteFn Then) override {
-    // The requests refer to the caller's memory, so they are copied out now.
-    Lookups Remaining;
-    for (const LookupRequest &Request : reverse(Requests)) {
-      RemoteSymbolLookupSet &Names =
-          Remaining.emplace_back(Request.Handle, RemoteSymbolLookupSet())
-              .second;
-      for (const auto &[Name, Flags] : Request.Symbols)
-        Names.push_back(
-            {(*Name).str(), Flags == orc::SymbolLookupFlags::RequiredSymbol});
-    }
-    lookUpNext(std::move(Remaining), {}, std::move(Then));
-  }
+RemoteExecutor::Managers::Managers(std::unique_ptr<Session> Ready)
+    : TheSession(std::move(Ready)), Memory(TheSession->process()),
+      Access(makeMemoryAccess(TheSession->process())),
+      Dylibs(makeDylibManager(TheSession->process())) {}
 
-private:
-  using Lookups = std::vector<std::pair<ExecutorAddr, RemoteSymbolLookupSet>>;
+bool RemoteExecutor::Managers::runsInline(uint64_t Tag) {
+  ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Tag);
+  return Exposed && Exposed->RunsInline;
+}
 
-  void lookUpNext(Lookups Remaining,
-                  std::vector<tpctypes::LookupResult> Results,
-                  SymbolLookupCompleteFn Then) {
-    if (Remaining.empty())
-      return Then(std::move(Results));
-    auto [Handle, Names] = std::move(Remaining.back());
-    Remaining.pop_back();
-    StringRef Resolve = rt::SimpleExecutorDylibManagerResolveWrapperName;
-    auto Continue = [this, Resolve, Count = Names.size(),
-                     Remaining = std::move(Remaining),
-                     Results = std::move(Results), Then = std::move(Then)](
-                        Expected<tpctypes::LookupResult> Found) mutable {
-      if (!Found)
-        return Then(Found.takeError());
-      if (Found->size() != Count)
-        return Then(TheSession.rejectResult(Resolve));
-      Results.push_back(std::move(*Found));
-      lookUpNext(std::move(Remaining), std::move(Results), std::move(Then));
-    };
-    TheSession.callAsync<rt::SPSSimpleExecutorDylibManagerResolveSignature,
-                         tpctypes::LookupResult>(Resolve, std::move(Continue),
-                                                 Handle, Names);
-  }
+bool RemoteExecutor::Managers::isOnOwnThread() const {
+  return TheSession->isOnOwnThread() || (Dispatcher && Dispatcher->isInTask());
+}
 
-  Session &TheSession;
-};
-} // namespace
+void RemoteExecutor::Managers::handleCall(Frame Call) {
 
-struct RemoteExecutor::Parts final : Session::CallHandler {
-  explicit Parts(std::unique_ptr<Session> Ready)
-      : TheSession(std::move(Ready)), Memory(*TheSession),
-        Access(makeMemoryAccess(*TheSession)), Dylibs(*TheSession) {}
-
-  void handleCall(Frame Call) override;
-  bool runsInline(uint64_t Tag) override {
-    ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Tag);
-    return Exposed && Exposed->RunsInline;
-  }
-
-  std::unique_ptr<Session> TheSession;
-  MemoryManager Memory;
-  std::unique_ptr<MemoryAccess> Access;
-  RemoteDylibManager Dylibs;
-
-  /// Null once the RemoteExecutor is being destroyed.
-  std::atomic<RemoteExecutor *> Owner{nullptr};
-  std::once_flag DispatcherShutdown;
-};
-
-void RemoteExecutor::Parts::handleCall(Frame Call) {
-  auto SendResult = [this, Sequence = Call.Sequence](WrapperBuffer Result) {
-    TheSession->channel().sendResult(Sequence, Result);
+  auto Answer = [](Session &To, const FrameHeader &Header,
+                   const WrapperBuffer &Result) {
+    To.process().channel().sendResult(Header, Result);
   };
-  RemoteExecutor *Remote = Owner;
-  if (ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Call.Tag);
-      Exposed && Remote) {
-    // The default dispatcher would run the task right here.
-    if (Exposed->RunsInline || !TheSession->options().MakeDispatcher)
-      return SendResult(Exposed->Run(bytesOf(Call.Payload)));
-    return Remote->getDispatcher().dispatch(makeGenericNamedTask(
-        [Exposed, SendResult, Arguments = std::move(Call.Payload)] {
-          SendResult(Exposed->Run(bytesOf(Arguments)));
-        },
-        "call from the executor"));
-  }
-  if (!Remote || !Remote->ES)
-    return SendResult(WrapperBuffer::createOutOfBandError(
-        "the controller has no ExecutionSession to take calls"));
-  Remote->getDispatcher().dispatch(makeGenericNamedTask(
-      [&ES = *Remote->ES, SendResult, Call = std::move(Call)]() mutable {
-        ES.runJITDispatchHandler(SendResult, ExecutorAddr(Call.Tag),
-                                 std::move(Call.Payload));
-      },
-      "call from the executor"));
+  ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Call.Tag);
+  bool RunsHere = !Dispatcher || (Exposed && Exposed->RunsInline);
+  auto Run = [this, Answer, Exposed, Call = std::move(Call)]() mutable {
+    if (Exposed)
+      return Answer(*TheSession, Call, Exposed->Run(bytesOf(Call.Payload)));
+    std::unique_lock Lock(OwnerMutex);
+    ExecutionSession *ES = Owner ? Owner->ES : nullptr;
+    Lock.unlock();
+    if (!ES)
+      return Answer(
+          *TheSession, Call,
+          WrapperBuffer::createOutOfBandError(
+              "the controller has no ExecutionSession to take calls"));
+    // ORC may answer after the RemoteExecutor has gone.
+    ES->runJITDispatchHandler(
+        [Answer, To = TheSession, Header = FrameHeader(Call)](
+            WrapperBuffer Result) { Answer(*To, Header, Result); },
+        ExecutorAddr(Call.Tag), std::move(Call.Payload));
+  };
+  if (RunsHere)
+    Run();
+  else
+    Dispatcher->dispatchCall(std::move(Run));
 }
 
-static std::unique_ptr<TaskDispatcher>
-makeDispatcher(const SessionOptions &Options) {
-  return Options.MakeDispatcher ? Options.MakeDispatcher()
-                                : std::make_unique<InPlaceTaskDispatcher>();
-}
-
-RemoteExecutor::RemoteExecutor(std::unique_ptr<Parts> NewImpl)
+RemoteExecutor::RemoteExecutor(std::unique_ptr<Managers> NewImpl)
     : ExecutorProcessControl(std::make_shared<SymbolStringPool>(),
-                             makeDispatcher(NewImpl->TheSession->options())),
+                             std::make_unique<InPlaceTaskDispatcher>()),
       Impl(std::move(NewImpl)) {
-  const SetupInfo &Setup = Impl->TheSession->setup();
+  if (std::unique_ptr<TaskDispatcher> Given =
+          Impl->TheSession->makeDispatcher()) {
+    auto Guarded = std::make_unique<SessionDispatcher>(std::move(Given));
+    Impl->Dispatcher = Guarded.get();
+    D = std::move(Guarded);
+  }
+  ExecutorProcess &Process = Impl->TheSession->process();
+  const SetupInfo &Setup = Process.setup();
   TargetTriple = Triple(Setup.Triple);
   PageSize = Setup.PageSize;
   BootstrapMap = Setup.Values;
+  BootstrapMap[IdentityKey] = identityOf(*this);
   BootstrapSymbols = Setup.Symbols;
   JDI = {Setup.Symbols.lookup(service::DispatchFunction),
          Setup.Symbols.lookup(service::DispatchContext)};
-  MemMgr = &Impl->Memory;
-  MemAccess = Impl->Access.get();
-  DylibMgr = &Impl->Dylibs;
+  installManagers();
   Impl->Owner = this;
-  Impl->TheSession->setCallHandler(*Impl);
+  Process.setCallHandler(Impl.get());
 }
 
 RemoteExecutor::~RemoteExecutor() {
-  consumeError(disconnect());
-  Impl->Owner = nullptr;
-  if (!Impl->TheSession->isOnOwnThread())
+  // A forked child has none of the threads, and shares the parent's channel.
+  if (Impl->TheSession->isInherited()) {
+    BuryPointer(std::move(Impl));
+    BuryPointer(std::move(D));
     return;
+  }
+  consumeError(disconnect());
+  if (Impl->BeforeDestruction)
+    Impl->BeforeDestruction();
+  {
+    std::lock_guard Lock(Impl->OwnerMutex);
+    Impl->Owner = nullptr;
+  }
+  if (!Impl->isOnOwnThread()) {
+    Impl->TheSession->close();
+    return;
+  }
+
   // A handler has dropped the last reference, and its thread can't join itself.
-  // The other handlers still need the parts, and perhaps the dispatcher.
+  // The other handlers still need the managers, and perhaps the dispatcher.
   auto Cleanup = [Parts = Impl.release(), Tasks = D.release()] {
     consumeError(Parts->TheSession->disconnect());
-    std::call_once(Parts->DispatcherShutdown, [&] { Tasks->shutdown(); });
+    Tasks->shutdown();
+    Parts->TheSession->close();
     delete Tasks;
     delete Parts;
   };
@@ -175,32 +133,47 @@ ExecutorHandle RemoteExecutor::handle() const {
 
 Error RemoteExecutor::disconnect() {
   Error Err = Impl->TheSession->disconnect();
-  if (!Impl->TheSession->isOnOwnThread())
-    std::call_once(Impl->DispatcherShutdown, [&] { D->shutdown(); });
+  if (!Impl->TheSession->isInherited() && !Impl->isOnOwnThread())
+    D->shutdown();
   return Err;
+}
+
+Expected<RemoteExecutor &>
+detail::asRemoteExecutor(ExecutorProcessControl &Control) {
+  if (Control.getBootstrapMap().lookup(IdentityKey) != identityOf(Control))
+    return makeError("this JIT doesn't run its code in Outboard's executor; "
+                     "give its builder to outboard::configure() first");
+  return static_cast<RemoteExecutor &>(Control);
+}
+
+void Session::beforeDestruction(RemoteExecutor &Remote,
+                                std::function<void()> Action) {
+  Remote.Impl->BeforeDestruction = std::move(Action);
 }
 
 Expected<int32_t> RemoteExecutor::runAsMain(ExecutorAddr Main,
                                             ArrayRef<std::string> Arguments) {
-  return Impl->TheSession->call<rt::SPSRunAsMainSignature, int64_t>(
-      rt::RunAsMainWrapperName, Main, Arguments);
+  return Impl->TheSession->process().call<service::RunAsMainSignature, int64_t>(
+      service::RunAsMain, Main, Arguments);
 }
 
 Expected<int32_t> RemoteExecutor::runAsVoidFunction(ExecutorAddr Function) {
-  return Impl->TheSession->call<rt::SPSRunAsVoidFunctionSignature, int32_t>(
-      rt::RunAsVoidFunctionWrapperName, Function);
+  return Impl->TheSession->process()
+      .call<service::RunAsVoidFunctionSignature, int32_t>(
+          service::RunAsVoidFunction, Function);
 }
 
 Expected<int32_t> RemoteExecutor::runAsIntFunction(ExecutorAddr Function,
                                                    int Argument) {
-  return Impl->TheSession->call<rt::SPSRunAsIntFunctionSignature, int32_t>(
-      rt::RunAsIntFunctionWrapperName, Function, Argument);
+  return Impl->TheSession->process()
+      .call<service::RunAsIntFunctionSignature, int32_t>(
+          service::RunAsIntFunction, Function, Argument);
 }
 
 void RemoteExecutor::callWrapperAsync(ExecutorAddr Wrapper,
                                       IncomingWFRHandler OnComplete,
                                       ArrayRef<char> Arguments) {
-  Impl->TheSession->channel().callAsync(
+  Impl->TheSession->process().channel().callAsync(
       Wrapper.getValue(), Arguments,
       [OnComplete = std::move(OnComplete)](Channel::Reply Reply) mutable {
         OnComplete(Reply ? std::move(*Reply)
@@ -209,14 +182,18 @@ void RemoteExecutor::callWrapperAsync(ExecutorAddr Wrapper,
       });
 }
 
+std::unique_ptr<TaskDispatcher> Session::makeDispatcher() {
+  return MakeDispatcher ? std::exchange(MakeDispatcher, nullptr)() : nullptr;
+}
+
 std::unique_ptr<RemoteExecutor>
 Session::toRemoteExecutor(std::unique_ptr<Session> Ready) {
   return std::unique_ptr<RemoteExecutor>(new RemoteExecutor(
-      std::make_unique<RemoteExecutor::Parts>(std::move(Ready))));
+      std::make_unique<RemoteExecutor::Managers>(std::move(Ready))));
 }
 
-Session &Session::of(const RemoteExecutor &Remote) {
-  return *Remote.Impl->TheSession;
+const std::shared_ptr<Session> &Session::of(const RemoteExecutor &Remote) {
+  return Remote.Impl->TheSession;
 }
 
 Expected<std::unique_ptr<RemoteExecutor>>

@@ -15,6 +15,7 @@ static constexpr int64_t Origin = int64_t(1) << 31;
 
 Expected<std::unique_ptr<RuntimeServices>>
 RuntimeServices::create(Session &TheSession) {
+  ExecutorProcess &Process = TheSession.process();
   std::unique_ptr<RuntimeServices> New(new RuntimeServices(TheSession));
   const std::pair<Address &, StringRef> Wanted[] = {
       {New->AtExit, service::AtExit},
@@ -27,19 +28,19 @@ RuntimeServices::create(Session &TheSession) {
       {New->RemoveUnwindIndex, service::RemoveUnwindIndex},
       {New->ResolveIndirectFunctions, service::ResolveIndirectFunctions}};
   for (auto [Service, Name] : Wanted)
-    if (Error Err = TheSession.bootstrapSymbol(Name).moveInto(Service))
+    if (Error Err = Process.bootstrapSymbol(Name).moveInto(Service))
       return Err;
 
   using Offer = std::pair<uint64_t, std::vector<std::pair<int64_t, uint64_t>>>;
   Expected<Offer> Offered =
-      TheSession.call<service::ThreadLocalAreasSignature, Offer>(
+      Process.call<service::ThreadLocalAreasSignature, Offer>(
           service::ThreadLocalAreas);
   if (!Offered)
     return Offered.takeError();
   New->MaxAlignment = Offered->first;
   for (auto [Offset, Size] : Offered->second) {
     if (!isInt<32>(Offset) || Size > uint64_t(Origin - Offset))
-      return TheSession.rejectResult(service::ThreadLocalAreas);
+      return Process.rejectResult(service::ThreadLocalAreas);
     if (Size == 0)
       continue;
     Area &Added = New->Areas.emplace_back();
@@ -83,7 +84,7 @@ Expected<int64_t> RuntimeServices::findThreadLocal(StringRef Name) {
     return Known;
   Lock.unlock();
   Expected<int64_t> Offset =
-      TheSession.call<service::FindThreadLocalSignature, int64_t>(
+      Process.call<service::FindThreadLocalSignature, int64_t>(
           service::FindThreadLocal, Name);
   Lock.lock();
   if (Offset)

@@ -30,7 +30,8 @@ public:
   /// The offset of a variable of the executor's own libraries.
   llvm::Expected<int64_t> findThreadLocal(llvm::StringRef Name);
 
-  Session &TheSession;
+  ExecutorProcess &Process;
+  LoadedObjects &Objects;
   Address AtExit, AtThreadExit, ExitHandlerTable, ForgetExitHandlers;
   Address DefineThreadLocals, UndefineThreadLocals;
   Address AddUnwindIndex, RemoveUnwindIndex, ResolveIndirectFunctions;
@@ -41,7 +42,8 @@ private:
     RangeAllocator Free;
   };
 
-  explicit RuntimeServices(Session &TheSession) : TheSession(TheSession) {}
+  explicit RuntimeServices(Session &TheSession)
+      : Process(TheSession.process()), Objects(TheSession.objects()) {}
 
   uint64_t MaxAlignment = 1;
   std::mutex Mutex;

@@ -17,48 +17,42 @@ struct SharedBuffer::Attachment {
   SharedSegment Here;
   size_t Size = 0;
   ExecutorAddr There, DetachService;
-  std::shared_ptr<detail::Lifecycle> Life;
-  /// May dangle, except on the monitor.
-  Channel *Calls = nullptr;
+  std::shared_ptr<Session> TheSession;
 };
 
 SharedBuffer::Attachment::~Attachment() {
   if (!There)
     return;
-  // The session may be gone. A timer fires only if it isn't.
-  Life->at(Deadline::immediate(), [Calls = Calls, Service = DetachService,
-                                   There = There] {
-    Calls->callAsync(
-        Service.getValue(),
-        bytesOf(detail::encodeArguments<service::DetachBufferSignature>(There)),
-        [](Channel::Reply Reply) { consumeError(Reply.takeError()); },
-        Duration::zero());
-  });
+  TheSession->process().channel().callAsync(
+      DetachService.getValue(),
+      bytesOf(detail::encodeArguments<service::DetachBufferSignature>(There)),
+      [](Channel::Reply Reply) { consumeError(Reply.takeError()); },
+      Duration::zero());
 }
 
 Expected<SharedBuffer> SharedBuffer::create(RemoteExecutor &Remote,
                                             size_t Size) {
-  Session &TheSession = Session::of(Remote);
-  if (!TheSession.lifecycle().isLocal())
+  Session &TheSession = *Session::of(Remote);
+  if (!TheSession.process().monitor().isLocal())
     return makeError("a buffer can be shared only with an executor that was "
                      "launched on this machine, and not through a relay or a "
                      "transport of your own");
   auto New = std::make_unique<Attachment>();
-  if (Error Err = TheSession.bootstrapSymbol(service::DetachBuffer)
+  if (Error Err = TheSession.process()
+                      .bootstrapSymbol(service::DetachBuffer)
                       .moveInto(New->DetachService))
     return Err;
   if (Error Err = SharedSegment::create(std::max(Size, sizeof(uint64_t)))
                       .moveInto(New->Here))
     return Err;
   New->Size = Size;
-  New->Life = TheSession.lifecycle().shared_from_this();
-  New->Calls = &TheSession.channel();
+  New->TheSession = Session::of(Remote);
 
   // In an IPC namespace of the executor's own, the number would name another
   // segment. It can tell this one by its first word.
   auto &Mark = *static_cast<uint64_t *>(New->Here.base());
   Mark = Deadline::Clock::now().time_since_epoch().count();
-  if (Error Err = TheSession
+  if (Error Err = TheSession.process()
                       .call<service::AttachBufferSignature, ExecutorAddr>(
                           service::AttachBuffer, New->Here.id(), Mark)
                       .moveInto(New->There))

@@ -4,6 +4,7 @@ outboard_add_module(Process
     Handoff.cpp
     Keeper.cpp
     LocalSupervisor.cpp
+    PipedOutput.cpp
     ProcessTree.cpp
     Spawn.cpp
   USES Protocol System)

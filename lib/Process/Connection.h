@@ -3,9 +3,11 @@
 #ifndef OUTBOARD_PROCESS_CONNECTION_H
 #define OUTBOARD_PROCESS_CONNECTION_H
 
+#include "Process/OutputSource.h"
 #include "Process/Supervisor.h"
 #include "outboard/Transport.h"
 
+#include <functional>
 #include <memory>
 
 namespace outboard {
@@ -19,8 +21,9 @@ struct Connection {
   std::unique_ptr<Transport> Ring;
   /// Whether an executor that doesn't offer it is a launch error.
   bool RequiresRing = false;
-  /// Whether its standard output goes to a callback.
-  bool CapturesStdout = false;
+  /// Null unless a standard stream goes to one of these.
+  std::shared_ptr<OutputSource> Output;
+  std::function<void(llvm::StringRef)> OnStdout, OnStderr;
 };
 
 } // namespace outboard

@@ -5,7 +5,6 @@
 #include "Process/Handoff.h"
 #include "System/Time.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,22 +13,12 @@ using namespace llvm;
 namespace outboard {
 
 namespace {
-/// A standard stream whose bytes go to a callback.
-struct CapturedStream {
-  Descriptor Source;
-  std::function<void(StringRef)> Sink;
-
-  /// Delivers at most what the pipe can hold, which after the executor's death
-  /// is all that it wrote. A descendant may go on writing for ever.
-  void pump();
-};
-
 class LocalSupervisor final : public Supervisor {
 public:
   LocalSupervisor(std::unique_ptr<ChildProcess> Child, Descriptor Keeper,
-                  EventFD Interrupts, std::array<CapturedStream, 2> Captured)
+                  EventFD Interrupts)
       : Child(std::move(Child)), Keeper(std::move(Keeper)),
-        Interrupts(std::move(Interrupts)), Captured(std::move(Captured)) {}
+        Interrupts(std::move(Interrupts)) {}
   ~LocalSupervisor() override;
 
   std::optional<ProcessEvent> next(Deadline Until) override;
@@ -45,7 +34,6 @@ private:
   std::unique_ptr<ChildProcess> Child;
   const Descriptor Keeper;
   EventFD Interrupts;
-  std::array<CapturedStream, 2> Captured;
 
   std::mutex Mutex;
   std::deque<ProcessCommand> Commands;
@@ -59,20 +47,6 @@ private:
   Deadline KillAt;
 };
 } // namespace
-
-void CapturedStream::pump() {
-  char Buffer[16 * 1024];
-  for (ssize_t Left = Source ? ::fcntl(Source.get(), F_GETPIPE_SZ) : 0;
-       Left > 0;) {
-    ssize_t Size = ::read(Source.get(), Buffer, sizeof(Buffer));
-    if (Size == 0)
-      Source.reset();
-    if (Size <= 0)
-      return;
-    Sink(StringRef(Buffer, Size));
-    Left -= Size;
-  }
-}
 
 LocalSupervisor::~LocalSupervisor() {
   // A keeper needs a moment to take its tree down, and then to exit.
@@ -154,8 +128,7 @@ std::optional<ProcessEvent> LocalSupervisor::next(Deadline Until) {
     if (std::optional<ProcessEvent> Event =
             HasEnded ? std::nullopt : takeEvent()) {
       HasEnded = Event->isLast();
-      for (CapturedStream &Stream : Captured)
-        Stream.pump();
+
       return Event;
     }
 
@@ -173,14 +146,10 @@ std::optional<ProcessEvent> LocalSupervisor::next(Deadline Until) {
     pollfd Watched[] = {
         {Interrupts.fd(), POLLIN, 0},
         {HasEnded ? -1 : Child->eventFD(), POLLIN, 0},
-        {KeeperIsOpen && !HasEnded ? Keeper.get() : -1, POLLIN, 0},
-        {Captured[0].Source.get(), POLLIN, 0},
-        {Captured[1].Source.get(), POLLIN, 0}};
+        {KeeperIsOpen && !HasEnded ? Keeper.get() : -1, POLLIN, 0}};
     pollUntil(Watched, std::min(Until, KillAt));
     if (Watched[0].revents)
       Interrupts.clear();
-    for (CapturedStream &Stream : Captured)
-      Stream.pump();
   }
 }
 
@@ -196,21 +165,6 @@ startLocalExecutor(const LaunchOptions &Options, int In, int Out,
   Request.Passed = {In, Out};
   Request.Foreground = Options.Foreground;
 
-  std::array<CapturedStream, 2> Captured{
-      {{{}, Options.OnStdout}, {{}, Options.OnStderr}}};
-  std::array<Descriptor, 2> WriteEnds;
-  for (unsigned I = 0; I != 2; ++I) {
-    if (!Captured[I].Sink)
-      continue;
-    Expected<Pipe> Ends = Pipe::create();
-    if (!Ends)
-      return Ends.takeError();
-    Ends->Read.setNonBlocking();
-    Captured[I].Source = std::move(Ends->Read);
-    WriteEnds[I] = std::move(Ends->Write);
-    Request.Streams[I + 1] = WriteEnds[I].get();
-  }
-
   Expected<SocketPair> Keeper = SocketPair::create(SOCK_SEQPACKET);
   if (!Keeper)
     return Keeper.takeError();
@@ -224,8 +178,7 @@ startLocalExecutor(const LaunchOptions &Options, int In, int Out,
   if (!Child)
     return Child.takeError();
   auto Watcher = std::make_unique<LocalSupervisor>(
-      std::move(*Child), std::move(Keeper->Near), std::move(*Interrupts),
-      std::move(Captured));
+      std::move(*Child), std::move(Keeper->Near), std::move(*Interrupts));
   if (Options.CPULimit && *Options.CPULimit % 1s != 0s)
     Watcher->send(
         {ProcessCommand::LimitCPU, uint64_t(Options.CPULimit->count())});

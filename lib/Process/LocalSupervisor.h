@@ -9,9 +9,9 @@
 
 namespace outboard {
 
-/// Starts `ExecutorPath filedescs=In,Out` with the process options, streams and
-/// Foreground of \p Options, and supervises it: through its keeper if it turns
-/// out to have one, and otherwise as a plain child.
+/// Starts `ExecutorPath filedescs=In,Out` with the process options, descriptors
+/// and Foreground of \p Options, and supervises it: through its keeper if it
+/// turns out to have one, and otherwise as a plain child.
 ///
 /// \p In and \p Out are the executor's ends of the channel and may be the same.
 /// \p Ring is optional. The Started event may come twice, the second time with

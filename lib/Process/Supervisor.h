@@ -17,8 +17,7 @@ public:
 
   /// Waits for the next event. Gives none after interrupt(), at the deadline,
   /// or when it pleases. By the time of the last event, all that the executor
-  /// sent can be read from its transport without waiting, and its output has
-  /// been delivered.
+  /// sent can be read from its transport without waiting.
   virtual std::optional<ProcessEvent> next(Deadline Until) = 0;
 
   /// Makes the current or the next call of next() return.

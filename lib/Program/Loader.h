@@ -3,7 +3,7 @@
 #ifndef OUTBOARD_PROGRAM_LOADER_H
 #define OUTBOARD_PROGRAM_LOADER_H
 
-#include "Controller/Session.h"
+#include "Controller/ExecutorProcess.h"
 #include "Link/Image/ProgramImage.h"
 
 namespace outboard {
@@ -25,12 +25,12 @@ public:
 };
 
 /// Uses the services of Protocol/ProgramServices.h.
-std::unique_ptr<Loader> createOutboardLoader(Session &TheSession,
+std::unique_ptr<Loader> createOutboardLoader(ExecutorProcess &Process,
                                              const ImagePlan &Plan);
 
 /// Uses only what llvm-jitlink-executor has, and refuses a program that needs
 /// more.
-std::unique_ptr<Loader> createStockLoader(Session &TheSession,
+std::unique_ptr<Loader> createStockLoader(ExecutorProcess &Process,
                                           const ImagePlan &Plan);
 
 } // namespace outboard

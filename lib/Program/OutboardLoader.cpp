@@ -12,8 +12,8 @@ namespace outboard {
 namespace {
 class OutboardLoader final : public Loader {
 public:
-  OutboardLoader(Session &TheSession, const ImagePlan &Plan)
-      : TheSession(TheSession), Plan(Plan) {}
+  OutboardLoader(ExecutorProcess &Process, const ImagePlan &Plan)
+      : Process(Process), Plan(Plan) {}
 
   Expected<Placement> open() override;
   Error fill(const Placement &Place,
@@ -30,12 +30,12 @@ private:
   template <typename Signature, typename... Ts>
   void sendPiece(StringRef Name, const Ts &...Arguments) {
     if (++PiecesSent % MaxPiecesInFlight)
-      TheSession.callAsync<Signature>(Name, consumeError, Arguments...);
+      Process.callAsync<Signature>(Name, consumeError, Arguments...);
     else
-      consumeError(TheSession.call<Signature>(Name, Arguments...));
+      consumeError(Process.call<Signature>(Name, Arguments...));
   }
 
-  Session &TheSession;
+  ExecutorProcess &Process;
   const ImagePlan &Plan;
   size_t PiecesSent = 0;
   uint64_t BytesSent = 0;
@@ -44,7 +44,7 @@ private:
 
 Expected<Placement> OutboardLoader::open() {
   Expected<ExecutorAddr> Constructor =
-      TheSession.bootstrapSymbol(service::StubConstructor);
+      Process.bootstrapSymbol(service::StubConstructor);
   if (!Constructor)
     return Constructor.takeError();
   StubLibrary Stub(Plan, Constructor->getValue());
@@ -53,7 +53,7 @@ Expected<Placement> OutboardLoader::open() {
         service::AppendStub, asBytes(Stub.bytes().substr(Offset, PieceSize)));
 
   auto Words =
-      TheSession.call<service::OpenProgramSignature, std::vector<uint64_t>>(
+      Process.call<service::OpenProgramSignature, std::vector<uint64_t>>(
           service::OpenProgram, Plan.Overrides);
   if (!Words)
     return Words.takeError();
@@ -61,7 +61,7 @@ Expected<Placement> OutboardLoader::open() {
     if (auto Place =
             Stub.placement(Words->front(), ArrayRef(*Words).drop_front()))
       return std::move(*Place);
-  return TheSession.rejectResult(service::OpenProgram);
+  return Process.rejectResult(service::OpenProgram);
 }
 
 Error OutboardLoader::fill(const Placement &Place,
@@ -78,14 +78,14 @@ Error OutboardLoader::fill(const Placement &Place,
 
 Error OutboardLoader::start(const Placement &Place,
                             ArrayRef<std::string> Argv) {
-  return TheSession.call<service::StartProgramSignature>(
+  return Process.call<service::StartProgramSignature>(
       service::StartProgram,
       ExecutorAddr(Place.Image + Plan.StartWithLibraries), BytesSent, Argv);
 }
 
-std::unique_ptr<Loader> createOutboardLoader(Session &TheSession,
+std::unique_ptr<Loader> createOutboardLoader(ExecutorProcess &Process,
                                              const ImagePlan &Plan) {
-  return std::make_unique<OutboardLoader>(TheSession, Plan);
+  return std::make_unique<OutboardLoader>(Process, Plan);
 }
 
 } // namespace outboard

@@ -87,8 +87,8 @@ static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
     return Error::success();
   Error Err = Program.start(TheSession, Request.Arguments);
   if (!Err)
-    TheSession.lifecycle().programStarted();
-  else if (!TheSession.channel().isClosed())
+    TheSession.process().monitor().programStarted();
+  else if (!TheSession.process().channel().isClosed())
     return Err;
   consumeError(std::move(Err));
   return Error::success();
@@ -129,7 +129,7 @@ RunResult runProgram(const RunRequest &Request) {
   }
 
   RunResult Result{*TheSession.handle().wait(),
-                   TheSession.lifecycle().hasProgramStarted()};
+                   TheSession.process().monitor().hasProgramStarted()};
   if (int Signal = Signals.stop(); Signal && !Result.ProgramStarted)
     Result = {{.Kind = OutcomeKind::Signaled,
                .Requested = true,

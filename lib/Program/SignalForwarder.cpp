@@ -87,7 +87,7 @@ void SignalForwarder::run() {
     // A program may ignore Ctrl-Z, or tidy up first, so follow its lead.
     // SIGTTIN and SIGTTOU stop the whole group, this process included, by
     // themselves.
-    int Stop = TheSession.lifecycle().stopSignal();
+    int Stop = TheSession.process().monitor().stopSignal();
     if (Watched[1].revents && (Stop == SIGTSTP || (Stop && WasAskedToSuspend)))
       suspend();
   }
@@ -95,12 +95,12 @@ void SignalForwarder::run() {
 
 void SignalForwarder::suspend() {
   WasAskedToSuspend = false;
-  TheSession.lifecycle().aboutToSuspend();
+  TheSession.process().monitor().aboutToSuspend();
   raiseUnblocked(SIGTSTP);
 }
 
 bool SignalForwarder::programHasIt(const signalfd_siginfo &Info) const {
-  if (TheSession.lifecycle().isFar())
+  if (TheSession.process().monitor().isFar())
     return false;
   // A terminal signals the whole group, except that it tells only the session's
   // leader of a hang-up.
@@ -110,7 +110,8 @@ bool SignalForwarder::programHasIt(const signalfd_siginfo &Info) const {
   // This is the program's own kill(0, ...).
   if (int(Info.ssi_pid) == TheSession.handle().pid())
     return true;
-  return Info.ssi_signo == SIGCONT && !TheSession.lifecycle().stopSignal();
+  return Info.ssi_signo == SIGCONT &&
+         !TheSession.process().monitor().stopSignal();
 }
 
 void SignalForwarder::handle(const signalfd_siginfo &Info) {
@@ -120,7 +121,8 @@ void SignalForwarder::handle(const signalfd_siginfo &Info) {
     return;
   // The program may begin before this side hears of it, so once there is an
   // executor the signal goes there in any case.
-  if (!TheSession.lifecycle().hasProgramStarted() && isFatalAtStart(Signal))
+  if (!TheSession.process().monitor().hasProgramStarted() &&
+      isFatalAtStart(Signal))
     InterruptedBy = Signal;
   if (TheSession.handle().state() < ExecutorState::Running) {
     if (InterruptedBy)

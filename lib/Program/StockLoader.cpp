@@ -7,9 +7,12 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "Controller/RemoteLibraries.h"
 #include "Program/Loader.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
+
+#include <future>
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -19,8 +22,8 @@ namespace outboard {
 namespace {
 class StockLoader final : public Loader {
 public:
-  StockLoader(Session &TheSession, const ImagePlan &Plan)
-      : TheSession(TheSession), Plan(Plan) {}
+  StockLoader(ExecutorProcess &Process, const ImagePlan &Plan)
+      : Process(Process), Plan(Plan) {}
 
   Expected<Placement> open() override;
   Error fill(const Placement &Place,
@@ -35,7 +38,7 @@ private:
   Error fill(const Segment &Part, uint64_t Image,
              ArrayRef<ProgramImage::Content> Contents);
 
-  Session &TheSession;
+  ExecutorProcess &Process;
   const ImagePlan &Plan;
   ExecutorAddr MemoryManager;
 };
@@ -64,40 +67,32 @@ std::string StockLoader::findUnmetNeed() const {
 
 Error StockLoader::resolveFrom(const NeededLibrary &Library,
                                std::vector<uint64_t> &Addresses) {
-  Expected<ExecutorAddr> Manager =
-      TheSession.bootstrapSymbol(rt::SimpleExecutorDylibManagerInstanceName);
-  if (!Manager)
-    return Manager.takeError();
   std::string Path = Library.Directory.empty()
                          ? Library.Name
                          : Library.Directory + "/" + Library.Name;
-  Expected<ExecutorAddr> Handle =
-      TheSession
-          .call<rt::SPSSimpleExecutorDylibManagerOpenSignature, ExecutorAddr>(
-              rt::SimpleExecutorDylibManagerOpenWrapperName, *Manager, Path,
-              uint64_t(0));
+  Expected<ExecutorAddr> Handle = openLibrary(Process, Path);
   if (!Handle)
     return Handle.takeError();
 
-  RemoteSymbolLookupSet Names;
+  service::SymbolQuery Names;
   std::vector<uint64_t *> Answers;
   for (auto [Wanted, Address] : zip_equal(Plan.Imports, Addresses)) {
     if (Address || (Wanted.Library && Wanted.Library != &Library))
       continue;
-    Names.push_back({Wanted.Name.str(), /*Required=*/false});
+    Names.emplace_back(Wanted.Name.str(), /*IsRequired=*/false);
     Answers.push_back(&Address);
   }
-  auto Found =
-      TheSession.call<rt::SPSSimpleExecutorDylibManagerResolveSignature,
-                      tpctypes::LookupResult>(
-          rt::SimpleExecutorDylibManagerResolveWrapperName, *Handle, Names);
+  std::promise<Expected<service::SymbolAddresses>> Reply;
+  std::future<Expected<service::SymbolAddresses>> Later = Reply.get_future();
+  lookupInLibrary(Process, *Handle, Names,
+                  [Reply = std::move(Reply)](auto Found) mutable {
+                    Reply.set_value(std::move(Found));
+                  });
+  Expected<service::SymbolAddresses> Found = Later.get();
   if (!Found)
     return Found.takeError();
-  if (Found->size() != Answers.size())
-    return TheSession.rejectResult(
-        rt::SimpleExecutorDylibManagerResolveWrapperName);
-  for (auto [Answer, Symbol] : zip_equal(Answers, *Found))
-    *Answer = Symbol ? Symbol->getAddress().getValue() : 0;
+  for (auto [Answer, Address] : zip_equal(Answers, *Found))
+    *Answer = Address.value_or(ExecutorAddr()).getValue();
   return Error::success();
 }
 
@@ -114,14 +109,12 @@ Expected<Placement> StockLoader::open() {
       return Err;
 
   if (Error Err =
-          TheSession
-              .bootstrapSymbol(rt::SimpleExecutorMemoryManagerInstanceName)
+          Process.bootstrapSymbol(Process.nameOf(service::MemoryManager))
               .moveInto(MemoryManager))
     return Err;
   Expected<ExecutorAddr> Base =
-      TheSession.call<rt::SPSSimpleExecutorMemoryManagerReserveSignature,
-                      ExecutorAddr>(
-          rt::SimpleExecutorMemoryManagerReserveWrapperName, MemoryManager,
+      Process.call<service::ReserveMemorySignature, ExecutorAddr>(
+          Process.nameOf(service::ReserveMemory), MemoryManager,
           Plan.Size + Plan.Alignment - Plan.Arch->PageSize);
   if (!Base)
     return Base.takeError();
@@ -161,7 +154,7 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
     if (ExecutorAddrRange(ExecutorAddr(Start), ExecutorAddr(End))
             .contains(EHFrame.End - 1)) {
       Expected<ExecutorAddr> Register =
-          TheSession.bootstrapSymbol(rt::RegisterEHFrameSectionAllocActionName);
+          Process.bootstrapSymbol(service::RegisterEHFrame);
       if (!Register)
         return Register.takeError();
       Request.Actions.push_back(
@@ -170,13 +163,11 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
                                                                 EHFrame)),
            {}});
     }
-    if (Error Err =
-            TheSession
-                .call<rt::SPSSimpleExecutorMemoryManagerInitializeSignature,
-                      ExecutorAddr>(
-                    rt::SimpleExecutorMemoryManagerInitializeWrapperName,
-                    MemoryManager, Request)
-                .takeError())
+    if (Error Err = Process
+                        .call<service::InitializeMemorySignature, ExecutorAddr>(
+                            Process.nameOf(service::InitializeMemory),
+                            MemoryManager, Request)
+                        .takeError())
       return Err;
   }
   return Error::success();
@@ -191,22 +182,21 @@ Error StockLoader::fill(const Placement &Place,
 }
 
 Error StockLoader::start(const Placement &Place, ArrayRef<std::string> Argv) {
-  if (Error Err =
-          TheSession.bootstrapSymbol(rt::RunAsMainWrapperName).takeError())
+  if (Error Err = Process.bootstrapSymbol(service::RunAsMain).takeError())
     return Err;
   // The start routine ends in exit(), so there is never an answer; and it may
   // get there before this function returns.
-  TheSession.lifecycle().programStarted();
-  TheSession.callAsync<rt::SPSRunAsMainSignature, int64_t>(
-      rt::RunAsMainWrapperName,
+  Process.monitor().programStarted();
+  Process.callAsync<service::RunAsMainSignature, int64_t>(
+      service::RunAsMain,
       [](Expected<int64_t> Never) { consumeError(Never.takeError()); },
       ExecutorAddr(Place.Image + Plan.Start), Argv);
   return Error::success();
 }
 
-std::unique_ptr<Loader> createStockLoader(Session &TheSession,
+std::unique_ptr<Loader> createStockLoader(ExecutorProcess &Process,
                                           const ImagePlan &Plan) {
-  return std::make_unique<StockLoader>(TheSession, Plan);
+  return std::make_unique<StockLoader>(Process, Plan);
 }
 
 } // namespace outboard

@@ -1,6 +1,7 @@
 outboard_add_module(System
   SOURCES
     Descriptor.cpp
+    ForkDetector.cpp
     Futex.cpp
     Mapping.cpp
     SharedSegment.cpp

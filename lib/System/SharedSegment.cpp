@@ -11,7 +11,8 @@ using namespace llvm;
 namespace outboard {
 
 SharedSegment::~SharedSegment() {
-  if (Base)
+  // A forked child may have something else at that address.
+  if (Base && !(Creator && Creator->hasForked()))
     ::shmdt(Base);
 }
 
@@ -22,8 +23,10 @@ Expected<SharedSegment> SharedSegment::create(size_t Size) {
                        " bytes of shared memory");
   Expected<SharedSegment> New = attach(ID);
   ::shmctl(ID, IPC_RMID, nullptr);
-  if (New)
+  if (New) {
     ::madvise(New->Base, Size, MADV_DONTFORK);
+    New->Creator.emplace();
+  }
   return New;
 }
 

@@ -11,6 +11,8 @@
 #ifndef OUTBOARD_SYSTEM_SHAREDSEGMENT_H
 #define OUTBOARD_SYSTEM_SHAREDSEGMENT_H
 
+#include "System/ForkDetector.h"
+
 #include "llvm/Support/Error.h"
 
 #include <utility>
@@ -21,10 +23,12 @@ class SharedSegment {
 public:
   SharedSegment() = default;
   SharedSegment(SharedSegment &&Other) noexcept
-      : ID(Other.ID), Base(std::exchange(Other.Base, nullptr)) {}
+      : ID(Other.ID), Base(std::exchange(Other.Base, nullptr)),
+        Creator(Other.Creator) {}
   SharedSegment &operator=(SharedSegment &&Other) noexcept {
     std::swap(ID, Other.ID);
     std::swap(Base, Other.Base);
+    std::swap(Creator, Other.Creator);
     return *this;
   }
   ~SharedSegment();
@@ -39,6 +43,7 @@ public:
 private:
   int ID = -1;
   void *Base = nullptr;
+  std::optional<ForkDetector> Creator;
 };
 
 } // namespace outboard

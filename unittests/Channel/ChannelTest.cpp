@@ -39,10 +39,9 @@ struct Peer final : Channel::Delegate {
   void handleCall(Frame Call) override {
     std::string Answer = OnCall({Call.Payload.data(), Call.Payload.size()});
     Calls.sendResult(
-        Call.Sequence,
-        Answer == "fail"
-            ? WrapperBuffer::createOutOfBandError("it failed")
-            : WrapperBuffer::copyFrom(Answer.data(), Answer.size()));
+        Call, Answer == "fail"
+                  ? WrapperBuffer::createOutOfBandError("it failed")
+                  : WrapperBuffer::copyFrom(Answer.data(), Answer.size()));
   }
   void handleClose(const CloseReason &Why) override {
     Calls.finish({.Message = "closed"});
@@ -60,7 +59,7 @@ struct Peer final : Channel::Delegate {
                     });
     return Later;
   }
-  CloseReason closure() { return Closed.get_future().get(); }
+  CloseReason closeReason() { return Closed.get_future().get(); }
 
   std::function<std::string(std::string)> OnCall = std::identity();
   std::promise<CloseReason> Closed;
@@ -201,7 +200,7 @@ TEST_P(TwoPeers, AHangupIsToldApartAndFailsEachPendingCall) {
   std::future<std::string> Pending = Controller.callAsync("block");
   Blocked.wait(0);
   Executor.Calls.hangUp("out of ideas");
-  CloseReason Why = Controller.closure();
+  CloseReason Why = Controller.closeReason();
   EXPECT_EQ(Why.What, CloseReason::PeerError);
   EXPECT_EQ(Why.Message, "out of ideas");
   EXPECT_EQ(Pending.get(), "error: closed");
@@ -211,8 +210,8 @@ TEST_P(TwoPeers, AHangupIsToldApartAndFailsEachPendingCall) {
 
 TEST_P(TwoPeers, AHangupWithNoErrorIsOrderly) {
   Controller.Calls.hangUp();
-  EXPECT_EQ(Executor.closure().What, CloseReason::PeerHungUp);
-  EXPECT_EQ(Controller.closure().What, CloseReason::HungUp);
+  EXPECT_EQ(Executor.closeReason().What, CloseReason::PeerHungUp);
+  EXPECT_EQ(Controller.closeReason().What, CloseReason::HungUp);
 }
 
 /// A controller whose executor is played by the test.
@@ -256,9 +255,9 @@ TEST_P(MockExecutor, ThePeerMayCloseAtAnyByte) {
     EXPECT_EQ(Answer.get(),
               Size >= Result.size() ? "\1answer" : "error: closed")
         << Size;
-    EXPECT_EQ(Controller->closure().What, Size == Stream.size()
-                                              ? CloseReason::PeerHungUp
-                                              : CloseReason::Lost)
+    EXPECT_EQ(Controller->closeReason().What, Size == Stream.size()
+                                                  ? CloseReason::PeerHungUp
+                                                  : CloseReason::Lost)
         << Size;
   }
 }
@@ -277,7 +276,7 @@ TEST_P(MockExecutor, ThePeerIsToldWhatItDidWrong) {
   for (uint64_t Sequence : {uint64_t(0), ~uint64_t(0), ~uint64_t(1)}) {
     start();
     writeAll(*Mock, frame(Opcode::Result, Sequence, 0));
-    EXPECT_EQ(Controller->closure().What, CloseReason::ProtocolError);
+    EXPECT_EQ(Controller->closeReason().What, CloseReason::ProtocolError);
     Controller.reset();
     EXPECT_THAT(readUpTo(*Mock, 1000), HasSubstr("a Result for no call"));
   }

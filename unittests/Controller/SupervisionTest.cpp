@@ -1,6 +1,7 @@
 //===- SupervisionTest.cpp - Real executors that misbehave ----------------===//
 
 #include "Controller/Session.h"
+#include "LookUp.h"
 #include "Protocol/Services.h"
 #include "System/Time.h"
 #include "Wire.h"
@@ -34,11 +35,7 @@ protected:
   }
 
   ExecutorAddr lookUp(StringRef Name, const char *Library = nullptr) {
-    SymbolLookupSet Names(Remote->intern(Name));
-    DylibManager &Libraries = Remote->getDylibMgr();
-    return Must(Libraries.lookupSymbols(
-        {{Must(Libraries.loadDylib(Library)), Names}}))[0][0]
-        ->getAddress();
+    return test::lookUp(*Remote, Name, Library);
   }
   Expected<int32_t> run(StringRef Name, int Argument = 0) {
     return Remote->runAsIntFunction(lookUp(Name), Argument);
@@ -224,9 +221,9 @@ TEST_P(Supervision, AnIdleExecutorStopsWakingUp) {
 }
 
 /// Takes the executor's calls, and answers each with its own bytes.
-struct Echo final : Session::CallHandler {
+struct Echo final : ExecutorProcess::CallHandler {
   void handleCall(Frame Call) override {
-    Calls->sendResult(Call.Sequence, Call.Payload);
+    Calls->sendResult(Call, Call.Payload);
   }
   bool runsInline(uint64_t Tag) override { return Tag % 2; }
   Channel *Calls = nullptr;
@@ -240,8 +237,8 @@ TEST_P(Supervision, EveryHandlerRunsOnceWhateverBefallsThePeer) {
     SCOPED_TRACE(Seed);
     Echo Answers;
     start();
-    Answers.Calls = &Session::of(*Remote).channel();
-    Session::of(*Remote).setCallHandler(Answers);
+    Answers.Calls = &Session::of(*Remote)->process().channel();
+    Session::of(*Remote)->process().setCallHandler(&Answers);
     ExecutorAddr CallBack = lookUp("callBack", OUTBOARD_CALL_BACK_LIBRARY);
     auto [Dispatch, Context] = Remote->getJITDispatchInfo();
 

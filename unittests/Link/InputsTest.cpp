@@ -88,7 +88,8 @@ TEST(Archive, RejectsAnIndexThatCountsMoreThanItHolds) {
 
 TEST(SharedLibrary, FindsEveryDefinitionThroughItsHashTable) {
   FileStore Files;
-  std::optional<std::string> Path = SearchPath({}).findFile("libstdc++.so.6");
+  std::optional<std::string> Path =
+      SearchPath(Target::host(), {}).findFile("libstdc++.so.6");
   ASSERT_TRUE(Path);
   auto Library = Must(SharedLibrary::parse(Must(Files.open(*Path))));
   EXPECT_EQ(Library->soname(), "libstdc++.so.6");

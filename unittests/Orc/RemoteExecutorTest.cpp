@@ -1,6 +1,7 @@
 //===- RemoteExecutorTest.cpp - ExecutorProcessControl, whole -------------===//
 
 #include "outboard/RemoteExecutor.h"
+#include "LookUp.h"
 #include "Protocol/Payloads.h"
 #include "Protocol/Services.h"
 #include "Support/RangeAllocator.h"
@@ -108,13 +109,13 @@ TEST_F(InOneProcess, ReadsAndWritesBuffersOfAnySize) {
 
 TEST_F(InOneProcess, LoadsLibrariesAndLooksUpSymbols) {
   DylibManager &Libraries = Remote->getDylibMgr();
-  tpctypes::DylibHandle Math = Must(Libraries.loadDylib("libm.so.6"));
+
   SymbolLookupSet Names({Remote->intern("cbrt"), Remote->intern("no_such")},
                         SymbolLookupFlags::WeaklyReferencedSymbol);
-  tpctypes::LookupResult Found =
-      Must(Libraries.lookupSymbols({{Math, Names}, {Math, Names}}))[1];
-  EXPECT_EQ(Found[0]->toPtr<double(double)>()(8), 2);
-  EXPECT_FALSE(Found[1] && Found[1]->getAddress());
+  std::vector<ExecutorAddr> Found =
+      Must(lookUpAll(Libraries, "libm.so.6", Names));
+  EXPECT_EQ(Found[0].toPtr<double(double)>()(8), 2);
+  EXPECT_FALSE(Found[1]);
   EXPECT_THAT(messageOf(Libraries.loadDylib("libno-such.so")),
               HasSubstr("libno-such.so"));
 }
@@ -174,7 +175,7 @@ TEST_F(InOneProcess, DisconnectIsOrderlyAtBothEndsAndIdempotent) {
 
 TEST_F(InOneProcess, ABadCountInArgumentsIsAProtocolErrorAtTheExecutor) {
   ExecutorAddr Read =
-      Remote->getBootstrapSymbolsMap().lookup(rt::MemoryReadStringsWrapperName);
+      Remote->getBootstrapSymbolsMap().lookup(service::ReadStrings);
   WrapperBuffer Result =
       Remote->callWrapper(Read, asBytes(words({1ULL << 60})));
   EXPECT_THAT(Result.getOutOfBandError(),
@@ -207,7 +208,7 @@ TEST_F(InOneProcess, AHandlerMayDestroyItsSession) {
 struct Scripted {
   Scripted() {
     SetupInfo Setup{"x86_64-pc-linux-gnu", 4096};
-    Setup.Symbols[rt::MemoryReadStringsWrapperName] = ExecutorAddr(1);
+    Setup.Symbols[service::ReadStrings] = ExecutorAddr(1);
     writeAll(*Ends.Executor, frame(Opcode::Setup, 0, 0, Setup.encode()));
     Remote = Must(connect(std::move(Ends.Controller)));
   }

@@ -1,6 +1,6 @@
 //===- FarExecutorTest.cpp - The library, over a relay --------------------===//
 
-#include "Matchers.h"
+#include "LookUp.h"
 #include "System/Descriptor.h"
 #include "System/Time.h"
 #include "outboard/Launch.h"
@@ -26,11 +26,7 @@ static LaunchOptions throughEnv() {
 /// Calls a function of libc's that takes an int, over there.
 static Expected<int32_t> callLibc(RemoteExecutor &Far, StringRef Name,
                                   int Argument) {
-  orc::DylibManager &Libraries = Far.getDylibMgr();
-  orc::SymbolLookupSet Wanted(Far.intern(Name));
-  auto Found = Must(
-      Libraries.lookupSymbols({{Must(Libraries.loadDylib(nullptr)), Wanted}}));
-  return Far.runAsIntFunction(Found[0][0]->getAddress(), Argument);
+  return Far.runAsIntFunction(lookUp(Far, Name), Argument);
 }
 
 static size_t countEntries(const char *Directory) {

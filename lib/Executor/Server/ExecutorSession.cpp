@@ -103,7 +103,7 @@ void ExecutorSession::handleCall(Frame Call) {
   // Only the parent answers. The child has nothing to return to.
   if (IsForkedChild)
     ::_exit(0);
-  Controller.sendResult(Call.Sequence, Result);
+  Controller.sendResult(Call, Result);
   if (IsHandshake)
     completeHandshake();
   // Such a session has no other reader, so the channel is quiet from here on.

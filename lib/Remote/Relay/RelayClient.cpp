@@ -35,23 +35,32 @@ namespace {
 struct Suspension {};
 using ClientRequest = std::variant<ProcessCommand, Suspension>;
 
-struct Output {
-  Stream From;
-  std::string Bytes;
-};
-using Notification = std::variant<ProcessEvent, Output>;
-
-/// What the two threads share.
+/// What the threads share.
 struct ClientQueues {
   MessageQueue<ClientRequest> Requests;
-  MessageQueue<Notification> Notifications;
+  MessageQueue<ProcessEvent> Events;
   /// Set for good by the first request that ends an executor yet to start.
   EventFD Cancelled;
   /// Set when a Suspension has left, or no longer matters.
   EventFD Announced;
-  /// Whether an Output is still with its callback. One at a time is the
+  /// The captured streams, and then nothing, for their end.
+  MessageQueue<std::optional<OutputSource::Chunk>> Output;
+  /// Whether some of that is still with its callback. One lot at a time is the
   /// back-pressure.
   std::atomic<bool> HasOutput{false};
+};
+
+class FarOutput final : public OutputSource {
+public:
+  explicit FarOutput(std::shared_ptr<ClientQueues> Shared)
+      : Shared(std::move(Shared)) {}
+
+  std::optional<Chunk> read() override;
+  void finish() override { Shared->Output.post(std::nullopt); }
+
+private:
+  const std::shared_ptr<ClientQueues> Shared;
+  std::deque<std::optional<Chunk>> Unread;
 };
 
 class RelayClient {
@@ -98,30 +107,26 @@ private:
 
 class FarSupervisor final : public Supervisor {
 public:
-  FarSupervisor(std::unique_ptr<Carrier> Way, MutableArrayRef<EventFD> Events,
-                const LaunchOptions &Options)
-      : Shared{MessageQueue<ClientRequest>(std::move(Events[0])),
-               MessageQueue<Notification>(std::move(Events[1])),
-               std::move(Events[2]), std::move(Events[3])},
-        Way(std::move(Way)), OnStdout(Options.OnStdout),
-        OnStderr(Options.OnStderr) {}
+  FarSupervisor(std::unique_ptr<Carrier> Way,
+                std::shared_ptr<ClientQueues> Queues)
+      : Queues(std::move(Queues)), Way(std::move(Way)) {}
   ~FarSupervisor() override { send({ProcessCommand::Kill}); }
 
   Error start(const LaunchOptions &Options, Descriptor FramesOut,
               Descriptor FramesIn);
 
   std::optional<ProcessEvent> next(Deadline Until) override;
-  void interrupt() override { Shared.Notifications.wake(); }
+  void interrupt() override { Shared.Events.wake(); }
   void send(ProcessCommand Command) override;
   std::string id() const override { return Way->id(); }
   bool isFar() const override { return true; }
   void aboutToSuspend() override;
 
 private:
-  ClientQueues Shared;
+  const std::shared_ptr<ClientQueues> Queues;
+  ClientQueues &Shared = *Queues;
   const std::unique_ptr<Carrier> Way;
-  const std::function<void(StringRef)> OnStdout, OnStderr;
-  std::deque<Notification> Unread;
+  std::deque<ProcessEvent> Unread;
   Thread ClientThread;
 };
 } // namespace
@@ -227,7 +232,7 @@ void RelayClient::receive(Message Received) {
     if (Reply->Compresses)
       Pump.mux().compress(Request.Compress);
     return Way.welcomed(*Reply, [&](ProcessEvent Event) {
-      Shared.Notifications.post(std::move(Event));
+      Shared.Events.post(std::move(Event));
     });
   }
   auto &Event = std::get<ProcessEvent>(Received);
@@ -235,7 +240,7 @@ void RelayClient::receive(Message Received) {
   if (Ending || Event.What < ProcessEvent::Started)
     return;
   if (!Event.isLast())
-    return Shared.Notifications.post(std::move(Event));
+    return Shared.Events.post(std::move(Event));
   if (!Event.Text.empty())
     Event.Text = Way.name() + ": " + Event.Text;
   if (SentFatalSignal && Event.What == ProcessEvent::Signaled &&
@@ -266,7 +271,7 @@ void RelayClient::handOverOutput(bool Everything) {
     if (Bytes.empty())
       continue;
     Shared.HasOutput = true;
-    Shared.Notifications.post(Output{S, Bytes.str()});
+    Shared.Output.post({{S == Stderr, Bytes.str()}});
     Pump.mux().consume(S, Bytes.size());
   }
 }
@@ -316,7 +321,7 @@ Shutdown RelayClient::exchange() {
       Shared.Announced.set();
 
     Expected<Deadline> Due = Way.serve(Watched, [&](ProcessEvent Event) {
-      Shared.Notifications.post(std::move(Event));
+      Shared.Events.post(std::move(Event));
     });
     if (!Due) {
       Ending = ownEnding(toString(Due.takeError()));
@@ -375,7 +380,7 @@ void RelayClient::run() {
   } else {
     Ending = ownEnding(toString(Opened.takeError()));
   }
-  Shared.Notifications.post(std::move(*Ending));
+  Shared.Events.post(std::move(*Ending));
 }
 
 //===----------------------------------------------------------------------===//
@@ -399,27 +404,28 @@ Error FarSupervisor::start(const LaunchOptions &Options, Descriptor FramesOut,
 
 std::optional<ProcessEvent> FarSupervisor::next(Deadline Until) {
   if (Unread.empty()) {
-    pollfd Watched{Shared.Notifications.fd(), POLLIN, 0};
+    pollfd Watched{Shared.Events.fd(), POLLIN, 0};
     pollUntil(Watched, Until);
-    for (Notification &Item : Shared.Notifications.takeAll())
-      Unread.push_back(std::move(Item));
+    append_range(Unread, Shared.Events.takeAll());
   }
   if (Unread.empty())
     return std::nullopt;
-  Notification First = std::move(Unread.front());
+  ProcessEvent First = std::move(Unread.front());
   Unread.pop_front();
-  if (auto *Event = std::get_if<ProcessEvent>(&First))
-    return std::move(*Event);
+  return First;
+}
 
-  const auto &Piece = std::get<Output>(First);
-  (Piece.From == Stdout ? OnStdout : OnStderr)(Piece.Bytes);
-  if (none_of(Unread, [](const Notification &Item) {
-        return std::holds_alternative<Output>(Item);
-      })) {
-    Shared.HasOutput = false;
-    Shared.Requests.wake();
+std::optional<OutputSource::Chunk> FarOutput::read() {
+  while (Unread.empty()) {
+    Shared->HasOutput = false;
+    Shared->Requests.wake();
+    pollfd Watched{Shared->Output.fd(), POLLIN, 0};
+    pollUntil(Watched, Deadline::never());
+    move(Shared->Output.takeAll(), std::back_inserter(Unread));
   }
-  return std::nullopt;
+  std::optional<Chunk> First = std::move(Unread.front());
+  Unread.pop_front();
+  return First;
 }
 
 void FarSupervisor::send(ProcessCommand Command) {
@@ -437,8 +443,8 @@ void FarSupervisor::aboutToSuspend() {
 
 Expected<Connection> connectToRelay(std::unique_ptr<Carrier> Way,
                                     const LaunchOptions &Options) {
-  SmallVector<EventFD, 4> Events;
-  while (Events.size() != 4) {
+  SmallVector<EventFD, 5> Events;
+  while (Events.size() != 5) {
     Expected<EventFD> Event = EventFD::create();
     if (!Event)
       return Event.takeError();
@@ -453,8 +459,14 @@ Expected<Connection> connectToRelay(std::unique_ptr<Carrier> Way,
                                               std::move(Pipes->Near.Out))
                       .moveInto(Result.Frames))
     return Err;
-  auto Watcher =
-      std::make_unique<FarSupervisor>(std::move(Way), Events, Options);
+  std::shared_ptr<ClientQueues> Queues(
+      new ClientQueues{MessageQueue<ClientRequest>(std::move(Events[0])),
+                       MessageQueue<ProcessEvent>(std::move(Events[1])),
+                       std::move(Events[2]), std::move(Events[3]),
+                       decltype(ClientQueues::Output)(std::move(Events[4]))});
+  if (Options.OnStdout || Options.OnStderr)
+    Result.Output = std::make_shared<FarOutput>(Queues);
+  auto Watcher = std::make_unique<FarSupervisor>(std::move(Way), Queues);
   if (Error Err = Watcher->start(Options, std::move(Pipes->Far.In),
                                  std::move(Pipes->Far.Out)))
     return Err;

@@ -1,0 +1,144 @@
+//===- ExecutorProcess.h - One process, with its channel --------*- C++ -*-===//
+
+#ifndef OUTBOARD_CONTROLLER_EXECUTORPROCESS_H
+#define OUTBOARD_CONTROLLER_EXECUTORPROCESS_H
+
+#include "Channel/Channel.h"
+#include "Controller/ProcessMonitor.h"
+#include "Protocol/Payloads.h"
+#include "Protocol/StockServices.h"
+#include "outboard/detail/SPSCall.h"
+
+namespace outboard {
+
+/// What the executor is wanted for.
+enum class Purpose {
+  /// Any number of links and calls, for an embedder.
+  JIT,
+  /// To become one program. It starts no thread.
+  OneProgram,
+};
+
+/// What lasts only as long as one process does: its monitor, its channel, and
+/// what its Setup said. Thread-safe once handshake() has returned.
+class ExecutorProcess final : Channel::Delegate {
+public:
+  using Address = llvm::orc::ExecutorAddr;
+
+  /// Takes calls from the executor.
+  class CallHandler {
+  public:
+    /// Must lead to one channel().sendResult().
+    virtual void handleCall(Frame Call) = 0;
+    virtual bool runsInline(uint64_t Tag) = 0;
+
+  protected:
+    ~CallHandler() = default;
+  };
+
+  ExecutorProcess(Connection &Route, std::shared_ptr<SessionState> State,
+                  const SessionOptions &Options, const ProcessOptions &Process,
+                  Purpose Use);
+
+  /// Starts supervising. \p OnEnd must lead to channel().finish().
+  llvm::Error start(Connection &Route, ProcessMonitor::EndHandler OnEnd);
+  /// Waits for Setup and takes up the extensions.
+  llvm::Error handshake();
+  void hangUp();
+  /// Once it has ended, waits for its threads. Not for one of those.
+  void join();
+
+  const SetupInfo &setup() const { return Setup; }
+  bool isOutboardPeer() const { return IsOutboardPeer; }
+  llvm::orc::ExecutorAddrRange arena() const { return Arena; }
+  /// Fails, saying what the executor lacks, if Setup didn't list \p Name.
+  llvm::Expected<Address> bootstrapSymbol(llvm::StringRef Name) const;
+  /// Which of a service's names this executor is to be called by.
+  llvm::StringRef nameOf(service::Renamed Names) const {
+    return HasLLVM23Names ? Names.InLLVM23 : Names.InLLVM22;
+  }
+  bool hasLLVM23Names() const { return HasLLVM23Names; }
+  /// The one service that is called too often to look up each time. May be
+  /// null.
+  Address callFunctionService() const { return CallFunctionService; }
+
+  Channel &channel() { return Calls; }
+  ProcessMonitor &monitor() { return *Monitor; }
+  bool isInHandler() const { return Calls.isInHandler(); }
+  void setCallHandler(CallHandler *New) { Handler = New; }
+
+  /// Calls the bootstrap function \p Name. An SPSExpected or SPSError result is
+  /// folded into the Expected<T>, or the Error if T is void. A malformed result
+  /// is a protocol error.
+  template <typename Signature, typename T = void, typename... Ts>
+  detail::Fallible<T> call(llvm::StringRef Name, const Ts &...Arguments) {
+    llvm::Expected<Address> Function = bootstrapSymbol(Name);
+    if (!Function)
+      return Function.takeError();
+    return decode<Signature, T>(
+        Name,
+        Calls.call(Function->getValue(),
+                   bytesOf(detail::encodeArguments<Signature>(Arguments...))));
+  }
+
+  /// The same, but gives the result to \p Then; see Channel::callAsync(). \p
+  /// Name must outlive the call.
+  template <typename Signature, typename T = void, typename Fn, typename... Ts>
+  void callAsync(llvm::StringRef Name, Fn Then, const Ts &...Arguments) {
+    llvm::Expected<Address> Function = bootstrapSymbol(Name);
+    if (!Function)
+      return Then(Function.takeError());
+    Calls.callAsync(
+        Function->getValue(),
+        bytesOf(detail::encodeArguments<Signature>(Arguments...)),
+        [this, Name, Then = std::move(Then)](Channel::Reply Reply) mutable {
+          Then(decode<Signature, T>(Name, std::move(Reply)));
+        },
+        ServiceInlineWait);
+  }
+
+  /// The second half of call(), for a reply that came some other way.
+  template <typename Signature, typename T>
+  detail::Fallible<T> decode(llvm::StringRef Name, Channel::Reply Reply) {
+    bool IsEmpty = Reply && Reply->empty();
+    return detail::decodeResult<Signature, T>(std::move(Reply), [&] {
+      // That is how a stock executor sends an out-of-band error.
+      return IsEmpty && !IsOutboardPeer
+                 ? llvm::createStringError(Name + " failed in the executor")
+                 : rejectResult(Name);
+    });
+  }
+
+  /// Ends the session with a protocol error about the result of \p Name.
+  llvm::Error rejectResult(llvm::StringRef Name);
+
+private:
+  /// A built-in service is brief, and the link that it is part of goes on
+  /// fastest on the thread that began it.
+  static constexpr Duration ServiceInlineWait = std::chrono::milliseconds(1);
+
+  FrameReader::StallLimit stallLimit(const SessionOptions &Options) const;
+  void handleCall(Frame Call) override;
+  bool runsInline(uint64_t Tag) override;
+  void handleClose(const CloseReason &Why) override {
+    Monitor->channelClosed(Why);
+  }
+
+  const Purpose Use;
+  const uint64_t MaxFrameBytes;
+  std::unique_ptr<Transport> Ring;
+  const bool RequiresRing, CapturesStdout;
+
+  SetupInfo Setup;
+  bool IsOutboardPeer = false, HasLLVM23Names = false;
+  llvm::orc::ExecutorAddrRange Arena;
+  Address CallFunctionService;
+  std::atomic<CallHandler *> Handler{nullptr};
+
+  const std::shared_ptr<ProcessMonitor> Monitor;
+  Channel Calls;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_CONTROLLER_EXECUTORPROCESS_H

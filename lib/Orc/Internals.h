@@ -1,0 +1,61 @@
+//===- Internals.h - What is assumed of ORC's inner workings ----*- C++ -*-===//
+///
+/// \file
+/// Everything that ORC does today and doesn't promise.
+/// unittests/Orc/InternalsTest.cpp has a test for each.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_ORC_INTERNALS_H
+#define OUTBOARD_ORC_INTERNALS_H
+
+#include "llvm/ExecutionEngine/JITLink/JITLink.h"
+#include "llvm/ExecutionEngine/Orc/Core.h"
+#include "llvm/ExecutionEngine/Orc/IndirectionUtils.h"
+
+namespace outboard {
+
+/// Whether \p Lazy is the JITDylib that a lazy module's code moves to, on first
+/// use, from \p Origin; or with none given, from any. Assumes that ORC names it
+/// after the other.
+bool holdsLazyCode(const llvm::orc::JITDylib &Lazy,
+                   const llvm::orc::JITDylib *Origin = nullptr);
+
+/// ORC ends a session by freeing all the code and only then disconnecting,
+/// which would crash any thread that is still in it. This disconnects first.
+/// Create it after the linking layer, with a JITDylib that is never removed by
+/// itself.
+///
+/// Assumes that the last resource manager to register is the first to hear of a
+/// removal, and that by then every JITDylib has been struck off.
+class EarlyDisconnect final : llvm::orc::ResourceManager {
+public:
+  explicit EarlyDisconnect(llvm::orc::JITDylib &Sentinel);
+
+private:
+  llvm::Error handleRemoveResources(llvm::orc::JITDylib &,
+                                    llvm::orc::ResourceKey) override;
+  void handleTransferResources(llvm::orc::JITDylib &, llvm::orc::ResourceKey,
+                               llvm::orc::ResourceKey) override {}
+
+  llvm::orc::ExecutionSession &ES;
+  const std::string SentinelName;
+};
+
+/// Has \p Action run as soon as a lazy JIT begins to be destroyed, while its
+/// layers are still whole, and perhaps again later. Assumes that the stubs
+/// managers that \p Make gives, and \p Make itself, are the first of it to go.
+using StubsManagerFactory =
+    std::function<std::unique_ptr<llvm::orc::IndirectStubsManager>()>;
+StubsManagerFactory withDestructionHook(StubsManagerFactory Make,
+                                        std::function<void()> Action);
+
+/// Keeps JITLink from taking a graph's .eh_frame apart, as it would to drop the
+/// records of dead functions, until revealEHFrame() is called after pruning.
+/// Assumes that JITLink knows the section only by its name.
+void hideEHFrame(llvm::jitlink::LinkGraph &G);
+void revealEHFrame(llvm::jitlink::LinkGraph &G);
+
+} // namespace outboard
+
+#endif // OUTBOARD_ORC_INTERNALS_H

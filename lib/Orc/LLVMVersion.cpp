@@ -1,0 +1,156 @@
+//===- LLVMVersion.cpp - What differs between LLVM 22 and 23 --------------===//
+
+#include "Orc/LLVMVersion.h"
+#include "Controller/RemoteLibraries.h"
+#include "Orc/Managers.h"
+#include "Orc/MemoryAccess.h"
+
+using namespace llvm;
+using namespace llvm::orc;
+
+namespace outboard {
+
+static service::SymbolQuery queryFor(const SymbolLookupSet &Symbols) {
+  service::SymbolQuery Names;
+  for (const auto &[Name, Flags] : Symbols)
+    Names.emplace_back((*Name).str(),
+                       Flags == orc::SymbolLookupFlags::RequiredSymbol);
+  return Names;
+}
+
+namespace {
+class RemoteDylibManager final : public DylibManager {
+public:
+  explicit RemoteDylibManager(ExecutorProcess &Process) : Process(Process) {}
+
+  Expected<tpctypes::DylibHandle> loadDylib(const char *Path) override {
+    return openLibrary(Process, Path ? Path : "");
+  }
+
+#if LLVM_VERSION_MAJOR >= 23
+  void lookupSymbolsAsync(tpctypes::DylibHandle Handle,
+                          const SymbolLookupSet &Symbols,
+                          SymbolLookupCompleteFn Then) override {
+    lookupInLibrary(Process, Handle, queryFor(Symbols), std::move(Then));
+  }
+#else
+  void lookupSymbolsAsync(ArrayRef<LookupRequest> Requests,
+                          SymbolLookupCompleteFn Then) override {
+    // The requests refer to the caller's memory, so they are copied out now.
+    Lookups Remaining;
+    for (const LookupRequest &Request : reverse(Requests))
+      Remaining.emplace_back(Request.Handle, queryFor(Request.Symbols));
+    lookUpNext(std::move(Remaining), {}, std::move(Then));
+  }
+
+private:
+  using Lookups = std::vector<std::pair<ExecutorAddr, service::SymbolQuery>>;
+
+  void lookUpNext(Lookups Remaining,
+                  std::vector<tpctypes::LookupResult> Results,
+                  SymbolLookupCompleteFn Then) {
+    if (Remaining.empty())
+      return Then(std::move(Results));
+    auto [Handle, Names] = std::move(Remaining.back());
+    Remaining.pop_back();
+    auto Continue = [this, Remaining = std::move(Remaining),
+                     Results = std::move(Results), Then = std::move(Then)](
+                        Expected<service::SymbolAddresses> Found) mutable {
+      if (!Found)
+        return Then(Found.takeError());
+      tpctypes::LookupResult &Symbols = Results.emplace_back(Found->size());
+      for (auto [Address, Symbol] : zip_equal(*Found, Symbols))
+        if (Address)
+          Symbol.emplace(*Address, JITSymbolFlags::Exported);
+      lookUpNext(std::move(Remaining), std::move(Results), std::move(Then));
+    };
+    lookupInLibrary(Process, Handle, Names, std::move(Continue));
+  }
+#endif
+
+  ExecutorProcess &Process;
+};
+} // namespace
+
+std::unique_ptr<DylibManager> makeDylibManager(ExecutorProcess &Process) {
+  return std::make_unique<RemoteDylibManager>(Process);
+}
+
+#if LLVM_VERSION_MAJOR >= 23
+
+namespace {
+/// There is one arena, so every manager must draw on the same books.
+class SharedMemoryManager final : public jitlink::JITLinkMemoryManager {
+public:
+  explicit SharedMemoryManager(JITLinkMemoryManager &Shared) : Shared(Shared) {}
+
+  void allocate(const jitlink::JITLinkDylib *Dylib, jitlink::LinkGraph &Graph,
+                OnAllocatedFunction Then) override {
+    Shared.allocate(Dylib, Graph, std::move(Then));
+  }
+  void deallocate(std::vector<FinalizedAlloc> Allocations,
+                  OnDeallocatedFunction Then) override {
+    Shared.deallocate(std::move(Allocations), std::move(Then));
+  }
+
+private:
+  JITLinkMemoryManager &Shared;
+};
+} // namespace
+
+void RemoteExecutor::installManagers() {}
+
+Expected<std::unique_ptr<jitlink::JITLinkMemoryManager>>
+RemoteExecutor::createDefaultMemoryManager() {
+  return std::make_unique<SharedMemoryManager>(Impl->Memory);
+}
+
+Expected<std::unique_ptr<DylibManager>>
+RemoteExecutor::createDefaultDylibMgr() {
+  return makeDylibManager(Impl->TheSession->process());
+}
+
+Expected<std::unique_ptr<MemoryAccess>>
+RemoteExecutor::createDefaultMemoryAccess() {
+  return makeMemoryAccess(Impl->TheSession->process());
+}
+
+jitlink::JITLinkMemoryManager &RemoteExecutor::getMemMgr() const {
+  return Impl->Memory;
+}
+DylibManager &RemoteExecutor::getDylibMgr() const { return *Impl->Dylibs; }
+MemoryAccess &RemoteExecutor::getMemoryAccess() const { return *Impl->Access; }
+
+Expected<std::unique_ptr<EPCIndirectionUtils>>
+makeIndirectionUtils(RemoteExecutor &Remote) {
+  return EPCIndirectionUtils::Create(Remote, Remote.getMemMgr(),
+                                     Remote.getMemoryAccess());
+}
+
+void setLinkingLayer(LLJITBuilderState &Builder, LinkingLayerFactory Make) {
+  Builder.CreateObjectLinkingLayer = std::move(Make);
+}
+
+#else
+
+void RemoteExecutor::installManagers() {
+  MemMgr = &Impl->Memory;
+  MemAccess = Impl->Access.get();
+  DylibMgr = Impl->Dylibs.get();
+}
+
+Expected<std::unique_ptr<EPCIndirectionUtils>>
+makeIndirectionUtils(RemoteExecutor &Remote) {
+  return EPCIndirectionUtils::Create(Remote);
+}
+
+void setLinkingLayer(LLJITBuilderState &Builder, LinkingLayerFactory Make) {
+  Builder.CreateObjectLinkingLayer =
+      [Make = std::move(Make)](ExecutionSession &ES) {
+        return Make(ES, ES.getExecutorProcessControl().getMemMgr());
+      };
+}
+
+#endif
+
+} // namespace outboard

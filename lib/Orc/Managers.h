@@ -1,0 +1,39 @@
+//===- Managers.h - What stands behind a RemoteExecutor ---------*- C++ -*-===//
+
+#ifndef OUTBOARD_ORC_MANAGERS_H
+#define OUTBOARD_ORC_MANAGERS_H
+
+#include "Controller/Session.h"
+#include "Orc/MemoryManager.h"
+#include "Orc/SessionDispatcher.h"
+#include "outboard/RemoteExecutor.h"
+
+#include "llvm/ExecutionEngine/Orc/DylibManager.h"
+#include "llvm/ExecutionEngine/Orc/MemoryAccess.h"
+
+namespace outboard {
+
+/// It outlives the RemoteExecutor if one of its own handlers destroys that.
+struct RemoteExecutor::Managers final : ExecutorProcess::CallHandler {
+  explicit Managers(std::unique_ptr<Session> Ready);
+
+  void handleCall(Frame Call) override;
+  bool runsInline(uint64_t Tag) override;
+  bool isOnOwnThread() const;
+
+  const std::shared_ptr<Session> TheSession;
+  MemoryManager Memory;
+  const std::unique_ptr<llvm::orc::MemoryAccess> Access;
+  const std::unique_ptr<llvm::orc::DylibManager> Dylibs;
+
+  /// Null unless the user gave a dispatcher. The RemoteExecutor owns it.
+  SessionDispatcher *Dispatcher = nullptr;
+  /// Null once the RemoteExecutor is being destroyed.
+  RemoteExecutor *Owner = nullptr;
+  std::mutex OwnerMutex;
+  std::function<void()> BeforeDestruction;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_ORC_MANAGERS_H

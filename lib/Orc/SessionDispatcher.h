@@ -1,0 +1,52 @@
+//===- SessionDispatcher.h - Guarding a user's dispatcher -------*- C++ -*-===//
+///
+/// \file
+/// A session may end at any moment, and other threads go on using its JIT until
+/// they see that. LLVM's thread pool drops the tasks that come after its
+/// shutdown, and then whoever waits for one waits for ever.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_ORC_SESSIONDISPATCHER_H
+#define OUTBOARD_ORC_SESSIONDISPATCHER_H
+
+#include "llvm/ADT/FunctionExtras.h"
+#include "llvm/ExecutionEngine/Orc/TaskDispatch.h"
+
+#include <condition_variable>
+#include <mutex>
+
+namespace outboard {
+
+/// Thread-safe.
+class SessionDispatcher final : public llvm::orc::TaskDispatcher {
+public:
+  explicit SessionDispatcher(std::unique_ptr<TaskDispatcher> Inner)
+      : Inner(std::move(Inner)) {}
+
+  /// After shutdown(), runs \p Work on this thread.
+  void dispatch(std::unique_ptr<llvm::orc::Task> Work) override;
+  /// The same for a call from the executor. While WorkerPool::MaxWorkers of
+  /// those are running it waits, since a dispatcher may start a thread for
+  /// each.
+  void dispatchCall(llvm::unique_function<void()> Call);
+  /// Waits for the tasks. May be called again, but not by one of them.
+  void shutdown() override;
+
+  /// Whether this thread is running a task that shutdown() would wait for.
+  bool isInTask() const { return Running == this; }
+
+private:
+  static inline thread_local const SessionDispatcher *Running = nullptr;
+
+  const std::unique_ptr<TaskDispatcher> Inner;
+  std::mutex Mutex;
+  std::condition_variable Changed, CallEnded;
+  unsigned Dispatching = 0, Calls = 0;
+  bool IsShutDown = false;
+  std::once_flag InnerShutdown;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_ORC_SESSIONDISPATCHER_H

@@ -1,0 +1,44 @@
+//===- PipedOutput.h - A local executor's captured output -------*- C++ -*-===//
+
+#ifndef OUTBOARD_PROCESS_PIPEDOUTPUT_H
+#define OUTBOARD_PROCESS_PIPEDOUTPUT_H
+
+#include "Process/OutputSource.h"
+#include "System/Descriptor.h"
+#include "outboard/Options.h"
+
+#include <array>
+
+namespace outboard {
+
+class PipedOutput final : public OutputSource {
+public:
+  /// Makes a pipe for each stream that \p Options has a callback for, and
+  /// points the stream's descriptor at it. Gives null if there is none.
+  static llvm::Expected<std::unique_ptr<PipedOutput>>
+  redirect(LaunchOptions &Options);
+
+  /// Call this once the executor has been started.
+  void closeWriteEnds();
+
+  std::optional<Chunk> read() override;
+  void finish() override { Finished.set(); }
+
+private:
+  struct CapturedStream : Pipe {
+    /// Once the executor has ended. A descendant may go on writing for ever.
+    std::optional<int> BytesLeft;
+  };
+
+  explicit PipedOutput(EventFD Finished) : Finished(std::move(Finished)) {}
+  static std::string readSome(CapturedStream &Stream);
+
+  EventFD Finished;
+  std::array<CapturedStream, 2> Streams;
+  /// Which is tried first, so that neither starves the other.
+  bool StderrIsNext = false;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_PROCESS_PIPEDOUTPUT_H
