@@ -1,10 +1,32 @@
-# Finds LLVM 22, unless the enclosing project already has. Debian keeps each
-# major version under a prefix of its own, which only llvm-config knows.
-if(NOT TARGET LLVMSupport)
-  find_program(OUTBOARD_LLVM_CONFIG NAMES llvm-config-22 llvm-config)
-  if(OUTBOARD_LLVM_CONFIG)
-    execute_process(COMMAND "${OUTBOARD_LLVM_CONFIG}" --cmakedir
-      OUTPUT_VARIABLE outboard_llvm_hint OUTPUT_STRIP_TRAILING_WHITESPACE)
-  endif()
+# Takes the enclosing project's LLVM, or the one that LLVM_DIR names, or else the
+# oldest that is both supported and installed.
+set(outboard_llvm_versions 22 23)
+
+if(TARGET LLVMSupport OR EXISTS "${LLVM_DIR}/LLVMConfig.cmake")
+  # With no version asked for, CMake keeps to LLVM_DIR whatever it holds.
+  find_package(LLVM REQUIRED CONFIG GLOBAL)
+else()
+  foreach(major IN LISTS outboard_llvm_versions)
+    # Debian keeps each version under a prefix that only its llvm-config knows.
+    unset(outboard_llvm_config)
+    unset(outboard_llvm_hint)
+    find_program(outboard_llvm_config NAMES llvm-config-${major} llvm-config NO_CACHE)
+    if(outboard_llvm_config)
+      execute_process(COMMAND "${outboard_llvm_config}" --cmakedir
+        OUTPUT_VARIABLE outboard_llvm_hint OUTPUT_STRIP_TRAILING_WHITESPACE)
+    endif()
+    find_package(LLVM ${major}.1 QUIET CONFIG GLOBAL HINTS "${outboard_llvm_hint}")
+    if(LLVM_FOUND)
+      break()
+    endif()
+  endforeach()
 endif()
-find_package(LLVM 22.1 REQUIRED CONFIG GLOBAL HINTS "${outboard_llvm_hint}")
+
+list(JOIN outboard_llvm_versions " or " outboard_llvm_choice)
+if(NOT LLVM_FOUND)
+  message(FATAL_ERROR "Outboard needs LLVM ${outboard_llvm_choice}, and found neither. "
+    "Install one, or set LLVM_DIR to the directory of its LLVMConfig.cmake.")
+elseif(NOT LLVM_VERSION_MAJOR IN_LIST outboard_llvm_versions)
+  message(FATAL_ERROR "Outboard needs LLVM ${outboard_llvm_choice}, but ${LLVM_DIR} "
+    "has LLVM ${LLVM_PACKAGE_VERSION}")
+endif()

@@ -38,6 +38,10 @@ public:
 
   ExecutorHandle handle() const;
 
+  /// The one that SessionOptions::MakeDispatcher gave, if any. ORC reaches it
+  /// through a guard, so that no task is dropped when the session ends.
+  llvm::orc::TaskDispatcher &getDispatcher();
+
   /// Sends Hangup, fails the pending calls, and waits for the executor and its
   /// descendants to be gone: twice SessionOptions::KillAfter at the most. The
   /// first time, fails with SessionEnded if the session had already ended

@@ -2,6 +2,7 @@
 
 #include "Channel/Channel.h"
 #include "Protocol/Payloads.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 #include "Support/SPS.h"
 #include "Support/Units.h"
@@ -360,7 +361,8 @@ Channel::ReadResult Channel::readOne(WorkerPool::Guard &Lock, ReadBy Who,
           Lock, {CloseReason::ProtocolError, toString(Info.takeError())});
     return closeAsReader(
         Lock, {Info->Problem ? CloseReason::PeerError : CloseReason::PeerHungUp,
-               withoutControlCharacters(Info->Problem.value_or(""))});
+               withoutControlCharacters(
+                   abbreviate(Info->Problem.value_or(""), 64 << 10))});
   }
   llvm_unreachable("the decoder checks the opcode");
 }

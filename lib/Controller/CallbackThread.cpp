@@ -21,6 +21,11 @@ void CallbackThread::post(TimerQueue::Action Run, Deadline When) {
   Changed.notify_all();
 }
 
+size_t CallbackThread::backlog() {
+  std::lock_guard Lock(Mutex);
+  return Actions.size();
+}
+
 bool CallbackThread::finish(Deadline Until) {
   std::unique_lock Lock(Mutex);
   IsFinishing = true;

@@ -19,6 +19,8 @@ public:
   llvm::Error start(std::shared_ptr<const void> Owner);
 
   void post(TimerQueue::Action Run, Deadline When = Deadline::immediate());
+  /// How many actions are waiting, due or not.
+  size_t backlog();
   /// The thread ends once it has run all that is due, and drops the rest.
   /// False if that hasn't happened by the deadline.
   bool finish(Deadline Until);

@@ -19,7 +19,11 @@ void SessionState::publish(bool HasChanged) {
   if (!HasChanged)
     return;
   Changed.notify_all();
-  for (Subscribers::Callback &Notify : Listeners.takeDue(Status.State))
+  // A program can stop and continue without end, however slow a listener is.
+  constexpr size_t MaxBacklog = 1 << 16;
+  bool IsBehind = !Status.Ending && Callbacks.backlog() > MaxBacklog;
+  for (Subscribers::Callback &Notify :
+       Listeners.takeDue(Status.State, IsBehind))
     Callbacks.post([Notify = std::move(Notify), State = Status.State] {
       (*Notify)(State);
     });

@@ -29,12 +29,13 @@ public:
   }
 
   /// Gives those that are to hear of \p Entered, oldest first, and forgets the
-  /// ones that will hear no more.
-  std::vector<Callback> takeDue(ExecutorState Entered) {
+  /// ones that will hear no more. With \p OnlyGoals, leaves out those with
+  /// none.
+  std::vector<Callback> takeDue(ExecutorState Entered, bool OnlyGoals = false) {
     std::vector<Callback> Due;
     std::erase_if(All, [&](const auto &Entry) {
       const auto &[Notify, Goal] = Entry.second;
-      if (Goal && !hasReached(Entered, *Goal))
+      if (Goal ? !hasReached(Entered, *Goal) : OnlyGoals)
         return false;
       Due.push_back(Notify);
       return Goal || Entered >= ExecutorState::Completed;

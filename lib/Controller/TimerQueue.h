@@ -24,6 +24,7 @@ public:
   /// Does nothing to one that has been taken.
   void cancel(ID Timer) { Timers.erase(Timer); }
 
+  size_t size() const { return Timers.size(); }
   Deadline next() const {
     return Timers.empty() ? Deadline::never() : Timers.begin()->first.first;
   }

@@ -7,7 +7,9 @@
 #include "Transport/DescriptorTransport.h"
 #include "Transport/RingTransport.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
@@ -36,6 +38,21 @@ private:
 char ExecutorNotFound::ID;
 } // namespace
 
+/// Running a stranger's program to ask would be the very harm, so this looks
+/// for the start of what --version prints.
+static bool isOutboardExecutor(const std::string &Path) {
+  auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                    /*RequiresNullTerminator=*/false);
+  constexpr StringRef Mark = "Outboard executor ";
+  for (StringRef Rest = File ? (*File)->getBuffer() : ""; !Rest.empty();) {
+    Rest = Rest.split(Mark).second;
+    // A host holds the mark too, here, but with no version after it.
+    if (!Rest.empty() && isDigit(Rest.front()))
+      return true;
+  }
+  return false;
+}
+
 Expected<std::string> findExecutor() {
   // Whoever sets the variable wants that executor or an error, not another.
   if (const char *Chosen = std::getenv("OUTBOARD_EXECUTOR"); Chosen && *Chosen)
@@ -43,16 +60,17 @@ Expected<std::string> findExecutor() {
 
   std::string Program = sys::fs::getMainExecutable("", nullptr);
   std::string Beside = sys::path::parent_path(Program).str();
-  std::vector<std::string> Candidates = {Beside + "/outboard-executor",
-                                         Beside + "/executor"};
+  std::string Bare = Beside + "/executor";
+  std::vector<std::string> Candidates = {Beside + "/outboard-executor", Bare};
   if (OutboardPackagedExecutor)
     Candidates.emplace_back(OutboardPackagedExecutor);
 
   std::string Places = "\n  $OUTBOARD_EXECUTOR, which is not set";
   for (const std::string &Path : Candidates) {
-    if (Path != Program && sys::fs::can_execute(Path))
+    bool CanRun = Path != Program && sys::fs::can_execute(Path);
+    if (CanRun && (Path != Bare || isOutboardExecutor(Path)))
       return Path;
-    Places += "\n  " + Path;
+    Places += "\n  " + Path + (CanRun ? ", which is not Outboard's" : "");
   }
   if (ErrorOr<std::string> OnPath = sys::findProgramByName("outboard-executor"))
     return *OnPath;

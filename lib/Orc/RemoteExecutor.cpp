@@ -40,7 +40,6 @@ bool RemoteExecutor::Managers::isOnOwnThread() const {
 }
 
 void RemoteExecutor::Managers::handleCall(Frame Call) {
-
   auto Answer = [](Session &To, const FrameHeader &Header,
                    const WrapperBuffer &Result) {
     To.process().channel().sendResult(Header, Result);
@@ -129,6 +128,10 @@ RemoteExecutor::~RemoteExecutor() {
 
 ExecutorHandle RemoteExecutor::handle() const {
   return Impl->TheSession->handle();
+}
+
+TaskDispatcher &RemoteExecutor::getDispatcher() {
+  return Impl->Dispatcher ? Impl->Dispatcher->inner() : *D;
 }
 
 Error RemoteExecutor::disconnect() {

@@ -33,6 +33,7 @@ public:
   /// Waits for the tasks. May be called again, but not by one of them.
   void shutdown() override;
 
+  TaskDispatcher &inner() const { return *Inner; }
   /// Whether this thread is running a task that shutdown() would wait for.
   bool isInTask() const { return Running == this; }
 

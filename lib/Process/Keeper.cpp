@@ -246,9 +246,7 @@ Expected<CrashRecord *> forkKeeper(Descriptor Controller) {
   // The keeper takes no signal but SIGKILL. The child gets back what it had.
   BlockedSignals Blocked;
   sigset_t Wanted = signalSet({SIGCHLD, SIGXCPU});
-  Expected<Descriptor> Signals =
-      Descriptor::adopt(::signalfd(-1, &Wanted, SFD_NONBLOCK | SFD_CLOEXEC),
-                        "cannot create a signalfd");
+  Expected<Descriptor> Signals = openSignalFD(Wanted);
   if (!Signals)
     return Signals.takeError();
   sighandler_t Inherited = ::signal(SIGCHLD, SIG_DFL);

@@ -164,6 +164,7 @@ startLocalExecutor(const LaunchOptions &Options, int In, int Out,
   Request.Streams = {Options.StdinFD, Options.StdoutFD, Options.StderrFD};
   Request.Passed = {In, Out};
   Request.Foreground = Options.Foreground;
+  Request.LeavesTerminal = !Options.Foreground;
 
   Expected<SocketPair> Keeper = SocketPair::create(SOCK_SEQPACKET);
   if (!Keeper)

@@ -18,6 +18,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -57,7 +58,7 @@ struct Plan {
   const cpu_set_t *CPUs;
   const int *Priority;
   const sigset_t *Mask;
-  bool Foreground;
+  bool Foreground, LeavesTerminal;
   int DeathSignal;
   pid_t Parent;
 
@@ -85,12 +86,14 @@ OUTBOARD_IN_CHILD static Step becomeProgram(const Plan &P) {
 
   for (int Target = 0; Target != 3; ++Target)
     if (P.Streams[Target] != Target &&
-        ::syscall(SYS_dup2, P.Streams[Target], Target) < 0)
+        ::syscall(SYS_dup3, P.Streams[Target], Target, 0) < 0)
       return Step::Streams;
   if (!P.Foreground) {
     ::syscall(SYS_setpgid, 0, 0);
     ::syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC);
   }
+  if (P.LeavesTerminal)
+    ::syscall(SYS_ioctl, STDIN_FILENO, TIOCNOTTY);
   for (const int *FD = P.Passed; FD != P.PassedEnd; ++FD)
     ::syscall(SYS_fcntl, *FD, F_SETFD, 0);
 
@@ -229,6 +232,7 @@ Expected<pid_t> spawn(const SpawnRequest &Request, const sigset_t &Mask) {
          .Priority = O.Nice ? &Priority : nullptr,
          .Mask = &Mask,
          .Foreground = Request.Foreground,
+         .LeavesTerminal = Request.LeavesTerminal,
          .DeathSignal = Request.DeathSignal,
          .Parent = ::getpid()};
 

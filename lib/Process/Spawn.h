@@ -22,6 +22,9 @@ struct SpawnRequest {
   std::vector<int> Passed;
   /// See LaunchOptions::Foreground.
   bool Foreground = false;
+  /// If standard input is the controlling terminal, the child gives that role
+  /// up. Job control would stop it for reading from outside the foreground.
+  bool LeavesTerminal = false;
   /// What the child gets if this process dies first, or zero for nothing.
   int DeathSignal = SIGKILL;
 };

@@ -1,5 +1,6 @@
 outboard_add_module(Program
   SOURCES
+    LinkWatchdog.cpp
     LinkedProgram.cpp
     OutboardLoader.cpp
     Report.cpp

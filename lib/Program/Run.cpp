@@ -3,6 +3,7 @@
 #include "Program/Run.h"
 #include "Launch/Routes.h"
 #include "Process/Handoff.h"
+#include "Program/LinkWatchdog.h"
 #include "Program/LinkedProgram.h"
 #include "Program/SignalForwarder.h"
 #include "outboard/Errors.h"
@@ -80,11 +81,23 @@ static void releaseStandardStreams() {
     ::dup2(Null.get(), Stream);
 }
 
+static Expected<std::unique_ptr<LinkedProgram>>
+resolve(const RunRequest &Request) {
+  LinkWatchdog Watchdog(Request);
+  if (Error Err = Watchdog.startClock())
+    return Err;
+  return LinkedProgram::resolve(Request.Link, [&](const Twine &Warning) {
+    Request.Tell(("warning: " + Warning).str());
+  });
+}
+
 /// Fails only if the link does, in a session that is otherwise sound.
 static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
                           const RunRequest &Request) {
   if (errorToBool(TheSession.handshake()))
     return Error::success();
+  LinkWatchdog Watchdog(Request);
+  Watchdog.follow(TheSession.handle());
   Error Err = Program.start(TheSession, Request.Arguments);
   if (!Err)
     TheSession.process().monitor().programStarted();
@@ -97,10 +110,7 @@ static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
 RunResult runProgram(const RunRequest &Request) {
   // Nothing is started for input that can't be linked, and the executor must be
   // told how much thread-local storage to set aside before it starts.
-  Expected<std::unique_ptr<LinkedProgram>> Program =
-      LinkedProgram::resolve(Request.Link, [&](const Twine &Warning) {
-        Request.Tell(("warning: " + Warning).str());
-      });
+  Expected<std::unique_ptr<LinkedProgram>> Program = resolve(Request);
   if (!Program)
     return RunResult::failure(OutcomeKind::LinkError, Program.takeError());
 

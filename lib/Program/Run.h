@@ -11,15 +11,6 @@
 
 namespace outboard {
 
-struct RunRequest {
-  LinkOptions Link;
-  LaunchOptions Launch;
-  /// With argv[0].
-  std::vector<std::string> Arguments;
-  /// Gets a line for the user, such as "warning: ...". Called on any thread.
-  std::function<void(llvm::StringRef)> Tell;
-};
-
 /// How a run ended, and what a command line makes of that.
 struct RunResult {
   Outcome Ending;
@@ -32,6 +23,18 @@ struct RunResult {
   int exitStatus() const;
   /// What to print. Nothing where a shell would print nothing either.
   std::optional<std::string> message() const;
+};
+
+struct RunRequest {
+  LinkOptions Link;
+  LaunchOptions Launch;
+  /// With argv[0].
+  std::vector<std::string> Arguments;
+  /// Gets a line for the user, such as "warning: ...". Called on any thread.
+  std::function<void(llvm::StringRef)> Tell;
+  /// Ends this process with the result, when the time runs out while
+  /// runProgram() is busy linking. Called on another thread.
+  std::function<void(const RunResult &)> Abandon;
 };
 
 /// Links the program into an executor, and waits for its end. Meanwhile signals

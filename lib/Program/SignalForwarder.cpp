@@ -43,10 +43,7 @@ void dieBySignal(int Signal) {
 Error SignalForwarder::start() {
   sigset_t Set = forwardedSignals();
   ::pthread_sigmask(SIG_BLOCK, &Set, nullptr);
-  if (Error Err =
-          Descriptor::adopt(::signalfd(-1, &Set, SFD_NONBLOCK | SFD_CLOEXEC),
-                            "cannot create a signalfd")
-              .moveInto(Signals))
+  if (Error Err = openSignalFD(Set).moveInto(Signals))
     return Err;
   Expected<EventFD> Event = EventFD::create();
   if (!Event)

@@ -10,6 +10,7 @@
 #include "Controller/RemoteLibraries.h"
 #include "Program/Loader.h"
 #include "Protocol/Services.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 
 #include <future>

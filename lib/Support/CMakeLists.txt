@@ -1,9 +1,10 @@
 outboard_add_module(Support
   SOURCES
     Arguments.cpp
+    Demangle.cpp
     EHFrame.cpp
     Error.cpp
     Outcome.cpp
     RangeAllocator.cpp
     Units.cpp
-  LLVM Support)
+  LLVM Demangle Support)

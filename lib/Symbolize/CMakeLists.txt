@@ -1,4 +1,8 @@
 outboard_add_module(Symbolize
-  SOURCES Symbolizer.cpp ToolFormats.cpp
-  USES Protocol
+  SOURCES
+    Names.cpp
+    ObjectSymbols.cpp
+    Symbolizer.cpp
+    ToolFormats.cpp
+  USES Protocol System
   LLVM DebugInfoDWARF Object Demangle)

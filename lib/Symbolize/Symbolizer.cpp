@@ -1,154 +1,72 @@
 //===- Symbolizer.cpp - From addresses to functions, files and lines ------===//
 
 #include "Symbolize/Symbolizer.h"
+#include "Support/Demangle.h"
+#include "Support/SPS.h"
+#include "Symbolize/Names.h"
+#include "Symbolize/ObjectSymbols.h"
+#include "System/Isolated.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/DebugInfo/DWARF/DWARFContext.h"
-#include "llvm/Demangle/Demangle.h"
-#include "llvm/Object/BuildID.h"
-#include "llvm/Object/ELFObjectFile.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
-using namespace llvm::object;
 
 namespace outboard {
 
+static constexpr std::chrono::seconds SymbolizeTime(3);
+
 namespace {
-/// One ELF file's symbols and debug information.
-class Module {
-public:
-  static std::unique_ptr<Module> parse(MemoryBufferRef Bytes);
-  /// Null unless the file at \p Path is the one that the executor had loaded.
-  static std::unique_ptr<Module> openLibrary(StringRef Path, StringRef BuildID);
-
-  /// Appends one frame like \p Base for each function at \p Where.
-  void describe(SectionedAddress Where, StackFrame Base,
-                std::vector<StackFrame> &Frames) const;
-
-private:
-  static std::unique_ptr<Module> open(const Twine &Path);
-  std::string symbolAt(SectionedAddress Where) const;
-
-  std::unique_ptr<MemoryBuffer> Contents;
-  std::unique_ptr<ObjectFile> File;
-  std::unique_ptr<DWARFContext> Debug;
+/// The frames of a stack that lie in one file.
+struct FramesInFile {
+  /// Null for a shared library.
+  const LoadedObject *Object;
+  const RawStackFrame *First;
+  std::vector<size_t> Positions;
+  std::vector<object::SectionedAddress> Addresses;
 };
+
+using Locations = std::vector<std::vector<SourceLocation>>;
+using SPSLocations = sps::SPSSequence<
+    sps::SPSSequence<sps::SPSTuple<sps::SPSString, sps::SPSString, uint32_t>>>;
 } // namespace
 
-std::unique_ptr<Module> Module::parse(MemoryBufferRef Bytes) {
-  auto Parsed = std::make_unique<Module>();
-  if (errorToBool(
-          ObjectFile::createELFObjectFile(Bytes).moveInto(Parsed->File)))
-    return nullptr;
-  Parsed->Debug = DWARFContext::create(
-      *Parsed->File, DWARFContext::ProcessDebugRelocations::Process, nullptr,
-      "", consumeError, consumeError);
-  return Parsed;
-}
-
-std::unique_ptr<Module> Module::open(const Twine &Path) {
-  // The executor names the file, and opening a FIFO would hang.
-  if (!sys::fs::is_regular_file(Path))
-    return nullptr;
-  auto Contents = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                        /*RequiresNullTerminator=*/false);
-  std::unique_ptr<Module> Opened = Contents ? parse(**Contents) : nullptr;
-  if (Opened)
-    Opened->Contents = std::move(*Contents);
-  return Opened;
-}
-
-std::unique_ptr<Module> Module::openLibrary(StringRef Path, StringRef BuildID) {
-  if (BuildID.size() > 2 && all_of(BuildID, isHexDigit))
-    if (auto Separate =
-            open("/usr/lib/debug/.build-id/" + BuildID.take_front(2) + "/" +
-                 BuildID.drop_front(2) + ".debug"))
-      return Separate;
-  // In this process, a path under /proc/self would name something else.
-  std::unique_ptr<Module> Library =
-      Path.starts_with("/proc/") ? nullptr : open(Path);
-  if (Library &&
-      toHex(getBuildID(Library->File.get()), /*LowerCase=*/true) != BuildID)
-    return nullptr;
-  return Library;
-}
-
-std::string Module::symbolAt(SectionedAddress Where) const {
-  const auto *Object = dyn_cast<ELF64LEObjectFile>(File.get());
-  if (!Object)
+static std::string locateAll(const FramesInFile &Frames, bool WantsLines) {
+  std::unique_ptr<ObjectSymbols> Symbols =
+      Frames.Object ? ObjectSymbols::parse(Frames.Object->Bytes)
+                    : ObjectSymbols::openLibrary(Frames.First->Module,
+                                                 Frames.First->BuildID);
+  if (!Symbols)
     return "";
-  // Of several names for one function, the shortest is the familiar one.
-  StringRef Best;
-  for (auto Table : {Object->getDynamicSymbolIterators(), Object->symbols()}) {
-    if (Table.empty())
-      continue;
-    // A SymbolRef checks the whole table at each access, so search the raw one.
-    DataRefImpl Position = Table.begin()->getRawDataRefImpl();
-    auto Section =
-        expectedToOptional(Object->getELFFile().getSection(Position.d.a));
-    auto Raw = expectedToOptional(
-        Object->getELFFile().symbols(Section.value_or(nullptr)));
-    for (const ELF64LE::Sym &Each : Raw.value_or(ELF64LE::SymRange())) {
-      if (Where.Address - Each.st_value >=
-              std::max<uint64_t>(Each.st_size, 1) ||
-          Each.isUndefined() || Each.getType() == ELF::STT_SECTION ||
-          Each.getType() == ELF::STT_TLS)
-        continue;
-      ELFSymbolRef Symbol = Object->toSymbolRef(*Section, &Each - Raw->begin());
-      std::optional<section_iterator> Home =
-          expectedToOptional(Symbol.getSection());
-      if (!Home || *Home == File->section_end() ||
-          (File->isRelocatableObject() &&
-           (*Home)->getIndex() != Where.SectionIndex))
-        continue;
-      StringRef Name =
-          expectedToOptional(Symbol.getName()).value_or("").split('@').first;
-      if (!Name.empty() && (Best.empty() || Name.size() < Best.size()))
-        Best = Name;
-    }
-  }
-  return Best.str();
+  Locations Found;
+  for (object::SectionedAddress Where : Frames.Addresses)
+    Found.push_back(WantsLines ? Symbols->locate(Where)
+                               : std::vector<SourceLocation>{
+                                     {Symbols->symbolAt(Where), "", 0}});
+  return encodeSPS<SPSLocations>(Found);
 }
 
-void Module::describe(SectionedAddress Where, StackFrame Base,
-                      std::vector<StackFrame> &Frames) const {
-  DIInliningInfo Chain = Debug->getInliningInfoForAddress(
-      Where, {DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
-              DINameKind::LinkageName});
-  // In an object file every section starts at zero, and the search for a
-  // function by address ignores sections. So it may find another function's
-  // inlining.
-  std::string Symbol = symbolAt(Where);
-  unsigned Depth = Chain.getNumberOfFrames();
-  if (Depth && File->isRelocatableObject() &&
-      !StringRef(Symbol).split('.').first.contains(
-          Chain.getFrame(Depth - 1).FunctionName)) {
-    Chain.resize(0);
-    Depth = 0;
-  }
-  if (Depth == 0) {
-    Chain.addFrame(
-        Debug
-            ->getLineInfoForAddress(
-                Where, {DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath,
-                        DINameKind::None})
-            .value_or(DILineInfo()));
-    Depth = 1;
-  }
+/// Gives at least one location for each of \p Depth frames.
+static Locations locateAll(ArrayRef<FramesInFile> Files, size_t Depth) {
+  // Every name comes before any line, so bad debug information costs no names.
+  auto Work = [&](size_t Job) {
+    return locateAll(Files[Job % Files.size()], Job >= Files.size());
+  };
+  std::vector<std::optional<std::string>> Results;
+  if (errorToBool(runIsolated(2 * Files.size(), Work, {SymbolizeTime})
+                      .moveInto(Results)))
+    // A JIT'd object's symbol table has been through a link, and is sound.
+    for (size_t Job = 0; Job != Files.size(); ++Job)
+      Results.emplace_back(Files[Job].Object ? Work(Job) : "");
 
-  for (unsigned I = 0; I != Depth; ++I) {
-    const DILineInfo &Info = Chain.getFrame(I);
-    StackFrame &Frame = Frames.emplace_back(Base);
-    if (I + 1 == Depth && !Symbol.empty())
-      Frame.Function = demangle(Symbol);
-    else if (Info.FunctionName != DILineInfo::BadString)
-      Frame.Function = demangle(Info.FunctionName);
-    if (Info.Line) {
-      Frame.File = Info.FileName;
-      Frame.Line = Info.Line;
-    }
-  }
+  Locations All(Depth, std::vector<SourceLocation>(1));
+  for (auto [Job, Result] : enumerate(Results))
+    if (Locations Found;
+        Result && decodeSPS<SPSLocations>(asBytes(*Result), Found))
+      for (auto [Position, Chain] :
+           zip(Files[Job % Files.size()].Positions, Found))
+        if (!Chain.empty())
+          All[Position] = std::move(Chain);
+  return All;
 }
 
 Symbolizer::Key Symbolizer::add(LoadedObject Object) {
@@ -170,8 +88,8 @@ void Symbolizer::clear() {
 std::vector<StackFrame>
 Symbolizer::symbolize(ArrayRef<RawStackFrame> Stack) const {
   std::lock_guard Lock(Mutex);
-  auto FindObject =
-      [&](uint64_t PC) -> std::pair<const LoadedObject *, SectionedAddress> {
+  auto FindObject = [&](uint64_t PC)
+      -> std::pair<const LoadedObject *, object::SectionedAddress> {
     for (const auto &[Key, Object] : Objects)
       for (const LoadedSection &Section : Object.Sections)
         if (PC - Section.Address < Section.Size)
@@ -179,34 +97,38 @@ Symbolizer::symbolize(ArrayRef<RawStackFrame> Stack) const {
     return {};
   };
 
-  std::map<std::pair<const LoadedObject *, std::string>,
-           std::unique_ptr<Module>>
-      Parsed;
-  std::vector<StackFrame> Frames;
-  std::optional<size_t> EndOfJITFrames;
+  std::vector<FramesInFile> Files;
+  std::vector<const LoadedObject *> Homes;
   for (const RawStackFrame &Raw : Stack) {
     uint64_t PC = Raw.PC - Raw.IsReturnAddress;
     auto [Object, Where] = FindObject(PC);
-    auto [Entry, IsNew] = Parsed.try_emplace({Object, Raw.Module});
-    if (IsNew)
-      Entry->second = Object ? Module::parse(Object->Bytes)
-                             : Module::openLibrary(Raw.Module, Raw.BuildID);
-    if (!Object)
-      Where = {PC - Raw.LoadBias};
+    auto File = find_if(Files, [&](const FramesInFile &Known) {
+      return Known.Object == Object && Known.First->Module == Raw.Module;
+    });
+    if (File == Files.end())
+      File = Files.insert(File, {Object, &Raw});
+    File->Positions.push_back(Homes.size());
+    File->Addresses.push_back(
+        Object ? Where : object::SectionedAddress{PC - Raw.LoadBias});
+    Homes.push_back(Object);
+  }
 
-    StackFrame Base{.Address = Raw.PC,
-                    .Module = Object ? Object->Name : Raw.Module,
-                    .Repeats = Raw.Repeats};
-    if (Entry->second)
-      Entry->second->describe(Where, Base, Frames);
-    else
-      Frames.push_back(Base);
+  std::vector<StackFrame> Frames;
+  std::optional<size_t> EndOfJITFrames;
+  Locations Found = locateAll(Files, Stack.size());
+  for (auto [Raw, Object, Chain] : zip_equal(Stack, Homes, Found)) {
+    for (auto &[Function, File, Line] : Chain)
+      Frames.push_back({Raw.PC, displayName(Function), std::move(File), Line,
+                        abbreviate(Object ? Object->Name : Raw.Module),
+                        Raw.Repeats});
     // The code that starts a program is linked like the program, but isn't part
     // of it.
     if (Object && !Frames.back().Function.starts_with("__outboard_"))
       EndOfJITFrames = Frames.size();
   }
   Frames.resize(EndOfJITFrames.value_or(Frames.size()));
+  demangleForeign(
+      map_to_vector(Frames, [](StackFrame &Frame) { return &Frame.Function; }));
   return Frames;
 }
 

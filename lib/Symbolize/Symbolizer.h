@@ -25,7 +25,9 @@ public:
   void clear();
 
   /// An inlined call gets a frame of its own. The frames outside the outermost
-  /// JIT'd one are the executor's machinery, and are left out.
+  /// JIT'd one are the executor's machinery, and are left out. Whatever the
+  /// files hold, it takes four seconds at the most, and gives what it has by
+  /// then.
   std::vector<StackFrame> symbolize(llvm::ArrayRef<RawStackFrame> Stack) const;
 
 private:

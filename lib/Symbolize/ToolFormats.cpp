@@ -1,9 +1,12 @@
 //===- ToolFormats.cpp - A loaded object, for gdb and for perf ------------===//
 
 #include "Symbolize/ToolFormats.h"
+#include "Support/Demangle.h"
+#include "Symbolize/Names.h"
+#include "outboard/Deadline.h"
 
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/Demangle/Demangle.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -34,7 +37,15 @@ Expected<std::string> perfMapOf(const LoadedObject &Object) {
   for (const LoadedSection &Section : Object.Sections)
     Addresses[Section.Index] = Section.Address;
 
-  std::string Lines;
+  // Many symbols can share one long name, so the map can dwarf the object.
+  constexpr size_t MaxBytes = 64 << 20;
+  struct Function {
+    uint64_t Address, Size;
+    std::string Name;
+  };
+  std::vector<Function> Functions;
+  size_t Bytes = 0;
+  Deadline GiveUp(std::chrono::seconds(3));
   for (ELFSymbolRef Symbol : File->symbols()) {
     if (Symbol.getELFType() != ELF::STT_FUNC || Symbol.getSize() == 0)
       continue;
@@ -43,10 +54,20 @@ Expected<std::string> perfMapOf(const LoadedObject &Object) {
     auto Name = expectedToOptional(Symbol.getName());
     if (!Section || !Offset || !Name || *Section == File->section_end())
       continue;
-    if (uint64_t Base = Addresses.lookup((*Section)->getIndex()))
-      Lines += formatv("{0:x-} {1:x-} {2}\n", Base + *Offset, Symbol.getSize(),
-                       demangle(*Name));
+    if (uint64_t Base = Addresses.lookup((*Section)->getIndex())) {
+      Functions.push_back(
+          {Base + *Offset, Symbol.getSize(), displayName(*Name)});
+      Bytes += Functions.back().Name.size();
+    }
+    if (Bytes > MaxBytes || GiveUp.hasPassed())
+      break;
   }
+  demangleForeign(
+      map_to_vector(Functions, [](Function &F) { return &F.Name; }));
+
+  std::string Lines;
+  for (const auto &[Address, Size, Name] : Functions)
+    Lines += formatv("{0:x-} {1:x-} {2}\n", Address, Size, Name);
   return Lines;
 }
 

@@ -3,6 +3,7 @@ outboard_add_module(System
     Descriptor.cpp
     ForkDetector.cpp
     Futex.cpp
+    Isolated.cpp
     Mapping.cpp
     SharedSegment.cpp
     Signals.cpp

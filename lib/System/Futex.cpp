@@ -67,7 +67,7 @@ bool Spinner::yield(Deadline::Clock::time_point &Start, Deadline Until) {
 
 void AdaptiveMutex::lockSlowly() {
   for (unsigned Look = 0; Look != 100; ++Look) {
-    _mm_pause();
+    relaxCPU();
     uint32_t Seen = Free;
     if (State.load(std::memory_order_relaxed) == Free &&
         State.compare_exchange_strong(Seen, Held, std::memory_order_acquire))

@@ -7,7 +7,7 @@
 
 #include <atomic>
 #include <cstdint>
-#include <immintrin.h>
+
 #include <sched.h>
 
 namespace outboard {
@@ -21,6 +21,13 @@ enum class FutexScope { Process, Shared };
 bool futexWait(FutexWord &Word, uint32_t Expected, Deadline Until,
                FutexScope Scope);
 void futexWake(FutexWord &Word, FutexScope Scope);
+
+/// Tells the processor that this is a spin loop.
+inline void relaxCPU() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
 
 /// Waits for something that usually takes less time than going to sleep would.
 ///
@@ -39,7 +46,7 @@ public:
       return false;
     for (Deadline::Clock::time_point Start{};;) {
       for (unsigned Look = 0; Look != LooksPerYield; ++Look) {
-        _mm_pause();
+        relaxCPU();
         if (IsReady())
           return true;
       }

@@ -18,8 +18,11 @@ public:
   int fd() const { return NotEmpty.fd(); }
   void wake() const { NotEmpty.set(); }
 
-  void post(T Item) {
+  /// With \p Limit items waiting, this one takes the place of the newest.
+  void post(T Item, size_t Limit = SIZE_MAX) {
     std::lock_guard Lock(Mutex);
+    if (Items.size() >= Limit)
+      Items.pop_back();
     Items.push_back(std::move(Item));
     NotEmpty.set();
   }

@@ -4,6 +4,7 @@
 
 #include <cctype>
 #include <cstring>
+#include <sys/signalfd.h>
 
 namespace outboard {
 
@@ -40,6 +41,11 @@ sigset_t allSignals() {
   sigset_t Set;
   sigfillset(&Set);
   return Set;
+}
+
+llvm::Expected<Descriptor> openSignalFD(const sigset_t &Signals) {
+  return Descriptor::adopt(::signalfd(-1, &Signals, SFD_NONBLOCK | SFD_CLOEXEC),
+                           "cannot create a signalfd");
 }
 
 } // namespace outboard

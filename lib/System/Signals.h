@@ -3,6 +3,8 @@
 #ifndef OUTBOARD_SYSTEM_SIGNALS_H
 #define OUTBOARD_SYSTEM_SIGNALS_H
 
+#include "System/Descriptor.h"
+
 #include <csignal>
 #include <initializer_list>
 #include <string>
@@ -31,6 +33,9 @@ public:
 private:
   sigset_t Previous;
 };
+
+/// Gives \p Signals to poll() and read, once the caller has blocked them.
+llvm::Expected<Descriptor> openSignalFD(const sigset_t &Signals);
 
 } // namespace outboard
 

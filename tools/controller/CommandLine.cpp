@@ -1,12 +1,13 @@
 //===- CommandLine.cpp - The controller's options -------------------------===//
 
 #include "CommandLine.h"
+#include "ResponseFiles.h"
 #include "Support/Arguments.h"
 #include "Support/Error.h"
 #include "Support/Units.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/StringSaver.h"
 
@@ -224,21 +225,6 @@ optionGroups(CommandLine &Line) {
           {"The executor", executorOptions(Line.Run.Launch)},
           {"The program", programOptions(Line.Run.Launch)},
           {"Output", outputOptions(Line)}};
-}
-
-static Error expandResponseFiles(BumpPtrAllocator &Memory,
-                                 SmallVectorImpl<const char *> &Words) {
-  if (none_of(Words, [](StringRef Word) { return Word.starts_with("@"); }))
-    return Error::success();
-  auto Tokenize = [](StringRef Text, StringSaver &Saver,
-                     SmallVectorImpl<const char *> &Out, bool) {
-    // As for gcc, the end of the file closes a quote.
-    std::vector<std::string> Split;
-    splitWords(Text, Split);
-    for (const std::string &Word : Split)
-      Out.push_back(Saver.save(Word).begin());
-  };
-  return cl::ExpansionContext(Memory, Tokenize).expandResponseFiles(Words);
 }
 
 Error CommandLine::parse(ArrayRef<const char *> Given) {

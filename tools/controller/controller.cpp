@@ -36,6 +36,20 @@ static void sayErrors(StringRef Message, OutcomeKind Kind) {
   }
 }
 
+/// Gives the exit status.
+static int conclude(const RunResult &Result,
+                    std::optional<ReportFile> &Report) {
+  if (std::optional<std::string> Message = Result.message())
+    sayErrors(*Message, Result.Ending.Kind);
+  if (Error Err = Report ? Report->write(Result) : Error::success()) {
+    say("error: " + toString(std::move(Err)));
+    return 125;
+  }
+  if (Result.Ending.Signal == SIGINT && Result.exitStatus() == 128 + SIGINT)
+    dieBySignal(SIGINT);
+  return Result.exitStatus();
+}
+
 int main(int Count, const char **Arguments) {
   CommandLine Line;
   Error Problem = Line.parse(ArrayRef(Arguments + 1, Arguments + Count));
@@ -53,19 +67,14 @@ int main(int Count, const char **Arguments) {
     Problem = joinErrors(std::move(Problem),
                          ReportFile::create(Line.ReportPath).moveInto(Report));
   Line.Run.Tell = [](StringRef Message) { say(Message); };
+  Line.Run.Abandon = [&](const RunResult &Result) {
+    ::_exit(conclude(Result, Report));
+  };
   if (Line.WantsTrace)
     Line.Run.Launch.Trace = [](StringRef Frame) { say("trace: " + Frame); };
 
   RunResult Result =
       Problem ? RunResult::failure(OutcomeKind::LaunchError, std::move(Problem))
               : runProgram(Line.Run);
-  if (std::optional<std::string> Message = Result.message())
-    sayErrors(*Message, Result.Ending.Kind);
-  if (Error Err = Report ? Report->write(Result) : Error::success()) {
-    say("error: " + toString(std::move(Err)));
-    return 125;
-  }
-  if (Result.Ending.Signal == SIGINT && Result.exitStatus() == 128 + SIGINT)
-    dieBySignal(SIGINT);
-  return Result.exitStatus();
+  return conclude(Result, Report);
 }

@@ -142,6 +142,7 @@ static Error run(ArrayRef<StringRef> Words) {
   if (WantsHelp)
     printOptions(Options, outs() << Usage);
   else if (WantsVersion)
+    // findExecutor() knows this program by these words.
     outs() << "Outboard executor " OUTBOARD_VERSION
               " (LLVM " LLVM_VERSION_STRING ")\n";
   if (WantsHelp || WantsVersion)

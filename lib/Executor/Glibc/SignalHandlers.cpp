@@ -31,17 +31,51 @@ static struct sigaction captureAction() {
   return Action;
 }
 
-/// libc won't touch the sample signal, so copy an action that it has prepared,
-/// for the sake of its return trampoline, and change the handler.
+namespace {
+/// libc won't touch the sample signal, so it is set by system call.
+struct RawSignalAction {
+  SignalHandler *Handler;
+  uint64_t Flags, Restorer, Mask;
+
+  static RawSignalAction of(int Signal) {
+    RawSignalAction Action{};
+    ::syscall(SYS_rt_sigaction, Signal, nullptr, &Action, sizeof(Mask));
+    return Action;
+  }
+  void installFor(int Signal) const {
+    ::syscall(SYS_rt_sigaction, Signal, this, nullptr, sizeof(Mask));
+  }
+};
+} // namespace
+
+static RawSignalAction SampleAction;
+/// libc's, once the program has cancelled a thread.
+static std::atomic<SignalHandler *> CancelHandler;
+
+static void onSampleOrCancel(int Signal, siginfo_t *Info, void *Context) {
+  SignalHandler *Cancel = CancelHandler;
+  if (!Cancel || Info->si_code != SI_TKILL || Info->si_pid != ::getpid())
+    return SampleHandler(Signal, Info, Context);
+  // It may not return, and the thread's cleanups must find their own mask.
+  ::pthread_sigmask(SIG_SETMASK,
+                    &static_cast<ucontext_t *>(Context)->uc_sigmask, nullptr);
+  Cancel(Signal, Info, Context);
+}
+
+/// Copies an action that libc has prepared, for its return trampoline.
 static void installSampleHandler(int Prepared) {
-  struct {
-    SignalHandler *Handler;
-    uint64_t Flags, Restorer, Mask;
-  } Action = {};
-  ::syscall(SYS_rt_sigaction, Prepared, nullptr, &Action, sizeof(Action.Mask));
-  Action.Handler = SampleHandler;
-  ::syscall(SYS_rt_sigaction, CrashRecord::SampleSignal, &Action, nullptr,
-            sizeof(Action.Mask));
+  SampleAction = RawSignalAction::of(Prepared);
+  SampleAction.Handler = onSampleOrCancel;
+  SampleAction.installFor(CrashRecord::SampleSignal);
+}
+
+void reclaimSampleSignal() {
+  SignalHandler *Current =
+      RawSignalAction::of(CrashRecord::SampleSignal).Handler;
+  if (!SampleHandler || Current == onSampleOrCancel)
+    return;
+  CancelHandler = Current;
+  SampleAction.installFor(CrashRecord::SampleSignal);
 }
 
 void restoreFatalHandler(int Signal) {

@@ -6,7 +6,8 @@
 ///
 /// Assumes that __sigaction() is libc's sigaction() under a name that no
 /// program interposes, and that libc keeps signal 32 for itself: a program can
-/// neither block nor handle it. unittests/Executor/GlibcTest.cpp checks it.
+/// neither block nor handle it, and libc sets its handler once.
+/// unittests/Executor/GlibcTest.cpp checks it.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -30,6 +31,10 @@ void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample);
 void restoreFatalHandler(int Signal);
 void restoreDefaultAction(int Signal);
 /// @}
+
+/// libc takes the sample signal over at the first pthread_cancel(). This takes
+/// it back, and from then on passes cancellations to libc's handler.
+void reclaimSampleSignal();
 
 /// Whether the default action for \p Signal is being stood in for.
 bool isCaptured(int Signal);

@@ -12,6 +12,9 @@
 
 #include "Executor/Glibc/SignalHandlers.h"
 
+#include <dlfcn.h>
+#include <pthread.h>
+
 using namespace outboard;
 
 static sighandler_t setHandler(int Signal, sighandler_t Handler, int Flags) {
@@ -36,6 +39,18 @@ sighandler_t signal(int Signal, sighandler_t Handler) noexcept {
   // libc's also honours siginterrupt(), and is still there under this name.
   return isCaptured(Signal) ? setHandler(Signal, Handler, SA_RESTART)
                             : ::ssignal(Signal, Handler);
+}
+
+int pthread_cancel(pthread_t Thread) {
+  static auto *const Cancel = reinterpret_cast<decltype(pthread_cancel) *>(
+      ::dlsym(RTLD_NEXT, "pthread_cancel"));
+  // A thread may cancel itself, and must get as far as the next line.
+  int State = 0;
+  ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &State);
+  int Failure = Cancel(Thread);
+  reclaimSampleSignal();
+  ::pthread_setcancelstate(State, nullptr);
+  return Failure;
 }
 
 /// What signal() means in strict ISO C.

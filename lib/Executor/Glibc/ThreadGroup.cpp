@@ -1,6 +1,7 @@
 //===- ThreadGroup.cpp - Room beside every thread pointer -----------------===//
 
 #include "Executor/Glibc/ThreadGroup.h"
+#include "System/Futex.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -8,6 +9,7 @@
 #include <dlfcn.h>
 #include <sys/resource.h>
 #include <threads.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -50,7 +52,8 @@ void ThreadGroup::addThisThread() {
   threadJoined(threadPointer());
 }
 
-/// Every thread's area counts against these limits, whether it is used or not.
+/// Used or not, every thread's area counts against the second of these limits,
+/// and against the first while the thread starts.
 static uint64_t affordableArea() {
   uint64_t Size = FarAreaBytes;
   for (auto Resource : {RLIMIT_DATA, RLIMIT_AS})
@@ -79,14 +82,36 @@ struct ThreadGroup::PendingThread {
   std::shared_ptr<ThreadGroup> Owner;
   void *(*Routine)(void *);
   void *Argument;
+  /// If the creator is waiting for the area to come off the data limit.
+  FutexWord *Exempted = nullptr;
 };
+
+/// The data limit counts all of a thread's stack, used or not, but spares what
+/// the kernel takes for a stack of the main thread's kind. This one never
+/// grows, since the thread's own lies right below it.
+static void exemptFromDataLimit(char *Low, char *High) {
+  uint64_t Page = ::getpagesize();
+  uint64_t Start = alignTo(reinterpret_cast<uintptr_t>(Low), Page);
+  uint64_t End = alignDown(reinterpret_cast<uintptr_t>(High), Page);
+  std::ignore = ::mmap(
+      reinterpret_cast<void *>(Start), End - Start, PROT_READ | PROT_WRITE,
+      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_GROWSDOWN | MAP_STACK, -1,
+      0);
+}
 
 [[gnu::no_sanitize_address]] void *ThreadGroup::runThread(void *Start) {
   PendingThread Mine = std::move(*static_cast<PendingThread *>(Start));
   delete static_cast<PendingThread *>(Start);
-  ptrdiff_t ToBelowArea = static_cast<char *>(__builtin_frame_address(0)) -
-                          (threadPointer() + Mine.Owner->Far.Offset);
-  void *Skipped = alloca(std::max<ptrdiff_t>(ToBelowArea, 0));
+  char *Frame = static_cast<char *>(__builtin_frame_address(0));
+  char *Area = threadPointer() + Mine.Owner->Far.Offset;
+  void *Skipped = alloca(std::max<ptrdiff_t>(Frame - Area, 0));
+  if (Mine.Exempted) {
+    // This function's own variables lie just below its frame's address.
+    if (constexpr ptrdiff_t Spared = 16 << 10; Frame - Area > 2 * Spared)
+      exemptFromDataLimit(Area, Frame - Spared);
+    *Mine.Exempted = true;
+    futexWake(*Mine.Exempted, FutexScope::Process);
+  }
   // pthread_exit() runs no destructor of this frame's, so let go now.
   std::exchange(Mine.Owner, nullptr)->addThisThread();
   void *Result = Mine.Routine(Mine.Argument);
@@ -129,11 +154,18 @@ int ThreadGroup::createThread(pthread_t *Handle,
     return Create(Handle, Attributes, Routine, Argument);
   pthread_attr_t Larger =
       withLargerStack(Attributes, -CurrentGroup->Far.Offset);
-  auto *Start =
-      new PendingThread{CurrentGroup->shared_from_this(), Routine, Argument};
+  rlimit Data{};
+  bool IsLimited =
+      ::getrlimit(RLIMIT_DATA, &Data) == 0 && Data.rlim_cur != RLIM_INFINITY;
+  FutexWord Exempted = !IsLimited;
+  auto *Start = new PendingThread{CurrentGroup->shared_from_this(), Routine,
+                                  Argument, IsLimited ? &Exempted : nullptr};
   int Failure = Create(Handle, &Larger, runThread, Start);
   if (Failure)
     delete Start;
+  // Otherwise a loop could run up the charges faster than they come off.
+  while (!Failure && !Exempted)
+    futexWait(Exempted, false, Deadline::never(), FutexScope::Process);
   return Failure;
 }
 

@@ -7,6 +7,7 @@
 #include "Link/Passes/Passes.h"
 #include "Link/Resolve/Diagnostics.h"
 #include "Link/Resolve/StartupObject.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 #include "System/Mapping.h"
 

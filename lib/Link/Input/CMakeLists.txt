@@ -8,4 +8,4 @@ outboard_add_module(Link/Input
     SearchPath.cpp
     SharedLibrary.cpp
   USES Link/Target
-  LLVM BinaryFormat Demangle)
+  LLVM BinaryFormat)

@@ -3,6 +3,7 @@
 #include "Link/Input/InputFile.h"
 
 #include "Link/Target/Target.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -19,7 +20,9 @@ using namespace llvm::ELF;
 namespace outboard {
 
 Error inputError(MemoryBufferRef File, const Twine &Cause) {
-  return makeError(File.getBufferIdentifier() + ": " + Cause);
+  // Either may quote a name from the file.
+  return makeError(abbreviate(File.getBufferIdentifier()) + ": " +
+                   abbreviate(Cause.str(), 4 * MaxDisplayBytes));
 }
 
 static std::string architectureName(uint16_t Machine) {

@@ -3,9 +3,9 @@
 #include "Link/Input/ObjectFile.h"
 
 #include "Link/Input/InputFile.h"
+#include "Support/Demangle.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
 using namespace llvm::ELF;
@@ -206,19 +206,9 @@ std::string ObjectFile::describe(uint32_t Section, uint64_t Offset) const {
             displayName(symbolName(Index)))
         .str();
   }
-  return (name() + ": " + sectionName(Section) + "+0x" +
+  return (name() + ": " + abbreviate(sectionName(Section)) + "+0x" +
           utohexstr(Offset, /*LowerCase=*/true))
       .str();
-}
-
-std::string displayName(StringRef Name) {
-  // The demangler recurses once for each level of nesting, so a long enough
-  // name would overflow the stack.
-  constexpr size_t LongestDemangled = 8192;
-  StringRef Base = Name.take_until([](char C) { return C == '@'; });
-  if (!Base.starts_with("_Z") || Base.size() > LongestDemangled)
-    return Name.str();
-  return demangle(Base) + Name.drop_front(Base.size()).str();
 }
 
 } // namespace outboard

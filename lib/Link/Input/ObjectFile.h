@@ -81,9 +81,6 @@ private:
   bool NeedsExecutableStack = false;
 };
 
-/// A symbol's name as its source spells it.
-std::string displayName(llvm::StringRef Name);
-
 /// "name@@version" defines the default version, which is what "name" means.
 inline llvm::StringRef withoutDefaultVersion(llvm::StringRef Name) {
   size_t At = Name.find('@');

@@ -3,6 +3,7 @@
 #include "Link/Passes/GraphBuilder.h"
 
 #include "Link/Input/InputFile.h"
+#include "Support/Demangle.h"
 
 #include "llvm/Object/ELF.h"
 

@@ -2,7 +2,9 @@
 
 #include "Link/Resolve/Diagnostics.h"
 
+#include "Support/Demangle.h"
 #include "Support/Error.h"
+#include "outboard/Deadline.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -15,10 +17,11 @@ namespace {
 /// how many are worth writing.
 class ErrorCollector {
 public:
-  bool isFull() const { return Count >= MaxErrors; }
+  bool isFull() const { return Count >= MaxErrors || Bytes >= MaxBytes; }
 
   void add(const Twine &Message) {
     ++Count;
+    Bytes += Message.str().size();
     Errors = joinErrors(std::move(Errors), makeError(Message));
   }
 
@@ -29,19 +32,26 @@ public:
   }
 
 private:
-  static constexpr size_t MaxErrors = 1000;
+  static constexpr size_t MaxErrors = 1000, MaxBytes = 512 << 10;
   Error Errors = Error::success();
-  size_t Count = 0;
+  size_t Count = 0, Bytes = 0;
 };
 
 /// Guesses what an undefined name was meant to be.
 class SpellChecker {
 public:
   explicit SpellChecker(const SymbolTable &Symbols) {
-    for (const GlobalSymbol &Symbol : Symbols.symbols())
+    // A suggestion is worth only so much time and memory.
+    Deadline GiveUp(std::chrono::seconds(2));
+    size_t Bytes = 0;
+    for (const GlobalSymbol &Symbol : Symbols.symbols()) {
+      if (Bytes > (64 << 20) || GiveUp.hasPassed())
+        break;
       if (Symbol.isDefinedByProgram() &&
           Symbol.Object != &Symbols.objects().front())
-        Candidates.emplace_back(displayName(Symbol.Name), &Symbol);
+        Bytes += Candidates.emplace_back(displayName(Symbol.Name), &Symbol)
+                     .first.size();
+    }
   }
 
   /// A line for the diagnostic, or nothing.
@@ -196,8 +206,9 @@ Error reportNotInExecutor(const GlobalSymbol &Symbol) {
 Error reportDuplicates(const SymbolTable &Symbols) {
   MapVector<const GlobalSymbol *, std::string> Places;
   for (const SymbolTable::Duplicate &Extra : Symbols.duplicates())
-    Places[Extra.Symbol] +=
-        ("\n>>> defined in " + Extra.Object->File->name()).str();
+    if (std::string &Others = Places[Extra.Symbol];
+        Others.size() < MaxDisplayBytes)
+      Others += ("\n>>> defined in " + Extra.Object->File->name()).str();
 
   ErrorCollector Errors;
   for (const auto &[Symbol, Others] : Places)

@@ -105,19 +105,18 @@ std::string StartRequest::encode() const {
 std::optional<StartRequest> StartRequest::decode(ArrayRef<char> Bytes) {
   StartRequest Request;
   ProcessOptions &P = Request.Process;
-  std::tuple<uint64_t, uint8_t> StreamPump;
+  std::tuple<uint64_t, uint8_t> Link;
   std::tuple<uint8_t, uint8_t, uint8_t, uint16_t, uint16_t> Streams;
   Variables Environment;
   std::tuple<std::optional<uint64_t>, std::optional<uint64_t>,
              std::vector<unsigned>, int, uint64_t>
       Limits;
   if (!decodeSPS<SPSLink, SPSStreams, SPSSequence<SPSString>, SPSEnvironment,
-                 SPSString, SPSLimits>(Bytes, StreamPump, Streams,
-                                       P.ExecutorArgs, Environment, P.Directory,
-                                       Limits))
+                 SPSString, SPSLimits>(Bytes, Link, Streams, P.ExecutorArgs,
+                                       Environment, P.Directory, Limits))
     return std::nullopt;
 
-  auto [Heartbeat, Code] = StreamPump;
+  auto [Heartbeat, Code] = Link;
   auto [In, Out, Err, Rows, Columns] = Streams;
   std::optional<uint64_t> CPULimit;
   std::tie(CPULimit, P.MemoryLimit, P.CPUs, P.Nice, P.StaticTLSBytes) =

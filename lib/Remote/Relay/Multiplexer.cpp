@@ -16,6 +16,7 @@ static constexpr size_t HeaderBytes = 6;
 /// Anything smaller fits a network packet as it is.
 static constexpr size_t LeastBytesToCompress = 512;
 static constexpr unsigned MaxSkipPenalty = 32;
+static constexpr size_t MaxUnsentBytes = 128 << 20;
 
 namespace {
 enum class From { Controller, Relay, Either, StreamSender, StreamReceiver };
@@ -131,6 +132,9 @@ void Multiplexer::refuse(Stream S) {
 //===----------------------------------------------------------------------===//
 
 Error Multiplexer::receive(StringRef Bytes) {
+  // Data waits for the peer to read, but the credits that it earns don't.
+  if (Outgoing.size() > MaxUnsentBytes)
+    return makeError("the other side keeps sending, and doesn't read");
   Incoming.append(Bytes);
   if (!IsGreeted) {
     Expected<size_t> Length = checkGreeting(peerOf(Own), Incoming.bytes());

@@ -26,8 +26,7 @@ static constexpr Duration StopTime = KillAfter + 1s;
 
 Expected<Descriptor> takeSignals(const sigset_t &Signals) {
   ::pthread_sigmask(SIG_BLOCK, &Signals, nullptr);
-  return Descriptor::adopt(::signalfd(-1, &Signals, SFD_NONBLOCK | SFD_CLOEXEC),
-                           "cannot create a signalfd");
+  return openSignalFD(Signals);
 }
 
 int nextSignal(const Descriptor &Signals) {

@@ -1,17 +1,18 @@
 //===- RelayClient.cpp - The controller's end of a relay ------------------===//
 ///
 /// \file
-/// Two threads share the work. The connection's own runs the RelayClient, and
+/// Three threads share the work. The connection's own runs the RelayClient, and
 /// waits for nothing but poll(), so heartbeats go on whatever the host is
-/// doing. The one that calls next() runs the host's output callbacks, which may
-/// be slow. They share only the mailboxes between them. Frames pass through a
-/// pair of pipes, as they would to a local executor.
+/// doing. One takes events from next(), and one takes output for the host's
+/// callbacks, which may be slow. They share only the queues between them.
+/// Frames pass through a pair of pipes, as they would to a local executor.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "Remote/Relay/RelayClient.h"
 #include "Remote/Relay/ProgramStreams.h"
 #include "Remote/Relay/StreamPump.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 #include "System/MessageQueue.h"
 #include "System/Signals.h"
@@ -30,6 +31,9 @@ static constexpr Duration ConfirmTime = 1s;
 static constexpr Duration StallTime = 1s;
 /// How long aboutToSuspend() may take.
 static constexpr Duration AnnounceTime = 250ms;
+
+/// Past this many, news of a stop or a continuation replaces the last.
+static constexpr size_t MaxUnreadEvents = 4096;
 
 namespace {
 struct Suspension {};
@@ -147,8 +151,7 @@ static bool isFatal(const ProcessCommand &Command) {
 
 Error RelayClient::prepareStreams(const LaunchOptions &Options) {
   Request.Streams = describeStreams(Options);
-  // A local executor that isn't in the foreground can't read the terminal, and
-  // a far one mustn't take the host's typing either.
+  // Input is sent ahead of any read, which would take the host's own typing.
   bool TakesInput = Options.Foreground || !::isatty(Options.StdinFD);
   if (Error Err = PolledFile::borrow(TakesInput ? Options.StdinFD : -1,
                                      PolledFile::Reading)
@@ -240,9 +243,9 @@ void RelayClient::receive(Message Received) {
   if (Ending || Event.What < ProcessEvent::Started)
     return;
   if (!Event.isLast())
-    return Shared.Events.post(std::move(Event));
+    return Shared.Events.post({Event.What, Event.Value}, MaxUnreadEvents);
   if (!Event.Text.empty())
-    Event.Text = Way.name() + ": " + Event.Text;
+    Event.Text = Way.name() + ": " + abbreviate(Event.Text, 64 << 10);
   if (SentFatalSignal && Event.What == ProcessEvent::Signaled &&
       !EndRequestedAt)
     EndRequestedAt = Deadline::Clock::now();

@@ -9,7 +9,7 @@ if(OUTBOARD_URL)
   FetchContent_MakeAvailable(Outboard)
   # LLVM's variables, which mapping its components needs, stay in Outboard's scope.
   enable_language(C)
-  find_package(LLVM 22.1 REQUIRED CONFIG)
+  find_package(LLVM REQUIRED CONFIG)
 else()
   find_package(Outboard REQUIRED)
   # A second time does no harm.

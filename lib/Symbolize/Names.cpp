@@ -1,0 +1,30 @@
+//===- Names.cpp - Demangling beyond C++ ----------------------------------===//
+
+#include "Symbolize/Names.h"
+#include "Support/Demangle.h"
+#include "System/Isolated.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+using namespace llvm;
+
+namespace outboard {
+
+void demangleForeign(ArrayRef<std::string *> Names) {
+
+  std::vector<std::string *> Foreign;
+  for (std::string *Name : Names)
+    if (Name->starts_with("_R") || Name->starts_with("_D"))
+      Foreign.push_back(Name);
+  if (Foreign.empty())
+    return;
+  auto Demangled = expectedToOptional(
+      runIsolated(Foreign.size(),
+                  [&](size_t I) { return abbreviate(demangle(*Foreign[I])); },
+                  {.Until = std::chrono::seconds(1), .ResultBytes = 64 << 20}));
+  if (Demangled)
+    for (auto [Name, Result] : zip_equal(Foreign, *Demangled))
+      *Name = Result.value_or(*Name);
+}
+
+} // namespace outboard

@@ -1,0 +1,102 @@
+//===- Isolated.cpp - Work that may crash or never end --------------------===//
+
+#include "System/Isolated.h"
+#include "Support/Error.h"
+#include "System/Mapping.h"
+#include "System/Signals.h"
+#include "System/Time.h"
+
+#include "llvm/Support/Errno.h"
+
+#include <cstdio>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace outboard {
+
+static uint64_t dataBytesInUse() {
+  unsigned long Pages = 0;
+  if (FILE *Sizes = std::fopen("/proc/self/statm", "re")) {
+    std::ignore = std::fscanf(Sizes, "%*u %*u %*u %*u %*u %lu", &Pages);
+    std::fclose(Sizes);
+  }
+  return Pages * ::getpagesize();
+}
+
+/// Has every way of failing end this process, quietly and without running
+/// anything of the host's.
+static void confine(Duration Time, uint64_t DataBytes) {
+  for (int Signal = 1; Signal < NSIG; ++Signal)
+    ::signal(Signal, SIG_DFL);
+  sigset_t Deadly =
+      signalSet({SIGALRM, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV});
+  ::sigprocmask(SIG_UNBLOCK, &Deadly, nullptr);
+  itimerval Alarm{{}, {Time / 1s, Time % 1s / 1us}};
+  ::setitimer(ITIMER_REAL, &Alarm, nullptr);
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  ::prctl(PR_SET_DUMPABLE, 0);
+  ::close_range(0, ~0U, 0);
+
+  rlimit Data{};
+  ::getrlimit(RLIMIT_DATA, &Data);
+  Data.rlim_cur = std::min<rlim_t>(Data.rlim_cur, DataBytes);
+  ::setrlimit(RLIMIT_DATA, &Data);
+
+  auto Quit = [](auto...) { ::_exit(1); };
+  std::set_new_handler(Quit);
+  remove_fatal_error_handler();
+  install_fatal_error_handler(Quit);
+  remove_bad_alloc_error_handler();
+  install_bad_alloc_error_handler(Quit);
+}
+
+Expected<std::vector<std::optional<std::string>>>
+runIsolated(size_t Count, function_ref<std::string(size_t)> Work,
+            IsolationLimits Limits) {
+  // Where each result ends, plus one, and after those the results' bytes.
+  Expected<Mapping> Shared =
+      Mapping::create(Count * sizeof(uint64_t) + Limits.ResultBytes,
+                      PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE);
+  if (!Shared)
+    return Shared.takeError();
+  auto *Ends = reinterpret_cast<volatile uint64_t *>(Shared->base());
+  char *Bytes = Shared->base() + Count * sizeof(uint64_t);
+  uint64_t DataBytes = dataBytesInUse() + Limits.MemoryBytes, Used = 0;
+
+  std::vector<std::optional<std::string>> Results(Count);
+  BlockedSignals Blocked;
+  for (size_t Next = 0; Next < Count && !Limits.Until.hasPassed(); ++Next) {
+    pid_t Child = ::fork();
+    if (Child < 0)
+      return systemError("cannot start a process");
+    if (Child == 0) {
+      confine(
+          std::max<Duration>(Limits.Until.when() - Deadline::Clock::now(), 1ms),
+          DataBytes);
+      for (; Next != Count; ++Next) {
+        std::string Result = Work(Next);
+        if (Result.size() > Limits.ResultBytes - Used)
+          break;
+        Used += Result.copy(Bytes + Used, Result.size());
+        Ends[Next] = Used + 1;
+      }
+      ::_exit(0);
+    }
+    // Its alarm ends it. If the host reaps it first, this returns all the same.
+    sys::RetryAfterSignal(-1, ::waitpid, Child, nullptr, 0);
+    for (; Next != Count && Ends[Next] > Used &&
+           Ends[Next] <= Limits.ResultBytes + 1;
+         ++Next) {
+      Results[Next].emplace(Bytes + Used, Bytes + Ends[Next] - 1);
+      Used = Ends[Next] - 1;
+    }
+  }
+  return Results;
+}
+
+} // namespace outboard
