@@ -39,7 +39,8 @@ install_packages() {
   [ ${#missing[@]} != 0 ] || return 0
 
   echo "Installing with apt-get: ${missing[*]}"
-  as_root apt-get update -qq
+  # The lists that apt has may serve, even where it can't get newer ones.
+  as_root apt-get update -qq || echo "Going on with the package lists that apt has"
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
