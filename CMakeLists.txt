@@ -6,6 +6,7 @@ option(OUTBOARD_BUILD_TESTS "Build the tests, examples and benchmarks"
   ${PROJECT_IS_TOP_LEVEL})
 option(OUTBOARD_INSTALL "Install Outboard with this build" ${PROJECT_IS_TOP_LEVEL})
 option(OUTBOARD_WERROR "Treat compiler warnings as errors" OFF)
+option(OUTBOARD_ASSERTIONS "Turn assert() on, and abort if an llvm::Error is dropped" OFF)
 set(OUTBOARD_SANITIZE "" CACHE STRING
   "A value for -fsanitize=, such as address,undefined or thread")
 
@@ -17,6 +18,9 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(OutboardArchitecture)
 include(OutboardFindLLVM)
 include(OutboardTargets)
+if(OUTBOARD_ASSERTIONS)
+  include(OutboardAssertions)
+endif()
 
 add_subdirectory(lib)
 add_subdirectory(tools)

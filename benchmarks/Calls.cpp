@@ -48,7 +48,7 @@ static void pingPong(State &S) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (uint64_t Turn = 1;; ++Turn) {
       while (Ping.load(std::memory_order_acquire) != Turn)
-        _mm_pause();
+        relaxCPU();
       Pong.store(Turn, std::memory_order_release);
     }
   }
@@ -56,7 +56,7 @@ static void pingPong(State &S) {
   measure(S, [&, &Ping = Ping, &Pong = Pong] {
     Ping.store(++Turn, std::memory_order_release);
     while (Pong.load(std::memory_order_acquire) != Turn)
-      _mm_pause();
+      relaxCPU();
   });
   ::kill(Child, SIGKILL);
   ::waitpid(Child, nullptr, 0);

@@ -14,6 +14,7 @@ function(outboard_add_fuzzer name)
   add_dependencies(fuzzers fuzz-${name})
 endfunction()
 
+outboard_add_fuzzer(demangle SOURCES Demangle.cpp USES Support)
 outboard_add_fuzzer(frames SOURCES Frames.cpp USES Protocol)
 outboard_add_fuzzer(payloads SOURCES Payloads.cpp USES Protocol)
 outboard_add_fuzzer(ring SOURCES Ring.cpp USES Transport)

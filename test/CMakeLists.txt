@@ -5,3 +5,6 @@ set_tests_properties(lit PROPERTIES FIXTURES_REQUIRED built TIMEOUT 1200)
 add_subdirectory(embedding/Inputs)
 outboard_add_program(test-slurm-job SOURCES remote/Inputs/slurm-job.cpp
   USES LaunchForOrc)
+outboard_add_program(test-plain-session SOURCES interop/Inputs/PlainSession.cpp
+  USES LaunchForOrc)
+target_include_directories(test-plain-session PRIVATE ../unittests)

@@ -30,6 +30,10 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["PYTHONPATH"] = inputs
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
+if getattr(config, "sanitizers", ""):
+    config.available_features.add("sanitized")
+    config.environment["SANITIZED"] = "1"
+
 orc_runtimes = glob.glob(
     config.llvm_bin_dir + "/../lib/clang/*/lib/**/liborc_rt*.a", recursive=True
 )
@@ -43,6 +47,7 @@ config.substitutions += [
     ("%build_dir", config.outboard_build_dir),
     ("%{source_dir}", config.outboard_source_dir),
     ("%inputs", inputs),
+    ("%mutations", globals()["lit_config"].params.get("mutations", "260")),
     ("%cmake", config.cmake),
     ("%clangxx", os.path.join(config.llvm_bin_dir, "clang++")),
     ("%clang", os.path.join(config.llvm_bin_dir, "clang")),

@@ -2,19 +2,34 @@
 outboard_add_program(unittests
   SOURCES
     Channel/ChannelTest.cpp
+    Controller/EscalationTest.cpp
+    Controller/ProcessMonitorTest.cpp
+    Controller/SessionStateTest.cpp
     Controller/SupervisionTest.cpp
+    Controller/TimerQueueTest.cpp
+    Executor/Glibc/AssumptionsTest.cpp
+    Executor/JIT/ServicesTest.cpp
     Launch/HostTest.cpp
+    Launch/LeakTest.cpp
     Launch/PoolTest.cpp
-    Link/InputsTest.cpp
+    Link/Input/InputsTest.cpp
     Orc/CallTest.cpp
+    Orc/EndingStressTest.cpp
+    Orc/HostFaultsTest.cpp
+    Orc/InternalsTest.cpp
     Orc/RemoteExecutorTest.cpp
     Orc/SharedBufferTest.cpp
     Protocol/ProtocolTest.cpp
-    Remote/FarExecutorTest.cpp
-    Remote/MultiplexerTest.cpp
+    Remote/Carriers/FarExecutorTest.cpp
+    Remote/Relay/MultiplexerTest.cpp
+    Support/DemangleTest.cpp
+    Support/RangeAllocatorTest.cpp
     Support/UnitsTest.cpp
+    System/IsolatedTest.cpp
     Transport/TransportTest.cpp
-  USES Executor/Server LaunchForOrc Link/Image)
+    $<$<BOOL:${OUTBOARD_ASSERTIONS}>:Support/CheckedBuildTest.cpp>
+  USES Executor/Server LaunchForOrc Link/Image
+  LLVM AsmParser ${LLVM_NATIVE_ARCH}CodeGen)
 target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Assertion macros are slow to optimise, and gain nothing from it.
 target_compile_options(unittests PRIVATE -O0)
@@ -22,7 +37,10 @@ target_compile_options(unittests PRIVATE -O0)
 target_compile_options(unittests PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_libraries(unittests PRIVATE GTest::gmock GTest::gtest_main)
-set_target_properties(unittests PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(unittests PROPERTIES UNITY_BUILD_BATCH_SIZE 13)
+# These include the system's <elf.h>, whose macros are the names in LLVM's.
+set_source_files_properties(Executor/Glibc/AssumptionsTest.cpp
+  Executor/JIT/ServicesTest.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(unittests executor)
 add_test(NAME unittests COMMAND unittests)
 set_tests_properties(unittests PROPERTIES FIXTURES_REQUIRED built TIMEOUT 600)
@@ -30,5 +48,5 @@ set_tests_properties(unittests PROPERTIES FIXTURES_REQUIRED built TIMEOUT 600)
 add_library(call-back MODULE Controller/CallBack.cpp)
 target_link_libraries(call-back PRIVATE OutboardOptions)
 add_dependencies(unittests call-back)
-set_property(SOURCE Controller/SupervisionTest.cpp PROPERTY
-  COMPILE_DEFINITIONS OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>")
+target_compile_definitions(unittests PRIVATE
+  OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>")

@@ -16,9 +16,18 @@ SERVER_LIBRARY_PACKAGES=(
   libwrap0 libmunge2 libhwloc15 libnuma1 liblz4-1 libreadline8 libdbus-1-3 libjson-c5
 )
 
+# On Debian sid; see run-llvm-23. LLVM 22's are for its stock tools.
+LLVM_23_PACKAGES=(
+  cmake ninja-build g++ llvm-23-dev libzstd-dev libssl-dev zlib1g-dev
+  llvm-23 llvm-23-tools llvm-23-runtime clang-23 clang-tools-23 libclang-rt-23-dev
+  llvm-22 llvm-22-runtime clang-tools-22 libclang-rt-22-dev
+  python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev gdb file
+)
+
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy)
 
 export BUILD_PACKAGES TEST_PACKAGES LINT_PACKAGES SERVER_PACKAGES SERVER_LIBRARY_PACKAGES
+export LLVM_23_PACKAGES
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

@@ -2,6 +2,7 @@
 
 #include "Process/PipedOutput.h"
 
+#include <climits>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

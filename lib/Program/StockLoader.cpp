@@ -103,6 +103,12 @@ Expected<Placement> StockLoader::open() {
                      ", which this executor doesn't support; run it with "
                      "Outboard's own executor");
 
+  // Before any library's constructors have run.
+  for (StringRef Name :
+       {Process.nameOf(service::ReserveMemory), StringRef(service::RunAsMain)})
+    if (Error Err = Process.bootstrapSymbol(Name).takeError())
+      return Err;
+
   Placement Place;
   Place.Imports.resize(Plan.Imports.size());
   for (const NeededLibrary &Library : Plan.Libraries)
@@ -183,8 +189,6 @@ Error StockLoader::fill(const Placement &Place,
 }
 
 Error StockLoader::start(const Placement &Place, ArrayRef<std::string> Argv) {
-  if (Error Err = Process.bootstrapSymbol(service::RunAsMain).takeError())
-    return Err;
   // The start routine ends in exit(), so there is never an answer; and it may
   // get there before this function returns.
   Process.monitor().programStarted();

@@ -112,7 +112,7 @@ static std::optional<std::string> tryToDemangle(StringRef Name) {
 
 std::string abbreviate(StringRef Text, size_t Limit) {
   return Text.size() <= Limit ? Text.str()
-                              : (Text.take_front(Limit - 3) + "...").str();
+                              : Text.take_front(Limit - 3).str() + "...";
 }
 
 std::string displayName(StringRef Name) {

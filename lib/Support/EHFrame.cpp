@@ -1,12 +1,9 @@
 //===- EHFrame.cpp - The formats of unwind tables -------------------------===//
 
 #include "Support/EHFrame.h"
-
 #include "Support/Error.h"
 
 #include "llvm/ADT/DenseMap.h"
-
-#include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/Endian.h"
 
 using namespace llvm;
@@ -40,36 +37,44 @@ walkEHFrame(StringRef Section, function_ref<bool(const EHRecord &)> Visit) {
 }
 
 namespace {
-class EHFrameReader {
+/// Reads the fields of one record. Past the end they are zero.
+class FieldReader {
 public:
-  explicit EHFrameReader(StringRef Section)
-      : Data(Section, /*IsLittleEndian=*/true, 8) {}
+  explicit FieldReader(StringRef Fields) : Rest(Fields) {}
 
-  Expected<std::vector<UnwoundFunction>> readFunctions();
-
-private:
   uint64_t readNumber(uint8_t Encoding);
   uint8_t readAddressEncoding();
-  uint64_t address() const {
-    return reinterpret_cast<uint64_t>(Data.getData().data()) + At.tell();
+  uint64_t address() const { return reinterpret_cast<uint64_t>(Rest.data()); }
+
+  bool IsUnderstood = true;
+
+private:
+  template <typename T> T read() {
+    if (!(IsUnderstood &= Rest.size() >= sizeof(T)))
+      return 0;
+    return support::endian::read<T>(
+        std::exchange(Rest, Rest.drop_front(sizeof(T))).data(),
+        endianness::little);
+  }
+  void skipLEB128() {
+    while (read<uint8_t>() & 0x80)
+      continue;
   }
 
-  DataExtractor Data;
-  DataExtractor::Cursor At{0};
-  bool IsUnderstood = true;
+  StringRef Rest;
 };
 } // namespace
 
-uint64_t EHFrameReader::readNumber(uint8_t Encoding) {
+uint64_t FieldReader::readNumber(uint8_t Encoding) {
   switch (Encoding & 0x0f) {
   case DW_EH_PE_absptr:
   case DW_EH_PE_udata8:
   case DW_EH_PE_sdata8:
-    return Data.getU64(At);
+    return read<uint64_t>();
   case DW_EH_PE_udata4:
-    return Data.getU32(At);
+    return read<uint32_t>();
   case DW_EH_PE_sdata4:
-    return SignExtend64<32>(Data.getU32(At));
+    return read<int32_t>();
   default:
     IsUnderstood = false;
     return 0;
@@ -77,52 +82,50 @@ uint64_t EHFrameReader::readNumber(uint8_t Encoding) {
 }
 
 /// Reads the body of a CIE, for how its FDEs give their functions' addresses.
-uint8_t EHFrameReader::readAddressEncoding() {
-  uint8_t Version = Data.getU8(At);
-  StringRef Augmentation = Data.getCStrRef(At);
+uint8_t FieldReader::readAddressEncoding() {
+  uint8_t Version = read<uint8_t>();
+  StringRef Augmentation;
+  std::tie(Augmentation, Rest) = Rest.split('\0');
   if (!Augmentation.consume_front("z"))
     return DW_EH_PE_absptr;
-  Data.getULEB128(At);                                 // Code alignment.
-  Data.getSLEB128(At);                                 // Data alignment.
-  Version == 1 ? Data.getU8(At) : Data.getULEB128(At); // The return register.
-  Data.getULEB128(At); // The size of what follows.
+  skipLEB128();                                        // Code alignment.
+  skipLEB128();                                        // Data alignment.
+  Version == 1 ? void(read<uint8_t>()) : skipLEB128(); // The return register.
+  skipLEB128(); // The size of what follows.
   for (char Letter : Augmentation) {
     if (Letter == 'R')
-      return Data.getU8(At);
+      return read<uint8_t>();
     if (Letter == 'P')
-      readNumber(Data.getU8(At));
+      readNumber(read<uint8_t>());
     if (Letter == 'L')
-      Data.getU8(At);
+      read<uint8_t>();
   }
   return DW_EH_PE_absptr;
 }
 
-Expected<std::vector<UnwoundFunction>> EHFrameReader::readFunctions() {
+Expected<std::vector<UnwoundFunction>> readUnwoundFunctions(StringRef Section) {
   std::vector<UnwoundFunction> Functions;
   SmallDenseMap<uint64_t, uint8_t> Encodings;
   auto Read = [&](const EHRecord &Record) {
-    At.seek(Record.Offset + EHRecord::FunctionField);
+    StringRef Bytes = Section.substr(Record.Offset, Record.Size);
+    FieldReader Fields(Bytes.substr(EHRecord::FunctionField));
     if (!Record.CIE) {
-      Encodings[Record.Offset] = readAddressEncoding();
-      return At && IsUnderstood;
+      Encodings[Record.Offset] = Fields.readAddressEncoding();
+      return Fields.IsUnderstood;
     }
     if (!Encodings.contains(*Record.CIE))
       return false;
     uint8_t Encoding = Encodings[*Record.CIE];
-    uint64_t Origin = (Encoding & 0x70) == DW_EH_PE_pcrel ? address() : 0;
-    uint64_t Start = Origin + readNumber(Encoding);
-    if (uint64_t Size = readNumber(Encoding))
-      Functions.push_back({Start, Size, Data.getData().data() + Record.Offset});
-    return At && IsUnderstood;
+    uint64_t Origin =
+        (Encoding & 0x70) == DW_EH_PE_pcrel ? Fields.address() : 0;
+    uint64_t Start = Origin + Fields.readNumber(Encoding);
+    if (uint64_t Size = Fields.readNumber(Encoding))
+      Functions.push_back({Start, Size, Bytes.data()});
+    return Fields.IsUnderstood;
   };
-  bool IsMalformed = walkEHFrame(Data.getData(), Read).has_value();
-  if (errorToBool(At.takeError()) || IsMalformed)
+  if (walkEHFrame(Section, Read))
     return makeError("an .eh_frame section is malformed");
   return Functions;
-}
-
-Expected<std::vector<UnwoundFunction>> readUnwoundFunctions(StringRef Section) {
-  return EHFrameReader(Section).readFunctions();
 }
 
 } // namespace outboard

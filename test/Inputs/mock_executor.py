@@ -21,6 +21,8 @@ NAMES = [
     "llvm_orc_registerEHFrameAllocAction",
     "llvm_orc_deregisterEHFrameAllocAction",
 ]
+if fault.startswith("lacks="):
+    NAMES = [name for name in NAMES if fault[6:] not in name]
 setup = frame(SETUP, setup_payload({n: 8 * i for i, n in enumerate(NAMES, 1)}))
 
 os.write(sink, {
@@ -47,6 +49,8 @@ if fault == "exit":
     os._exit(3)
 
 try:
+    while fault == "flood":
+        os.write(sink, frame(CALL, tag=1) * 1000)
     while True:
         opcode, sequence, _, payload = read_frame(source)
         if opcode == HANGUP:

@@ -11,6 +11,12 @@
 // SLEEP: status=124
 // SLEEP: frame: main
 
+// libc uses the same signal to cancel a thread, and both must work.
+// RUN: %ending %controller --timeout=1 %t.o -- cancel | FileCheck %s --check-prefix=CANCEL
+// CANCEL: cancelled twice
+// CANCEL: status=124
+// CANCEL-NEXT: frame: spin
+
 // It blocks every signal, and has a grandchild in a session of its own.
 // RUN: %ending %controller --timeout=300ms --kill-after=50ms %t.o -- resist | FileCheck %s --check-prefix=RESIST
 // RESIST: status=124 outcome=timed_out orderly=false exit_code=null signal=SIGKILL
@@ -28,6 +34,7 @@
 // CPU: status=152 outcome=signaled orderly=false exit_code=null signal=SIGXCPU
 // CPU-NEXT: frame: spin
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -38,7 +45,23 @@ void spin(void) {
     ;
 }
 
+static void *rest(void *unused) {
+  pause();
+  return unused;
+}
+
+static int cancel(void) {
+  pthread_t thread;
+  void *result;
+  pthread_create(&thread, NULL, rest, NULL);
+  pthread_cancel(thread);
+  pthread_join(thread, &result);
+  return result == PTHREAD_CANCELED;
+}
+
 int main(int argc, char **argv) {
+  if (!strcmp(argv[1], "cancel") && cancel() && cancel())
+    fputs("cancelled twice\n", stderr);
   if (!strcmp(argv[1], "sleep")) {
     sleep(1000);
     return puts("woke");

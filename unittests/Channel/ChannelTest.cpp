@@ -282,6 +282,20 @@ TEST_P(MockExecutor, ThePeerIsToldWhatItDidWrong) {
   }
 }
 
+TEST_P(MockExecutor, APeerThatCallsAndNeverReadsIsEnded) {
+  start();
+  std::jthread Flood([&] {
+    std::string Calls;
+    for (uint64_t I = 0; I != 3 * Channel::MaxOutstandingCalls; ++I)
+      Calls += frame(Opcode::CallWrapper, I, 1, "abcdefgh");
+    writeAll(*Mock, Calls);
+  });
+  CloseReason Why = Controller->closeReason();
+  EXPECT_EQ(Why.What, CloseReason::ProtocolError);
+  EXPECT_THAT(Why.Message, HasSubstr("flooding the controller: 65536"));
+  Mock->shutdown();
+}
+
 TEST_P(MockExecutor, CallsToAPeerThatNeverReadsQueueUpToTheLimit) {
   start({.MaxFrameBytes = 2 << 20, .MaxQueuedBytes = 4 << 20});
   std::string Payload = pattern(1 << 20);

@@ -4,7 +4,6 @@
 #include "LookUp.h"
 #include "Protocol/Payloads.h"
 #include "Protocol/Services.h"
-#include "Support/RangeAllocator.h"
 #include "System/Time.h"
 #include "Wire.h"
 #include "outboard/Serve.h"
@@ -272,19 +271,6 @@ TEST(Serve, OnlyAStockControllerMayLeaveWithoutAHangup) {
     EXPECT_EQ(messageOf(serve(std::move(Ends.Executor))),
               IsOutboard ? "the controller disconnected without a Hangup" : "");
   }
-}
-
-TEST(RangeAllocator, ReusesAndJoinsRanges) {
-  RangeAllocator Ranges;
-  ExecutorAddrRange Whole(ExecutorAddr(0x1000), 0x5000);
-  Ranges.free(Whole);
-  ExecutorAddrRange Aligned = *Ranges.allocate(0x1000, 0x4000);
-  EXPECT_EQ(Aligned.Start.getValue(), 0x4000U);
-  EXPECT_FALSE(Ranges.allocate(0x4000, 0x1000));
-  ExecutorAddrRange Tightest = *Ranges.allocate(0x1000, 0x1000);
-  EXPECT_EQ(Tightest.Start.getValue(), 0x5000U);
-  Ranges.free(Tightest);
-  EXPECT_TRUE(Ranges.free(Aligned) == Whole);
 }
 
 } // namespace

@@ -4,7 +4,7 @@
 /// Assumes that the loader tells libraries apart by the spelling of their
 /// paths, and that a link_map's name may be replaced; and that libgcc_s keeps
 /// its CPU features under a version that dlsym() doesn't look at.
-/// unittests/Executor/GlibcTest.cpp checks it.
+/// unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
 

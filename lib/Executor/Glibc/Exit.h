@@ -3,7 +3,7 @@
 /// \file
 /// Assumes that __cxa_finalize() takes any pointer for an object's handle, and
 /// also forgets its fork and quick_exit handlers; and that fcloseall() flushes
-/// without taking the streams' locks. unittests/Executor/GlibcTest.cpp checks
+/// without taking the streams' locks. unittests/Executor/Glibc checks
 /// it.
 ///
 //===----------------------------------------------------------------------===//

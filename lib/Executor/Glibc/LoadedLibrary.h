@@ -6,7 +6,7 @@
 ///
 /// Assumes that dl_iterate_phdr() goes in load order, that the loader may have
 /// added the base to the dynamic section's addresses, and that it rounds RELRO
-/// down. unittests/Executor/GlibcTest.cpp checks it.
+/// down. unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
 

@@ -7,7 +7,7 @@
 /// Assumes that __sigaction() is libc's sigaction() under a name that no
 /// program interposes, and that libc keeps signal 32 for itself: a program can
 /// neither block nor handle it, and libc sets its handler once.
-/// unittests/Executor/GlibcTest.cpp checks it.
+/// unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
 

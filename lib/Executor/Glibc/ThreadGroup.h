@@ -22,7 +22,7 @@
 /// Assumes that glibc puts a thread's TLS at the top of its stack, below the
 /// thread pointer; that it keeps start-up libraries' variables within 64 KiB of
 /// that; that a pthread_attr_t may be copied; and that a C11 thread is a POSIX
-/// one. unittests/Executor/GlibcTest.cpp checks it.
+/// one. unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
 

@@ -11,7 +11,7 @@
 /// loads, with no lock, however many objects there are.
 ///
 /// Assumes that libgcc calls _Unwind_Find_FDE through the loader, with the
-/// bases laid out as here; unittests/Executor/GlibcTest.cpp checks it. Also
+/// bases laid out as here; unittests/Executor/Glibc checks it. Also
 /// that it unwinds through a signal handler from the registers in the
 /// ucontext_t, which test/endings/crash.cpp checks.
 ///

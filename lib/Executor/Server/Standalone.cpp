@@ -10,6 +10,10 @@
 #include <cstdio>
 #include <unistd.h>
 
+#if LLVM_ADDRESS_SANITIZER_BUILD
+#include <sanitizer/lsan_interface.h>
+#endif
+
 using namespace llvm;
 
 namespace outboard {
@@ -33,6 +37,10 @@ static void hangUpAtExit() {
   if (!IsNormal &&
       !(Ending.Kind == OutcomeKind::PeerError && TheSession->peerIsOutboard()))
     errs() << "executor: error: " + Ending.Message + "\n";
+#if LLVM_ADDRESS_SANITIZER_BUILD
+  // It is one of exit()'s handlers.
+  __lsan_do_leak_check();
+#endif
   flushStreamsWithoutLocking();
   ::_exit(IsNormal ? 0 : 1);
 }

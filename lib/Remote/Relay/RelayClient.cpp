@@ -29,6 +29,8 @@ namespace outboard::relay {
 static constexpr Duration ConfirmTime = 1s;
 /// How long a reader may hold up an ending that somebody is waiting for.
 static constexpr Duration StallTime = 1s;
+/// How long the relay may, with output that may never stop.
+static constexpr Duration LastOutputTime = 5s;
 /// How long aboutToSuspend() may take.
 static constexpr Duration AnnounceTime = 250ms;
 
@@ -301,7 +303,9 @@ std::optional<Shutdown> RelayClient::findShutdown() {
                                              : Shutdown::Abandoned;
   }
   if (Ending && EndRequestedAt)
-    GiveUpAt = std::max(*EndRequestedAt, Pump.lastDelivery()) + StallTime;
+    GiveUpAt =
+        std::min(std::max(*EndRequestedAt, Pump.lastDelivery()) + StallTime,
+                 *EndRequestedAt + LastOutputTime);
   if (!GiveUpAt.hasPassed())
     return std::nullopt;
   if (!Ending)

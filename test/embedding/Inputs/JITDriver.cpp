@@ -171,6 +171,8 @@ int main(int Count, char **Arguments) {
     Options.PerfMap |= Word == "--perf-map";
     if (Word.consume_front("--exec="))
       Options.ExecutorPath = Word;
+    if (Word.consume_front("--memory-limit=")) // In MiB.
+      Options.MemoryLimit = std::stoull(Word.str()) << 20;
     if (Word == "--threads")
       Options.MakeDispatcher = [] {
         return std::make_unique<DynamicThreadPoolTaskDispatcher>(std::nullopt);

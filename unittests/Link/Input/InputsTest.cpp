@@ -89,7 +89,7 @@ TEST(Archive, RejectsAnIndexThatCountsMoreThanItHolds) {
 TEST(SharedLibrary, FindsEveryDefinitionThroughItsHashTable) {
   FileStore Files;
   std::optional<std::string> Path =
-      SearchPath(Target::host(), {}).findFile("libstdc++.so.6");
+      SearchPath(outboard::Target::host(), {}).findFile("libstdc++.so.6");
   ASSERT_TRUE(Path);
   auto Library = Must(SharedLibrary::parse(Must(Files.open(*Path))));
   EXPECT_EQ(Library->soname(), "libstdc++.so.6");

@@ -1,0 +1,59 @@
+//===- ProcessMonitorTest.cpp - Supervision, with no process --------------===//
+
+#include "Controller/ProcessMonitor.h"
+#include "Matchers.h"
+#include "System/Time.h"
+
+#include <csignal>
+#include <deque>
+
+using namespace outboard;
+using namespace outboard::test;
+
+namespace {
+
+/// Reports what a test tells it to, and ends only by SIGKILL.
+class ScriptedSupervisor final : public Supervisor {
+public:
+  std::optional<ProcessEvent> next(Deadline Until) override {
+    std::unique_lock Lock(Mutex);
+    waitUntil(Changed, Lock, Until, [&] { return !Events.empty(); });
+    if (Events.empty())
+      return std::nullopt;
+    std::optional<ProcessEvent> First = std::move(Events.front());
+    Events.pop_front();
+    return First;
+  }
+  void interrupt() override { report(std::nullopt); }
+  void send(ProcessCommand Command) override {
+    if (Command.What == ProcessCommand::Kill)
+      report({{ProcessEvent::Signaled, SIGKILL}});
+  }
+  void report(std::optional<ProcessEvent> Event) {
+    std::lock_guard Lock(Mutex);
+    Events.push_back(std::move(Event));
+    Changed.notify_all();
+  }
+
+private:
+  std::mutex Mutex;
+  std::condition_variable Changed;
+  std::deque<std::optional<ProcessEvent>> Events;
+};
+
+TEST(ProcessMonitor, TurnsEventsIntoStatesAndOneOutcome) {
+  auto Watcher = std::make_unique<ScriptedSupervisor>();
+  ScriptedSupervisor &Script = *Watcher;
+  ExecutorHandle Handle = Must(watchOnly(std::move(Watcher)));
+  Script.report({{ProcessEvent::Started, 41}});
+  EXPECT_EQ(Handle.waitFor(ExecutorState::Running), ExecutorState::Running);
+  EXPECT_EQ(Handle.pid(), 41);
+  Handle.cancel();
+  Script.report({{ProcessEvent::Stopped, SIGTSTP}});
+  EXPECT_EQ(Handle.waitFor(ExecutorState::Stopped), ExecutorState::Stopped);
+  Handle.kill();
+  EXPECT_EQ(Handle.wait()->Signal, SIGKILL);
+  EXPECT_TRUE(Handle.wait()->Requested);
+}
+
+} // namespace

@@ -1,0 +1,48 @@
+//===- JIT.h - A JIT for a test, and code for it ----------------*- C++ -*-===//
+
+#ifndef OUTBOARD_UNITTESTS_JIT_H
+#define OUTBOARD_UNITTESTS_JIT_H
+
+#include "Launched.h"
+#include "outboard/LLJIT.h"
+
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+
+namespace outboard::test {
+
+inline void initializeTarget() {
+  [[maybe_unused]] static const bool HasFailed =
+      llvm::InitializeNativeTarget() ||
+      llvm::InitializeNativeTargetAsmPrinter();
+}
+
+template <typename Builder = llvm::orc::LLJITBuilder>
+auto makeJIT(const LaunchOptions &Options = {}) {
+  initializeTarget();
+  Builder New;
+  Must(configure(New, Must(launch(Options))));
+  return Must(New.create());
+}
+
+inline llvm::orc::ThreadSafeModule parseIR(const llvm::Twine &Text) {
+  auto Context = std::make_unique<llvm::LLVMContext>();
+  llvm::SMDiagnostic Problem;
+  std::unique_ptr<llvm::Module> Parsed =
+      llvm::parseAssemblyString(Text.str(), Problem, *Context);
+  if (!Parsed)
+    Must(llvm::createStringError(Problem.getMessage()));
+  return {std::move(Parsed), std::move(Context)};
+}
+
+inline LaunchOptions withThreadPool(LaunchOptions Options = {}) {
+  Options.MakeDispatcher = [] {
+    return std::make_unique<llvm::orc::DynamicThreadPoolTaskDispatcher>(4);
+  };
+  return Options;
+}
+
+} // namespace outboard::test
+
+#endif
