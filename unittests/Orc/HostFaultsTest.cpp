@@ -170,9 +170,10 @@ TEST(HostFaults, NoBlockedCallbackHoldsUpAKillOrALimit) {
       std::latch Release(1);
       LaunchOptions Options;
       Options.OnStdout = [&](StringRef) { Release.wait(); };
-      if (IsFar)
+      if (IsFar) {
         Options.Via = {"env"};
-      Options.StdinFD = -1;
+        Options.StdinFD = -1;
+      }
       if (How == ByTimeout)
         Options.Timeout = 1s;
       std::unique_ptr<RemoteExecutor> Remote = Must(launch(Options));

@@ -354,7 +354,8 @@ void RelayClient::deliverTheRest() {
     if (!HasOutput && !Pump.isDelivering(FromExecutor))
       return;
     Deadline Until;
-    if (EndRequestedAt || !HasOutput || Ending->What == ProcessEvent::Lost)
+    if (EndRequestedAt || !HasOutput || Ending->What == ProcessEvent::Lost ||
+        Ending->What == ProcessEvent::BrokeProtocol)
       Until = std::max(EndRequestedAt.value_or(Began), Pump.lastDelivery()) +
               StallTime;
     if (Until.hasPassed())
