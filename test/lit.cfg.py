@@ -30,10 +30,6 @@ config.environment["PATH"] = os.pathsep.join(
 config.environment["PYTHONPATH"] = inputs
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
-if getattr(config, "sanitizers", ""):
-    config.available_features.add("sanitized")
-    config.environment["SANITIZED"] = "1"
-
 orc_runtimes = glob.glob(
     config.llvm_bin_dir + "/../lib/clang/*/lib/**/liborc_rt*.a", recursive=True
 )

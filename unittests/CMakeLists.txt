@@ -41,6 +41,10 @@ set_target_properties(unittests PROPERTIES UNITY_BUILD_BATCH_SIZE 13)
 # These include the system's <elf.h>, whose macros are the names in LLVM's.
 set_source_files_properties(Executor/Glibc/AssumptionsTest.cpp
   Executor/JIT/ServicesTest.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(OUTBOARD_SANITIZE STREQUAL "thread")
+  target_sources(unittests PRIVATE Orc/InstrumentedLookup.cpp)
+  target_link_options(unittests PRIVATE LINKER:--allow-multiple-definition)
+endif()
 add_dependencies(unittests executor)
 add_test(NAME unittests COMMAND unittests)
 set_tests_properties(unittests PROPERTIES FIXTURES_REQUIRED built TIMEOUT 600)

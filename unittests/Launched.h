@@ -7,8 +7,6 @@
 #include "outboard/Call.h"
 #include "outboard/Launch.h"
 
-#include <thread>
-
 namespace outboard::test {
 
 /// A function of the libraries that every executor has loaded.
@@ -23,15 +21,6 @@ template <typename T> std::optional<Outcome> outcomeOf(llvm::Expected<T> Call) {
   llvm::consumeError(llvm::handleErrors(
       Call.takeError(), [&](const SessionEnded &E) { Ending = E.outcome(); }));
   return Ending;
-}
-
-/// For what gives no event to wait on. Only a failing test waits long.
-inline bool eventually(llvm::function_ref<bool()> Holds) {
-  for (Deadline Until = std::chrono::seconds(60); !Until.hasPassed();
-       std::this_thread::yield())
-    if (Holds())
-      return true;
-  return false;
 }
 
 } // namespace outboard::test

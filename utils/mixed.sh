@@ -21,11 +21,11 @@ run_mixed() {
   rm -rf "$build"
   mkdir -p "$build"/{bin,test} build/results
   # Copies, since a host looks for its executor beside its own file.
-  find "$hosts" -type f ! -name unittests ! -name benchmarks -exec cp -t "$build/bin" {} +
+  find "$hosts" -type f ! -name unittests ! -name benchmarks ! -name 'fuzz-*' -exec cp -t "$build/bin" {} +
   cp "$executor/executor" "$build/bin"
   sed -e "s|@PROJECT_SOURCE_DIR@|$source|" -e "s|@CMAKE_CURRENT_SOURCE_DIR@|$source/test|" \
     -e "s|@PROJECT_BINARY_DIR@|$build|" -e "s|@LLVM_TOOLS_BINARY_DIR@|$llvm|" \
-    -e "s|@CMAKE_COMMAND@|cmake|" -e 's|@[A-Z_]*@||' \
+    -e "s|@CMAKE_COMMAND@|cmake|" \
     "$source/test/lit.site.cfg.py.in" >"$build/test/lit.site.cfg.py"
   PATH=$llvm:$PATH lit -sv --xunit-xml-output="build/results/$name.xml" "${@/#/$build/test/}"
 }

@@ -44,7 +44,7 @@ def mutate(data, choose):
 
 def cap_memory():
     # A sanitizer's shadow memory would count.
-    if not os.environ.get("SANITIZED"):
+    if "ASAN_OPTIONS" not in os.environ:
         resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 
 

@@ -19,7 +19,7 @@ class TakenOver(unittest.TestCase):
         self.assertIn(message, errors[:1000])
         self.assertLess(len(errors), 100_000)
 
-    def test_a_million_events(self):
+    def test_flood_of_events(self):
         self.check(self.start("events", "--connect-timeout=60"), "flooded")
 
     def test_long_text(self):

@@ -1,5 +1,6 @@
 //===- HostFaultsTest.cpp - What must not take a host down ----------------===//
 
+#include "Eventually.h"
 #include "JIT.h"
 #include "System/Descriptor.h"
 
@@ -142,6 +143,7 @@ TEST(HostFaults, AnExecutorMayBeDestroyedFromAnyOfItsCallbacks) {
       State->Destroyed.wait();
       EXPECT_TRUE(Executor.wait()->Requested) << Who;
     }
+  EXPECT_TRUE(sessionThreadsEnd());
 }
 
 TEST(HostFaults, AFunctionOutlivesItsJIT) {

@@ -1,6 +1,7 @@
 //===- RemoteExecutorTest.cpp - ExecutorProcessControl, whole -------------===//
 
 #include "outboard/RemoteExecutor.h"
+#include "Eventually.h"
 #include "LookUp.h"
 #include "Protocol/Payloads.h"
 #include "Protocol/Services.h"
@@ -201,6 +202,8 @@ TEST_F(InOneProcess, AHandlerMayDestroyItsSession) {
   Returned.count_down();
   Destroyed.wait();
   EXPECT_TRUE(Handle.wait()->Orderly);
+  Executor.join();
+  EXPECT_TRUE(sessionThreadsEnd());
 }
 
 /// Connects to an executor that the test plays.

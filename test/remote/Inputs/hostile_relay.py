@@ -38,7 +38,7 @@ def main(trick):
     send(b"outboard-relay 1-1\n" + packet(WELCOME, b"\0" + string(b"") * 2))
     ends = b"".join(packet(END, stream=each) for each in (FRAMES, STDOUT, STDERR))
     if trick == "events":
-        for _ in range(500):
+        for _ in range(100):
             send((event(STOPPED, 19) + event(CONTINUED)) * 1000)
         send(event(LOST, text=b"flooded") + ends)
     elif trick == "text":

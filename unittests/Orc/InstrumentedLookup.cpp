@@ -1,0 +1,45 @@
+//===- InstrumentedLookup.cpp - A wait that TSan can see ------------------===//
+///
+/// \file
+/// LLVM isn't instrumented, so when its blocking lookup takes a result from
+/// another thread, by atomics, ThreadSanitizer sees a race with all that the
+/// thread has done. Under that sanitizer these definitions take its place, so
+/// that nothing need be suppressed.
+///
+//===----------------------------------------------------------------------===//
+
+#include "llvm/ExecutionEngine/Orc/Core.h"
+
+#include <condition_variable>
+
+using namespace llvm;
+using namespace llvm::orc;
+
+Expected<SymbolMap> ExecutionSession::lookup(
+    const JITDylibSearchOrder &Order, SymbolLookupSet Names, LookupKind Kind,
+    SymbolState Goal, RegisterDependenciesFunction OnDependencies) {
+  std::mutex Mutex;
+  std::condition_variable Answered;
+  std::optional<Expected<SymbolMap>> Answer;
+  auto Deliver = [&](Expected<SymbolMap> Found) {
+    std::lock_guard Lock(Mutex);
+    Answer.emplace(std::move(Found));
+    Answered.notify_one();
+  };
+  lookup(Kind, Order, std::move(Names), Goal, Deliver,
+         std::move(OnDependencies));
+  std::unique_lock Lock(Mutex);
+  Answered.wait(Lock, [&] { return Answer.has_value(); });
+  return std::move(*Answer);
+}
+
+/// LLVM's calls the other directly, and not by name.
+Expected<ExecutorSymbolDef>
+ExecutionSession::lookup(const JITDylibSearchOrder &Order, SymbolStringPtr Name,
+                         SymbolState Goal) {
+  Expected<SymbolMap> Found =
+      lookup(Order, SymbolLookupSet(Name), LookupKind::Static, Goal);
+  if (!Found)
+    return Found.takeError();
+  return Found->at(Name);
+}
