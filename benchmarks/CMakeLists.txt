@@ -7,11 +7,15 @@ set_target_properties(benchmark-small benchmark-thrower PROPERTIES
 
 # Linked as an embedder's program is. The internal headers only help it to start
 # the peers that Outboard is measured beside.
-add_executable(benchmarks Calls.cpp Harness.cpp Memory.cpp Objects.cpp)
+add_executable(benchmarks Calls.cpp Harness.cpp Memory.cpp Objects.cpp Parsers.cpp)
 target_link_libraries(benchmarks PRIVATE
   OutboardOptions Outboard::Controller LLVM benchmark::benchmark)
 target_include_directories(benchmarks PRIVATE "${PROJECT_SOURCE_DIR}/lib")
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.a
+  OUTPUT_VARIABLE libstdcxx OUTPUT_STRIP_TRAILING_WHITESPACE)
+cmake_path(REMOVE_EXTENSION libstdcxx)
 target_compile_definitions(benchmarks PRIVATE
+  OUTBOARD_LIBSTDCXX="${libstdcxx}"
   OUTBOARD_STOCK_EXECUTOR="${LLVM_TOOLS_BINARY_DIR}/llvm-jitlink-executor"
   OUTBOARD_KERNELS="$<TARGET_FILE:benchmark-kernels>"
   OUTBOARD_SMALL_OBJECT="$<TARGET_OBJECTS:benchmark-small>"

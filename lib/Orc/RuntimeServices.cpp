@@ -43,7 +43,7 @@ RuntimeServices::create(Session &TheSession) {
       return Process.rejectResult(service::ThreadLocalAreas);
     if (Size == 0)
       continue;
-    Area &Added = New->Areas.emplace_back();
+    AreaAllocator &Added = New->Areas.emplace_back();
     Added.Whole = {ExecutorAddr(Origin + Offset), Size};
     Added.Free.free(Added.Whole);
   }
@@ -59,7 +59,7 @@ RuntimeServices::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
   Size = std::max<uint64_t>(Size, 1);
   std::lock_guard Lock(Mutex);
   uint64_t Largest = 0;
-  for (Area &Each : Areas) {
+  for (AreaAllocator &Each : Areas) {
     if (auto Range = Each.Free.allocate(Size, Alignment))
       return ThreadLocalPlace{NextKey++,
                               int64_t(Range->Start.getValue()) - Origin, Size};
@@ -73,7 +73,7 @@ RuntimeServices::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
 void RuntimeServices::free(const ThreadLocalPlace &Place) {
   ExecutorAddrRange Range(ExecutorAddr(Origin + Place.Offset), Place.Size);
   std::lock_guard Lock(Mutex);
-  find_if(Areas, [&](const Area &Each) {
+  find_if(Areas, [&](const AreaAllocator &Each) {
     return Each.Whole.contains(Range.Start);
   })->Free.free(Range);
 }

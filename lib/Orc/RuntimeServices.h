@@ -37,7 +37,7 @@ public:
   Address AddUnwindIndex, RemoveUnwindIndex, ResolveIndirectFunctions;
 
 private:
-  struct Area {
+  struct AreaAllocator {
     llvm::orc::ExecutorAddrRange Whole;
     RangeAllocator Free;
   };
@@ -48,7 +48,7 @@ private:
   uint64_t MaxAlignment = 1;
   std::mutex Mutex;
   uint64_t NextKey = 0;
-  std::vector<Area> Areas;
+  std::vector<AreaAllocator> Areas;
   llvm::StringMap<int64_t> LibraryOffsets;
 };
 

@@ -251,8 +251,7 @@ Expected<CrashRecord *> forkKeeper(Descriptor Controller) {
     return Signals.takeError();
   sighandler_t Inherited = ::signal(SIGCHLD, SIG_DFL);
   // It must outlive the controller, to clean up after it. The socket alone
-  // would
-  // miss the death of a controller whose forked child has inherited it.
+  // would miss the death of a controller whose forked child has inherited it.
   pid_t Parent = ::getppid();
   ::prctl(PR_SET_PDEATHSIG, SIGCHLD);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -48,7 +48,7 @@ namespace {
 enum class Step { None, Streams, Directory, Limits, CPUs, Nice, Exec };
 
 /// All that the child needs, worked out beforehand.
-struct Plan {
+struct SpawnPlan {
   const char *Path;
   char **Argv, **Envp;
   const char *Directory;
@@ -65,19 +65,16 @@ struct Plan {
   Step Failed = Step::None;
   int Errno = 0;
 };
-
-struct KernelSigaction {
-  uintptr_t Handler, Flags, Restorer, Mask;
-};
 } // namespace
 
-OUTBOARD_IN_CHILD static Step becomeProgram(const Plan &P) {
+OUTBOARD_IN_CHILD static Step becomeProgram(const SpawnPlan &P) {
   // The host's handlers must not run here, on the host's memory.
   for (int Signal = 1; Signal < NSIG; ++Signal) {
-    KernelSigaction Action;
-    static const KernelSigaction Default{};
+    RawSignalAction Action;
+    static const RawSignalAction Default{};
     if (::syscall(SYS_rt_sigaction, Signal, nullptr, &Action, 8) == 0 &&
-        Action.Handler > reinterpret_cast<uintptr_t>(SIG_IGN))
+        reinterpret_cast<uintptr_t>(Action.Handler) >
+            reinterpret_cast<uintptr_t>(SIG_IGN))
       ::syscall(SYS_rt_sigaction, Signal, &Default, nullptr, 8);
   }
   ::syscall(SYS_prctl, PR_SET_PDEATHSIG, P.DeathSignal);
@@ -113,7 +110,7 @@ OUTBOARD_IN_CHILD static Step becomeProgram(const Plan &P) {
 }
 
 OUTBOARD_IN_CHILD static int runChild(void *Argument) {
-  Plan &P = *static_cast<Plan *>(Argument);
+  SpawnPlan &P = *static_cast<SpawnPlan *>(Argument);
   P.Failed = becomeProgram(P);
   P.Errno = errno;
   return 127;
@@ -169,7 +166,7 @@ static rlimit lowered(int Resource, rlim_t Soft, rlim_t Hard) {
   return {std::min(Soft, Current.rlim_max), std::min(Hard, Current.rlim_max)};
 }
 
-static Error describeFailure(const Plan &P, const SpawnRequest &Request) {
+static Error describeFailure(const SpawnPlan &P, const SpawnRequest &Request) {
   const ProcessOptions &O = Request.Process;
   switch (P.Failed) {
   case Step::None:
@@ -219,22 +216,22 @@ Expected<pid_t> spawn(const SpawnRequest &Request, const sigset_t &Mask) {
     CPU_SET(CPU, &CPUs);
   int Priority = ::getpriority(PRIO_PROCESS, 0) + std::clamp(O.Nice, -40, 40);
 
-  Plan P{.Path = Path->c_str(),
-         .Argv = Argv.data(),
-         .Envp = Envp.data(),
-         .Directory = O.Directory.empty() ? nullptr : O.Directory.c_str(),
-         .Streams = {0, 1, 2},
-         .Passed = Request.Passed.data(),
-         .PassedEnd = Request.Passed.data() + Request.Passed.size(),
-         .CPULimit = O.CPULimit ? &CPULimit : nullptr,
-         .DataLimit = O.MemoryLimit ? &DataLimit : nullptr,
-         .CPUs = O.CPUs.empty() ? nullptr : &CPUs,
-         .Priority = O.Nice ? &Priority : nullptr,
-         .Mask = &Mask,
-         .Foreground = Request.Foreground,
-         .LeavesTerminal = Request.LeavesTerminal,
-         .DeathSignal = Request.DeathSignal,
-         .Parent = ::getpid()};
+  SpawnPlan P{.Path = Path->c_str(),
+              .Argv = Argv.data(),
+              .Envp = Envp.data(),
+              .Directory = O.Directory.empty() ? nullptr : O.Directory.c_str(),
+              .Streams = {0, 1, 2},
+              .Passed = Request.Passed.data(),
+              .PassedEnd = Request.Passed.data() + Request.Passed.size(),
+              .CPULimit = O.CPULimit ? &CPULimit : nullptr,
+              .DataLimit = O.MemoryLimit ? &DataLimit : nullptr,
+              .CPUs = O.CPUs.empty() ? nullptr : &CPUs,
+              .Priority = O.Nice ? &Priority : nullptr,
+              .Mask = &Mask,
+              .Foreground = Request.Foreground,
+              .LeavesTerminal = Request.LeavesTerminal,
+              .DeathSignal = Request.DeathSignal,
+              .Parent = ::getpid()};
 
   // Copies, so that swapping two streams doesn't overwrite the second's source.
   Descriptor Sources[3];

@@ -18,7 +18,7 @@ std::vector<RawStackFrame> CrashRecord::frames() const {
   };
   // The limits keep the largest stack within one packet of the keeper's socket.
   std::vector<RawStackFrame> Result;
-  for (const SavedFrame &F : ArrayRef(Frames).take_front(FrameCount))
+  for (const SavedStackFrame &F : ArrayRef(Frames).take_front(FrameCount))
     Result.push_back({F.PC, F.IsReturnAddress != 0, F.Repeats,
                       NameAt(F.ModuleName, 512), F.LoadBias,
                       NameAt(F.BuildID, 64)});

@@ -43,7 +43,7 @@ struct CrashRecord {
     Released,
   };
 
-  struct SavedFrame {
+  struct SavedStackFrame {
     uint64_t PC, LoadBias, Repeats;
     uint32_t ModuleName, BuildID; ///< Offsets into Names, or NoName.
     uint32_t IsReturnAddress;
@@ -57,7 +57,7 @@ struct CrashRecord {
   uint64_t FaultAddress;
   uint32_t FrameCount;
   uint32_t NameBytes;
-  SavedFrame Frames[MaxFrames];
+  SavedStackFrame Frames[MaxFrames];
   char Names[8192];
 
   std::vector<RawStackFrame> frames() const;

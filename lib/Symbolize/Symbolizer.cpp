@@ -17,7 +17,7 @@ static constexpr std::chrono::seconds SymbolizeTime(3);
 
 namespace {
 /// The frames of a stack that lie in one file.
-struct FramesInFile {
+struct StackFramesInFile {
   /// Null for a shared library.
   const LoadedObject *Object;
   const RawStackFrame *First;
@@ -30,7 +30,7 @@ using SPSLocations = sps::SPSSequence<
     sps::SPSSequence<sps::SPSTuple<sps::SPSString, sps::SPSString, uint32_t>>>;
 } // namespace
 
-static std::string locateAll(const FramesInFile &Frames, bool WantsLines) {
+static std::string locateAll(const StackFramesInFile &Frames, bool WantsLines) {
   std::unique_ptr<ObjectSymbols> Symbols =
       Frames.Object ? ObjectSymbols::parse(Frames.Object->Bytes)
                     : ObjectSymbols::openLibrary(Frames.First->Module,
@@ -46,7 +46,7 @@ static std::string locateAll(const FramesInFile &Frames, bool WantsLines) {
 }
 
 /// Gives at least one location for each of \p Depth frames.
-static Locations locateAll(ArrayRef<FramesInFile> Files, size_t Depth) {
+static Locations locateAll(ArrayRef<StackFramesInFile> Files, size_t Depth) {
   // Every name comes before any line, so bad debug information costs no names.
   auto Work = [&](size_t Job) {
     return locateAll(Files[Job % Files.size()], Job >= Files.size());
@@ -97,12 +97,12 @@ Symbolizer::symbolize(ArrayRef<RawStackFrame> Stack) const {
     return {};
   };
 
-  std::vector<FramesInFile> Files;
+  std::vector<StackFramesInFile> Files;
   std::vector<const LoadedObject *> Homes;
   for (const RawStackFrame &Raw : Stack) {
     uint64_t PC = Raw.PC - Raw.IsReturnAddress;
     auto [Object, Where] = FindObject(PC);
-    auto File = find_if(Files, [&](const FramesInFile &Known) {
+    auto File = find_if(Files, [&](const StackFramesInFile &Known) {
       return Known.Object == Object && Known.First->Module == Raw.Module;
     });
     if (File == Files.end())

@@ -5,6 +5,8 @@
 #include <cctype>
 #include <cstring>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace outboard {
 
@@ -46,6 +48,16 @@ sigset_t allSignals() {
 llvm::Expected<Descriptor> openSignalFD(const sigset_t &Signals) {
   return Descriptor::adopt(::signalfd(-1, &Signals, SFD_NONBLOCK | SFD_CLOEXEC),
                            "cannot create a signalfd");
+}
+
+RawSignalAction RawSignalAction::of(int Signal) {
+  RawSignalAction Action{};
+  ::syscall(SYS_rt_sigaction, Signal, nullptr, &Action, sizeof(Mask));
+  return Action;
+}
+
+void RawSignalAction::installFor(int Signal) const {
+  ::syscall(SYS_rt_sigaction, Signal, this, nullptr, sizeof(Mask));
 }
 
 } // namespace outboard

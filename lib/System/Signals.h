@@ -37,6 +37,16 @@ private:
 /// Gives \p Signals to poll() and read, once the caller has blocked them.
 llvm::Expected<Descriptor> openSignalFD(const sigset_t &Signals);
 
+/// A disposition as the kernel has it, which reaches the signals that libc
+/// keeps.
+struct RawSignalAction {
+  static RawSignalAction of(int Signal);
+  void installFor(int Signal) const;
+
+  void (*Handler)(int, siginfo_t *, void *);
+  uint64_t Flags, Restorer, Mask;
+};
+
 } // namespace outboard
 
 #endif // OUTBOARD_SYSTEM_SIGNALS_H

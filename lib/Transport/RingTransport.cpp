@@ -195,8 +195,8 @@ Expected<Transfer> RingTransport::write(ArrayRef<char> Bytes, Deadline Until) {
             Bytes.data(), Size);
   Written.Bulk += bulkSpan(Size);
   // A plain store commits with the bytes before it. With a locked one, the
-  // spinning
-  // reader could take the line back in between, which would cost another miss.
+  // spinning reader could take the line back in between, which would cost
+  // another miss.
   Next.Stamp.store(pack(++Written.Cells, Size), std::memory_order_release);
   std::atomic_thread_fence(std::memory_order_seq_cst);
   wake(Out.ReaderSleeps);

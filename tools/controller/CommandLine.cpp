@@ -25,28 +25,6 @@ static Expected<Duration> parseTime(StringRef Value) {
   return parseDuration(Value);
 }
 
-/// Splits as gcc does; LLVM's tokenizer would drop an empty word in quotes.
-/// False if a quote is left open.
-static bool splitWords(StringRef Text, std::vector<std::string> &Words) {
-  char Quote = 0;
-  for (bool IsInWord = false; !Text.empty(); Text = Text.drop_front()) {
-    char C = Text.front();
-    if (!Quote && isSpace(C)) {
-      IsInWord = false;
-      continue;
-    }
-    if (!std::exchange(IsInWord, true))
-      Words.emplace_back();
-    if (C == '\\' && Text.size() > 1)
-      Words.back() += (Text = Text.drop_front()).front();
-    else if (Quote ? C == Quote : C == '"' || C == '\'')
-      Quote = Quote ? 0 : C;
-    else
-      Words.back() += C;
-  }
-  return !Quote;
-}
-
 static Expected<std::vector<std::string>> parseWords(StringRef Value) {
   std::vector<std::string> Words;
   if (!splitWords(Value, Words))

@@ -31,23 +31,7 @@ static struct sigaction captureAction() {
   return Action;
 }
 
-namespace {
 /// libc won't touch the sample signal, so it is set by system call.
-struct RawSignalAction {
-  SignalHandler *Handler;
-  uint64_t Flags, Restorer, Mask;
-
-  static RawSignalAction of(int Signal) {
-    RawSignalAction Action{};
-    ::syscall(SYS_rt_sigaction, Signal, nullptr, &Action, sizeof(Mask));
-    return Action;
-  }
-  void installFor(int Signal) const {
-    ::syscall(SYS_rt_sigaction, Signal, this, nullptr, sizeof(Mask));
-  }
-};
-} // namespace
-
 static RawSignalAction SampleAction;
 /// libc's, once the program has cancelled a thread.
 static std::atomic<SignalHandler *> CancelHandler;

@@ -53,7 +53,7 @@ public:
   bool step(uint64_t PC, bool IsReturnAddress);
 
 private:
-  MutableArrayRef<CrashRecord::SavedFrame> frames() {
+  MutableArrayRef<CrashRecord::SavedStackFrame> frames() {
     return {Capture->Frames, Capture->FrameCount};
   }
   bool countRepeat(uint64_t PC);
@@ -118,7 +118,8 @@ bool StackWalk::countRepeat(uint64_t PC) {
 void StackWalk::fold() {
   IsFolding = true;
   unsigned Count = std::exchange(Capture->FrameCount, 0);
-  for (const CrashRecord::SavedFrame &Frame : ArrayRef(Capture->Frames, Count))
+  for (const CrashRecord::SavedStackFrame &Frame :
+       ArrayRef(Capture->Frames, Count))
     if (!countRepeat(Frame.PC))
       Capture->Frames[Capture->FrameCount++] = Frame;
 }
@@ -129,7 +130,7 @@ void StackWalk::add(uint64_t PC, bool IsReturnAddress) {
   if ((IsFolding && countRepeat(PC)) ||
       Capture->FrameCount == CrashRecord::MaxFrames)
     return;
-  CrashRecord::SavedFrame &Frame = Capture->Frames[Capture->FrameCount++];
+  CrashRecord::SavedStackFrame &Frame = Capture->Frames[Capture->FrameCount++];
   Frame = {PC, 0, 1, CrashRecord::NoName, CrashRecord::NoName, IsReturnAddress};
   dl_find_object Object;
   if (::_dl_find_object(reinterpret_cast<void *>(PC - IsReturnAddress),
