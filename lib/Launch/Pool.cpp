@@ -25,34 +25,6 @@ static constexpr Duration MinimumLifetime = 1s;
 /// with that for the CPUs. So it waits this long, unless the pool runs dry.
 static constexpr Duration RefillDelay = 2ms;
 
-namespace {
-/// An Error that can be given to any number of callers.
-class Failure {
-public:
-  void set(Error Err) {
-    Ending.reset();
-    Message = toString(handleErrors(
-        std::move(Err), [&](const SessionEnded &E) { Ending = E.outcome(); }));
-  }
-  Error get() const {
-    return Ending ? make_error<SessionEnded>(*Ending) : makeError(Message);
-  }
-
-private:
-  std::optional<Outcome> Ending;
-  std::string Message;
-};
-
-/// An executor's listener can't be removed, and may outlive the pool.
-struct Conditions {
-  explicit Conditions(size_t Slots) : ForFillers(Slots) {}
-
-  std::mutex Mutex;
-  std::condition_variable ForTakers;
-  std::vector<std::condition_variable> ForFillers;
-};
-} // namespace
-
 class Pool::Slots {
 public:
   Slots(Launcher Launch, const PoolOptions &Options)
@@ -69,6 +41,34 @@ public:
   const ForkDetector Origin;
 
 private:
+  /// An Error that can be given to any number of callers.
+  class Failure {
+  public:
+    void set(Error Err) {
+      Ending.reset();
+      Message =
+          toString(handleErrors(std::move(Err), [&](const SessionEnded &E) {
+            Ending = E.outcome();
+          }));
+    }
+    Error get() const {
+      return Ending ? make_error<SessionEnded>(*Ending) : makeError(Message);
+    }
+
+  private:
+    std::optional<Outcome> Ending;
+    std::string Message;
+  };
+
+  /// An executor's listener can't be removed, and may outlive the pool.
+  struct Conditions {
+    explicit Conditions(size_t Slots) : ForFillers(Slots) {}
+
+    std::mutex Mutex;
+    std::condition_variable ForTakers;
+    std::vector<std::condition_variable> ForFillers;
+  };
+
   using Guard = std::unique_lock<std::mutex>;
 
   struct Slot {
