@@ -5,6 +5,7 @@ outboard_add_program(unittests
     Controller/EscalationTest.cpp
     Controller/ProcessMonitorTest.cpp
     Controller/SessionStateTest.cpp
+    Controller/SessionTest.cpp
     Controller/SupervisionTest.cpp
     Controller/TimerQueueTest.cpp
     Executor/Glibc/AssumptionsTest.cpp
@@ -37,7 +38,7 @@ target_compile_options(unittests PRIVATE -O0)
 target_compile_options(unittests PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_libraries(unittests PRIVATE GTest::gmock GTest::gtest_main)
-set_target_properties(unittests PROPERTIES UNITY_BUILD_BATCH_SIZE 13)
+set_target_properties(unittests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
 # These include the system's <elf.h>, whose macros are the names in LLVM's.
 set_source_files_properties(Executor/Glibc/AssumptionsTest.cpp
   Executor/JIT/ServicesTest.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

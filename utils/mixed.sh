@@ -18,14 +18,14 @@ run_mixed() {
   source=$(realpath "$2")
   shift 5
   echo "--- $name"
-  rm -rf "$build"
-  mkdir -p "$build"/{bin,test} build/results
+  # A caller that goes on after a failure has turned `set -e` off.
+  rm -rf "$build" && mkdir -p "$build"/{bin,test} build/results || return
   # Copies, since a host looks for its executor beside its own file.
-  find "$hosts" -type f ! -name unittests ! -name benchmarks ! -name 'fuzz-*' -exec cp -t "$build/bin" {} +
-  cp "$executor/executor" "$build/bin"
+  find "$hosts" -type f ! -name unittests ! -name benchmarks ! -name 'fuzz-*' \
+    -exec cp -t "$build/bin" {} + && cp "$executor/executor" "$build/bin" || return
   sed -e "s|@PROJECT_SOURCE_DIR@|$source|" -e "s|@CMAKE_CURRENT_SOURCE_DIR@|$source/test|" \
     -e "s|@PROJECT_BINARY_DIR@|$build|" -e "s|@LLVM_TOOLS_BINARY_DIR@|$llvm|" \
     -e "s|@CMAKE_COMMAND@|cmake|" \
-    "$source/test/lit.site.cfg.py.in" >"$build/test/lit.site.cfg.py"
+    "$source/test/lit.site.cfg.py.in" >"$build/test/lit.site.cfg.py" || return
   PATH=$llvm:$PATH lit -sv --xunit-xml-output="build/results/$name.xml" "${@/#/$build/test/}"
 }

@@ -70,6 +70,9 @@ public:
 
   RemoteFunction(RemoteExecutor &Remote, llvm::orc::ExecutorAddr Address)
       : TheSession(detail::sessionOf(Remote)), Address(Address) {}
+  /// A move copies too, so none is ever left empty.
+  RemoteFunction(const RemoteFunction &) = default;
+  RemoteFunction &operator=(const RemoteFunction &) = default;
 
   llvm::orc::ExecutorAddr address() const { return Address; }
 
@@ -125,6 +128,9 @@ public:
 
   RemoteWrapper(RemoteExecutor &Remote, llvm::orc::ExecutorAddr Address)
       : TheSession(detail::sessionOf(Remote)), Address(Address) {}
+  /// A move copies too, so none is ever left empty.
+  RemoteWrapper(const RemoteWrapper &) = default;
+  RemoteWrapper &operator=(const RemoteWrapper &) = default;
 
   llvm::orc::ExecutorAddr address() const { return Address; }
 

@@ -15,7 +15,7 @@ struct PoolOptions {
   /// time, up to the second.
   Duration FirstBackoff = std::chrono::milliseconds(10);
   Duration MaxBackoff = std::chrono::seconds(10);
-  /// take() stops waiting once each of the pool's places has had this many
+  /// take() stops waiting once each of the pool's slots has had this many
   /// failures in a row. The pool itself goes on trying.
   unsigned MaxFailures = 3;
 };
@@ -47,7 +47,7 @@ public:
   llvm::Expected<std::unique_ptr<RemoteExecutor>>
   take(Deadline Until = Deadline::never());
 
-  /// Waits until every place holds an executor. Fails as take() does.
+  /// Waits until every slot holds an executor. Fails as take() does.
   llvm::Error waitUntilFull(Deadline Until = Deadline::never());
 
   /// The executors that are waiting to be taken, at this moment.

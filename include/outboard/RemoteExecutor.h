@@ -18,6 +18,7 @@ namespace outboard {
 
 namespace detail {
 class Session;
+struct ExecutorAccess;
 } // namespace detail
 
 /// A session with one executor. Give it to an ExecutionSession, or to
@@ -79,7 +80,7 @@ public:
 #endif
 
 private:
-  friend class detail::Session;
+  friend struct detail::ExecutorAccess;
   struct Managers;
 
   explicit RemoteExecutor(std::unique_ptr<Managers> Impl);

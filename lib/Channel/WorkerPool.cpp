@@ -115,7 +115,7 @@ bool WorkerPool::read(Guard &Lock, bool IsPrimary) {
   if ((!Tasks.empty() && primaryIsFree()) || !tryTakeRole())
     return false;
   PrimaryIsReading = IsPrimary;
-  return Frames.readAsWorker(Lock, IsPrimary);
+  return Source.readAsWorker(Lock, IsPrimary);
 }
 
 void WorkerPool::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {

@@ -68,8 +68,8 @@ public:
     ~Reader() = default;
   };
 
-  WorkerPool(AdaptiveMutex &Mutex, Reader &Frames)
-      : Mutex(Mutex), Frames(Frames) {}
+  WorkerPool(AdaptiveMutex &Mutex, Reader &Source)
+      : Mutex(Mutex), Source(Source) {}
 
   /// Lets more workers start as they are needed, with this signal mask.
   void allowThreads(std::optional<sigset_t> Mask);
@@ -145,7 +145,7 @@ private:
   llvm::Error startWorker(bool IsPrimary);
 
   AdaptiveMutex &Mutex;
-  Reader &Frames;
+  Reader &Source;
 
   bool RoleIsTaken = false, ReadingIsOver = false, IsStopping = false;
   /// Whether an idle worker is ticking, or has been told to.

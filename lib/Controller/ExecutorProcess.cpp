@@ -13,30 +13,30 @@ namespace outboard {
 ExecutorProcess::ExecutorProcess(Connection &Route,
                                  std::shared_ptr<SessionState> State,
                                  const SessionOptions &Options,
-                                 const ProcessOptions &Process, Purpose Use)
+                                 const ProcessOptions &Limits, Purpose Use)
     : Use(Use), MaxFrameBytes(Options.MaxFrameBytes),
       Ring(std::move(Route.Ring)), RequiresRing(Route.RequiresRing),
       CapturesStdout(Route.OnStdout),
       Monitor(std::make_shared<ProcessMonitor>(
-          std::move(Route.Watcher), std::move(State), Options, Process)),
-      Calls(Role::Controller, std::move(Route.Frames), *this, Options,
-            stallLimit(Options)) {}
+          std::move(Route.Watcher), std::move(State), Options, Limits)),
+      TheChannel(Role::Controller, std::move(Route.Wire), *this, Options,
+                 stallLimit(Options)) {}
 
 Error ExecutorProcess::start(Connection &Route,
                              ProcessMonitor::EndHandler OnEnd) {
   if (Error Err = Monitor->forwardOutput(Route))
     return Err;
-  return Monitor->start(&Calls, std::move(OnEnd));
+  return Monitor->start(&TheChannel, std::move(OnEnd));
 }
 
 void ExecutorProcess::hangUp() {
   Monitor->hangingUp();
-  Calls.hangUp();
+  TheChannel.hangUp();
 }
 
 void ExecutorProcess::join() {
   Monitor->join();
-  Calls.join();
+  TheChannel.join();
 }
 
 FrameReader::StallLimit
@@ -55,12 +55,12 @@ ExecutorProcess::stallLimit(const SessionOptions &Options) const {
 }
 
 Error ExecutorProcess::handshake() {
-  Channel::Reply Payload = Calls.awaitSetup();
+  Channel::Reply Payload = TheChannel.awaitSetup();
   if (!Payload)
     return Payload.takeError();
   if (Error Err = SetupInfo::decode(bytesOf(*Payload)).moveInto(Setup)) {
     std::string Problem = toString(std::move(Err));
-    Calls.reject(Problem);
+    TheChannel.reject(Problem);
     return makeError(Problem);
   }
   Monitor->gotSetup();
@@ -78,7 +78,7 @@ Error ExecutorProcess::handshake() {
     return makeError("the executor does not offer the shared-memory transport; "
                      "choose auto, socket or pipe");
   if (IsOutboardPeer) {
-    Calls.peerIsOutboard();
+    TheChannel.peerIsOutboard();
     uint64_t Flags =
         (UsesRing ? service::UseRing : uint64_t(0)) |
         (CapturesStdout ? service::BufferLines : uint64_t(0)) |
@@ -89,11 +89,11 @@ Error ExecutorProcess::handshake() {
       return Err;
   }
   if (UsesRing)
-    Calls.replaceTransport(std::move(Ring));
+    TheChannel.replaceTransport(std::move(Ring));
   Ring.reset();
 
   Monitor->running(Setup.number(service::PidKey));
-  return Calls.serveInBackground();
+  return TheChannel.serveInBackground();
 }
 
 Expected<ExecutorAddr> ExecutorProcess::bootstrapSymbol(StringRef Name) const {
@@ -110,15 +110,15 @@ Error ExecutorProcess::rejectResult(StringRef Name) {
                          " is malformed: it is cut short, or has a count that "
                          "doesn't fit its payload")
                             .str();
-  Calls.reject(Problem);
+  TheChannel.reject(Problem);
   return makeError("protocol error: " + Problem);
 }
 
 void ExecutorProcess::handleCall(Frame Call) {
   if (CallHandler *To = Handler)
     return To->handleCall(std::move(Call));
-  Calls.sendResult(Call, WrapperBuffer::createOutOfBandError(
-                             "this controller takes no calls"));
+  TheChannel.sendResult(Call, WrapperBuffer::createOutOfBandError(
+                                  "this controller takes no calls"));
 }
 
 bool ExecutorProcess::runsInline(uint64_t Tag) {

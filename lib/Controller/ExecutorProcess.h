@@ -37,7 +37,7 @@ public:
   };
 
   ExecutorProcess(Connection &Route, std::shared_ptr<SessionState> State,
-                  const SessionOptions &Options, const ProcessOptions &Process,
+                  const SessionOptions &Options, const ProcessOptions &Limits,
                   Purpose Use);
 
   /// Starts supervising. \p OnEnd must lead to channel().finish().
@@ -62,23 +62,23 @@ public:
   /// null.
   Address callFunctionService() const { return CallFunctionService; }
 
-  Channel &channel() { return Calls; }
+  Channel &channel() { return TheChannel; }
   ProcessMonitor &monitor() { return *Monitor; }
-  bool isInHandler() const { return Calls.isInHandler(); }
+  bool isInHandler() const { return TheChannel.isInHandler(); }
   void setCallHandler(CallHandler *New) { Handler = New; }
 
-  /// Calls the bootstrap function \p Name. An SPSExpected or SPSError result is
-  /// folded into the Expected<T>, or the Error if T is void. A malformed result
-  /// is a protocol error.
+  /// TheChannel the bootstrap function \p Name. An SPSExpected or SPSError
+  /// result is folded into the Expected<T>, or the Error if T is void. A
+  /// malformed result is a protocol error.
   template <typename Signature, typename T = void, typename... Ts>
   detail::Fallible<T> call(llvm::StringRef Name, const Ts &...Arguments) {
     llvm::Expected<Address> Function = bootstrapSymbol(Name);
     if (!Function)
       return Function.takeError();
     return decode<Signature, T>(
-        Name,
-        Calls.call(Function->getValue(),
-                   bytesOf(detail::encodeArguments<Signature>(Arguments...))));
+        Name, TheChannel.call(
+                  Function->getValue(),
+                  bytesOf(detail::encodeArguments<Signature>(Arguments...))));
   }
 
   /// The same, but gives the result to \p Then; see Channel::callAsync(). \p
@@ -88,7 +88,7 @@ public:
     llvm::Expected<Address> Function = bootstrapSymbol(Name);
     if (!Function)
       return Then(Function.takeError());
-    Calls.callAsync(
+    TheChannel.callAsync(
         Function->getValue(),
         bytesOf(detail::encodeArguments<Signature>(Arguments...)),
         [this, Name, Then = std::move(Then)](Channel::Reply Reply) mutable {
@@ -136,7 +136,7 @@ private:
   std::atomic<CallHandler *> Handler{nullptr};
 
   const std::shared_ptr<ProcessMonitor> Monitor;
-  Channel Calls;
+  Channel TheChannel;
 };
 
 } // namespace outboard

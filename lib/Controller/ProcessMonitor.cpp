@@ -43,15 +43,15 @@ private:
 ProcessMonitor::ProcessMonitor(std::unique_ptr<Supervisor> NewWatcher,
                                std::shared_ptr<SessionState> State,
                                const SessionOptions &Options,
-                               const ProcessOptions &Process)
+                               const ProcessOptions &Limits)
     : ConnectTimeout(Options.ConnectTimeout), Timeout(Options.Timeout),
       StopLimit(Options.HeartbeatTimeout), HasProcess(NewWatcher != nullptr),
       IsFar(HasProcess && NewWatcher->isFar()), State(std::move(State)),
       Watcher(HasProcess ? std::move(NewWatcher)
                          : std::make_unique<NoSupervisor>()),
       Policy({.IsFar = IsFar,
-              .CPULimit = Process.CPULimit,
-              .MemoryLimit = Process.MemoryLimit},
+              .CPULimit = Limits.CPULimit,
+              .MemoryLimit = Limits.MemoryLimit},
              Options.KillAfter, HasProcess) {}
 
 Error ProcessMonitor::forwardOutput(Connection &Route) {
@@ -66,11 +66,11 @@ Error ProcessMonitor::forwardOutput(Connection &Route) {
                       });
 }
 
-Error ProcessMonitor::start(Channel *NewCalls, EndHandler OnEnd) {
+Error ProcessMonitor::start(Channel *NewChannel, EndHandler OnEnd) {
   State->setProcess(weak_from_this());
   Guard Lock(Mutex);
-  Calls = NewCalls;
-  if (Calls)
+  TheChannel = NewChannel;
+  if (TheChannel)
     armConnectTimeout();
   else
     Policy.gotSetup();
@@ -80,7 +80,7 @@ Error ProcessMonitor::start(Channel *NewCalls, EndHandler OnEnd) {
   if (Error Err =
           Thread::start("outboard-watch", std::move(Body)).moveInto(Runner))
     return Err;
-  if (!Calls)
+  if (!TheChannel)
     Runner.detach();
   return Error::success();
 }
@@ -221,12 +221,12 @@ void ProcessMonitor::apply(const ProcessEvent &Event) {
     disarm(ConnectTimer);
     break;
   case ProcessEvent::Assigned:
-    if (Calls && !IsRunning)
+    if (TheChannel && !IsRunning)
       armConnectTimeout();
     break;
   case ProcessEvent::Started:
     HasStarted |= Event.Value != 0;
-    if (!Calls)
+    if (!TheChannel)
       State->ready(std::nullopt);
     break;
   case ProcessEvent::Stopped:
@@ -301,12 +301,12 @@ void ProcessMonitor::channelClosed(const CloseReason &Why) {
 /// output comes before its Outcome.
 void ProcessMonitor::collectTheRest(Guard &Lock) {
   Output.finish();
-  if (Calls) {
+  if (TheChannel) {
     Lock.unlock();
     if (HasProcess)
-      Calls->drain();
+      TheChannel->drain();
     else
-      Calls->hangUp();
+      TheChannel->hangUp();
     Lock.lock();
     Changed.wait_for(Lock, DrainTime,
                      [&] { return Policy.hasChannelClosed(); });

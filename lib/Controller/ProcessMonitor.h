@@ -29,17 +29,17 @@ public:
   using EndHandler =
       llvm::unique_function<void(Outcome, llvm::ArrayRef<RawStackFrame>)>;
 
-  /// \p Watcher may be null. Only the limits of \p Process are used.
+  /// \p Watcher may be null.
   ProcessMonitor(std::unique_ptr<Supervisor> Watcher,
                  std::shared_ptr<SessionState> State,
-                 const SessionOptions &Options, const ProcessOptions &Process);
+                 const SessionOptions &Options, const ProcessOptions &Limits);
 
   /// Call it before start(). The Outcome then waits for the last of the output.
   llvm::Error forwardOutput(Connection &Route);
   /// Starts the thread, which is Thread::isOwnedBy() the SessionState. With no
   /// channel it is detached; otherwise join() must come before the channel is
   /// destroyed.
-  llvm::Error start(Channel *Calls, EndHandler OnEnd);
+  llvm::Error start(Channel *TheChannel, EndHandler OnEnd);
   void join();
   /// Has a monitor with no channel leave, whatever the executor is doing.
   void stopWatching();
@@ -100,7 +100,7 @@ private:
   const std::optional<Duration> Timeout, StopLimit;
   const bool HasProcess, IsFar;
   const std::shared_ptr<SessionState> State;
-  Channel *Calls = nullptr;
+  Channel *TheChannel = nullptr;
 
   mutable std::mutex Mutex;
   std::condition_variable Changed;

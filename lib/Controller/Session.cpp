@@ -15,18 +15,17 @@ static constexpr Duration SubscriberTime = 1s;
 Session::Session(Connection &Route, std::shared_ptr<SessionState> NewState,
                  const SessionOptions &Options, const ProcessOptions &Limits,
                  Purpose Use)
-    : State(std::move(NewState)), MakeDispatcher(Options.MakeDispatcher),
-      Process(Route, State, Options, Limits, Use),
+    : State(std::move(NewState)), Process(Route, State, Options, Limits, Use),
       Objects(Process, handle(), Options) {}
 
 Expected<std::unique_ptr<Session>>
 Session::create(Connection Route, const SessionOptions &Options,
-                const ProcessOptions &Process, Purpose Use) {
+                const ProcessOptions &Limits, Purpose Use) {
   std::shared_ptr<SessionState> State;
   if (Error Err = SessionState::create().moveInto(State))
     return Err;
   std::unique_ptr<Session> New(
-      new Session(Route, std::move(State), Options, Process, Use));
+      new Session(Route, std::move(State), Options, Limits, Use));
   if (Error Err = New->Process.start(
           Route, std::bind_front(&Session::end, New.get()))) {
     New->end({}, {});

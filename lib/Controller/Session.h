@@ -9,8 +9,6 @@
 
 namespace outboard {
 
-class RemoteExecutor;
-
 namespace detail {
 
 /// What lasts from launch to Outcome: the state that handles share, the exposed
@@ -18,31 +16,18 @@ namespace detail {
 /// ExecutorProcessControl, and the command line uses it directly. Thread-safe
 /// once handshake() has returned.
 ///
-/// A RemoteFunction shares it, so that a call never finds it gone. After
-/// close() it is a small shell, in which every call fails.
+/// A RemoteFunction shares it, so that a call never finds it gone. close()
+/// frees its threads, transport and callbacks, and then every call fails.
 class Session {
 public:
   /// Starts supervising, and returns at once.
   static llvm::Expected<std::unique_ptr<Session>>
   create(Connection Route, const SessionOptions &Options,
-         const ProcessOptions &Process, Purpose Use);
+         const ProcessOptions &Limits, Purpose Use);
   ~Session() { close(); }
 
   /// Waits until the executor takes calls. Fails with SessionEnded.
   llvm::Error handshake();
-
-  /// \name Defined with RemoteExecutor
-  /// @{
-  /// Wraps a session whose handshake is done.
-  static std::unique_ptr<RemoteExecutor>
-  toRemoteExecutor(std::unique_ptr<Session> Ready);
-  static const std::shared_ptr<Session> &of(const RemoteExecutor &Remote);
-  /// Has \p Remote call \p Action as it is destroyed, once it has disconnected.
-  static void beforeDestruction(RemoteExecutor &Remote,
-                                std::function<void()> Action);
-  /// Gives the dispatcher that the options ask for, once; or null.
-  std::unique_ptr<llvm::orc::TaskDispatcher> makeDispatcher();
-  /// @}
 
   ExecutorProcess &process() { return Process; }
   LoadedObjects &objects() { return Objects; }
@@ -67,7 +52,6 @@ private:
   void end(Outcome Ending, llvm::ArrayRef<RawStackFrame> Stack);
 
   const std::shared_ptr<SessionState> State;
-  decltype(SessionOptions::MakeDispatcher) MakeDispatcher;
   ExposedFunctions Exposed;
   ExecutorProcess Process;
   LoadedObjects Objects;

@@ -31,7 +31,7 @@ void SessionState::publish(bool HasChanged) {
 
 void SessionState::setProcess(std::weak_ptr<ProcessControl> New) {
   std::lock_guard Lock(Mutex);
-  Process = std::move(New);
+  Control = std::move(New);
 }
 
 void SessionState::setID(std::string ID) {
@@ -115,7 +115,7 @@ std::shared_ptr<ProcessControl> SessionState::process() const {
   if (isInherited())
     return nullptr;
   std::lock_guard Lock(Mutex);
-  return Process.lock();
+  return Control.lock();
 }
 
 } // namespace outboard

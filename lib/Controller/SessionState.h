@@ -70,7 +70,7 @@ private:
   mutable std::condition_variable Changed;
   ExecutorStatus Status;
   Subscribers Listeners;
-  std::weak_ptr<ProcessControl> Process;
+  std::weak_ptr<ProcessControl> Control;
   CallbackThread Callbacks;
 };
 

@@ -2,6 +2,7 @@
 
 #include "outboard/Launch.h"
 #include "Launch/Routes.h"
+#include "Orc/ExecutorAccess.h"
 #include "Support/Error.h"
 
 #include "llvm/Support/BuryPointer.h"
@@ -16,7 +17,7 @@ Expected<std::unique_ptr<RemoteExecutor>> launch(const LaunchOptions &Options) {
     return New.takeError();
   if (Error Err = (*New)->handshake())
     return Err;
-  return Session::toRemoteExecutor(std::move(*New));
+  return ExecutorAccess::wrap(std::move(*New), Options);
 }
 
 struct PendingExecutor::Attempt {
@@ -30,6 +31,7 @@ struct PendingExecutor::Attempt {
     Handshake.join();
   }
 
+  SessionOptions Options;
   std::unique_ptr<Session> TheSession;
   /// Set by the thread. Why it failed is the handle's Outcome.
   bool IsReady = false;
@@ -54,7 +56,7 @@ Expected<std::unique_ptr<RemoteExecutor>> PendingExecutor::get(Deadline Until) {
   Impl->Handshake.join();
   if (!Impl->IsReady)
     return make_error<SessionEnded>(*Handle.wait());
-  return Session::toRemoteExecutor(std::move(Impl->TheSession));
+  return ExecutorAccess::wrap(std::move(Impl->TheSession), Impl->Options);
 }
 
 Expected<PendingExecutor> start(const LaunchOptions &Options) {
@@ -62,6 +64,7 @@ Expected<PendingExecutor> start(const LaunchOptions &Options) {
   if (Error Err =
           startSession(Options, Purpose::JIT).moveInto(Impl->TheSession))
     return Err;
+  Impl->Options.MakeDispatcher = Options.MakeDispatcher;
   ExecutorHandle Handle = Impl->TheSession->handle();
   auto Shake = [&Self = *Impl] {
     Self.IsReady = !errorToBool(Self.TheSession->handshake());

@@ -124,7 +124,7 @@ Expected<Connection> openLocalRoute(const LaunchOptions &Given) {
     return Ends.takeError();
   if (Error Err = DescriptorTransport::create(std::move(Ends->Near.In),
                                               std::move(Ends->Near.Out))
-                      .moveInto(Route.Frames))
+                      .moveInto(Route.Wire))
     return Err;
   Expected<std::unique_ptr<PipedOutput>> Output =
       PipedOutput::redirect(Options);

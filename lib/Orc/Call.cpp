@@ -2,6 +2,7 @@
 
 #include "outboard/Call.h"
 #include "Controller/Session.h"
+#include "Orc/ExecutorAccess.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 
@@ -72,7 +73,7 @@ static Expected<ExecutorAddr> serviceFor(Session &TheSession,
 }
 
 std::shared_ptr<Session> detail::sessionOf(RemoteExecutor &Remote) {
-  return Session::of(Remote);
+  return ExecutorAccess::session(Remote);
 }
 
 Expected<uint64_t> detail::callPlain(Session &TheSession,
@@ -127,7 +128,7 @@ WrapperBuffer detail::mismatchedArguments() {
 Expected<ExecutorAddr>
 detail::expose(RemoteExecutor &Remote, CallShape Shape, RunOn Thread,
                unique_function<WrapperBuffer(ArrayRef<char>)> Handler) {
-  Session &TheSession = *Session::of(Remote);
+  Session &TheSession = *ExecutorAccess::session(Remote);
   if (TheSession.isInherited())
     return make_error<SessionEnded>(inheritedOutcome());
   uint64_t Tag =
@@ -158,7 +159,7 @@ Error detail::read(RemoteExecutor &Remote, ExecutorAddr From, void *To,
                    size_t Size) {
   if (!From)
     return nullSource();
-  Session &TheSession = *Session::of(Remote);
+  Session &TheSession = *ExecutorAccess::session(Remote);
   Expected<std::string> Read = readOne<service::ReadBuffersSignature>(
       TheSession, service::Buffers.Read, ExecutorAddrRange(From, Size));
   if (!Read)
@@ -173,7 +174,7 @@ Expected<std::string> readString(RemoteExecutor &Remote, ExecutorAddr From) {
   if (!From)
     return nullSource();
   return readOne<service::ReadSignature<sps::SPSString>>(
-      *Session::of(Remote), service::ReadStrings, From);
+      *ExecutorAccess::session(Remote), service::ReadStrings, From);
 }
 
 } // namespace outboard

@@ -21,6 +21,8 @@ struct Forwarder {
 };
 } // namespace
 
+/// Assumes that glibc has these entry points, as its libc_nonshared.a does.
+/// test/embedding/libc-handlers.test checks it.
 static constexpr Forwarder Forwarders[] = {
     {"atexit", 1, 3, &RuntimeServices::AtExit, {}},
     {"__cxa_atexit", 2, 3, &RuntimeServices::AtExit, {}},

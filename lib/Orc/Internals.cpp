@@ -82,4 +82,14 @@ void revealEHFrame(jitlink::LinkGraph &G) {
   renameSection(G, HiddenEHFrame, section::EHFrame);
 }
 
+void addPassFirst(jitlink::LinkGraphPassList &Passes,
+                  jitlink::LinkGraphPassFunction Pass) {
+  Passes.insert(Passes.begin(), std::move(Pass));
+}
+
+void forbidImplicitStubs(jitlink::LinkGraph &G) {
+  for (jitlink::Symbol *External : G.external_symbols())
+    External->setCallable(false);
+}
+
 } // namespace outboard

@@ -1,8 +1,9 @@
 //===- Internals.h - What is assumed of ORC's inner workings ----*- C++ -*-===//
 ///
 /// \file
-/// Everything that ORC does today and doesn't promise.
-/// unittests/Orc/InternalsTest.cpp has a test for each.
+/// What Outboard relies on that ORC and JITLink don't promise.
+/// unittests/Orc/InternalsTest.cpp checks the first four of these, and
+/// test/embedding/linking.test and thread-locals.test the rest.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -55,6 +56,22 @@ StubsManagerFactory withDestructionHook(StubsManagerFactory Make,
 /// Assumes that JITLink knows the section only by its name.
 void hideEHFrame(llvm::jitlink::LinkGraph &G);
 void revealEHFrame(llvm::jitlink::LinkGraph &G);
+
+/// Adds a pass ahead of JITLink's own. Assumes that those are in the list
+/// before any plugin sees it.
+void addPassFirst(llvm::jitlink::LinkGraphPassList &Passes,
+                  llvm::jitlink::LinkGraphPassFunction Pass);
+
+/// Has JITLink make stubs only for the calls that ask for one. Assumes that it
+/// makes the others only for external symbols that are marked callable.
+void forbidImplicitStubs(llvm::jitlink::LinkGraph &G);
+
+/// Changes what an external symbol has resolved to. Assumes that nothing has
+/// copied the address before the pre-fixup passes.
+inline void rebindExternal(llvm::jitlink::Symbol &External,
+                           llvm::orc::ExecutorAddr To) {
+  External.getAddressable().setAddress(To);
+}
 
 } // namespace outboard
 

@@ -1,6 +1,7 @@
 //===- LLJIT.cpp - An LLJIT whose code runs in an executor ----------------===//
 
 #include "outboard/LLJIT.h"
+#include "Orc/ExecutorAccess.h"
 #include "Orc/Internals.h"
 #include "Orc/LLVMVersion.h"
 #include "Orc/LazyCalls.h"
@@ -63,7 +64,8 @@ static Error defineCPUFeatureSymbols(JITDylib &Dylib, RemoteExecutor &Remote) {
 
 static Error chooseTarget(LLJITBuilderState &Builder, RemoteExecutor &Remote) {
   // Another machine's processor may lack this one's features.
-  if (!Builder.JTMB && !Session::of(Remote)->process().monitor().isLocal())
+  if (!Builder.JTMB &&
+      !ExecutorAccess::session(Remote)->process().monitor().isLocal())
     Builder.JTMB.emplace(Remote.getTargetTriple());
   if (!Builder.JTMB)
     if (Error Err =
@@ -88,7 +90,7 @@ static Error configureState(LLJITBuilderState &Builder,
     return makeError(
         "the builder's NumCompileThreads doesn't apply to a remote "
         "executor; set SessionOptions::MakeDispatcher instead");
-  Session &TheSession = *Session::of(*Remote);
+  Session &TheSession = *ExecutorAccess::session(*Remote);
   std::shared_ptr<RuntimeServices> Services;
   if (Error Err = RuntimeServices::create(TheSession).moveInto(Services))
     return Err;

@@ -79,7 +79,7 @@ std::unique_ptr<DylibManager> makeDylibManager(ExecutorProcess &Process) {
 #if LLVM_VERSION_MAJOR >= 23
 
 namespace {
-/// There is one arena, so every manager must draw on the same books.
+/// There is one arena, so every manager must share one allocator.
 class SharedMemoryManager final : public jitlink::JITLinkMemoryManager {
 public:
   explicit SharedMemoryManager(JITLinkMemoryManager &Shared) : Shared(Shared) {}

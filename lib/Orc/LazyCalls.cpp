@@ -9,6 +9,7 @@
 
 #include "Orc/LazyCalls.h"
 #include "Controller/Session.h"
+#include "Orc/ExecutorAccess.h"
 #include "Orc/Internals.h"
 #include "Orc/LLVMVersion.h"
 #include "outboard/LLJIT.h"
@@ -78,7 +79,7 @@ private:
     std::string Name = Wanted ? "'" + (*Wanted->SymbolName).str() + "'"
                               : std::string("a function");
     consumeError(Wanted.takeError());
-    Session::of(Remote)->process().monitor().fail(
+    ExecutorAccess::session(Remote)->process().monitor().fail(
         OutcomeKind::LinkError,
         Name + " was called, and could not be compiled and linked");
     return {};
@@ -101,7 +102,7 @@ Error setUpLazyCalls(LLLazyJITBuilderState &Builder, RemoteExecutor &Remote) {
     return Err;
 
   auto Stop = [Stubs] { Stubs->stop(); };
-  Session::beforeDestruction(Remote, Stop);
+  ExecutorAccess::beforeDestruction(Remote, Stop);
   Builder.ISMBuilder = withDestructionHook(
       [Stubs] { return Stubs->utils().createIndirectStubsManager(); }, Stop);
   Builder.LCTMgr = std::move(Manager);

@@ -44,31 +44,29 @@ ObjectLink::read(MemoryBufferRef Object,
   for (Block *B : G.blocks())
     for (const Edge &E : B->edges())
       if (E.getTarget().isExternal() && Context.Arch.isThreadLocalAccess(E))
-        ForeignThreadLocals.insert(*E.getTarget().getName());
+        ExternalThreadLocals.insert(*E.getTarget().getName());
 
   return std::move(Source.Graph);
 }
 
 void ObjectLink::addPasses(PassConfiguration &Passes,
                            SymbolStringPtr InitializerSymbol) {
-  Context.IsForeign = !Loaded.Owner;
+  Context.IsFromJITLink = !Loaded.Owner;
   Passes.PrePrunePasses.push_back([this, InitializerSymbol](LinkGraph &G) {
     return prepare(G, InitializerSymbol);
   });
   // These two go ahead of JITLink's own, which expect only its kinds of edge
   // and final addresses.
-  Passes.PostPrunePasses.insert(Passes.PostPrunePasses.begin(),
-                                [this](LinkGraph &G) { return addTables(G); });
-  Passes.PreFixupPasses.insert(
-      Passes.PreFixupPasses.begin(), [this](LinkGraph &G) {
-        for (LinkPhase Phase :
-             {LinkPhase::AfterLayout, LinkPhase::BeforeFixups})
-          if (Error Err = runPasses(Phase, G, Context))
-            return Err;
-        notePlaces(G);
-        addActions(G);
-        return bindLibraryThreadLocals(G);
-      });
+  addPassFirst(Passes.PostPrunePasses,
+               [this](LinkGraph &G) { return addTables(G); });
+  addPassFirst(Passes.PreFixupPasses, [this](LinkGraph &G) {
+    for (LinkPhase Phase : {LinkPhase::AfterLayout, LinkPhase::BeforeFixups})
+      if (Error Err = runPasses(Phase, G, Context))
+        return Err;
+    notePlaces(G);
+    addActions(G);
+    return bindLibraryThreadLocals(G);
+  });
 }
 
 Error ObjectLink::prepare(LinkGraph &G,
@@ -98,8 +96,8 @@ Error ObjectLink::addTables(LinkGraph &G) {
   revealEHFrame(G);
   // A weak function that lost to another object's is external now. A reference
   // to it may be taking its address, and so mustn't get a stub's.
-  for (Symbol *External : G.external_symbols())
-    External->setCallable(External->isCallable() && Context.IsForeign);
+  if (!Context.IsFromJITLink)
+    forbidImplicitStubs(G);
   if (Error Err = runPasses(LinkPhase::AfterPruning, G, Context))
     return Err;
 
@@ -115,20 +113,20 @@ Error ObjectLink::addTables(LinkGraph &G) {
   return Error::success();
 }
 
-/// A JIT'd variable resolves to its offset. A library's
-/// resolves to its address in whichever thread was asked.
+/// A JIT'd variable resolves to its offset. A library's resolves to its address
+/// in whichever thread was asked.
 Error ObjectLink::bindLibraryThreadLocals(LinkGraph &G) {
-  if (ForeignThreadLocals.empty())
+  if (ExternalThreadLocals.empty())
     return Error::success();
   for (Symbol *Variable : G.external_symbols()) {
     if (!Variable->getAddress() ||
         Context.Arch.isThreadLocalOffset(Variable->getAddress().getValue()) ||
-        !ForeignThreadLocals.contains(*Variable->getName()))
+        !ExternalThreadLocals.contains(*Variable->getName()))
       continue;
     Expected<int64_t> Offset = Services.findThreadLocal(*Variable->getName());
     if (!Offset)
       return createFileError(Loaded.Name, Offset.takeError());
-    Variable->getAddressable().setAddress(ExecutorAddr(*Offset));
+    rebindExternal(*Variable, ExecutorAddr(*Offset));
   }
   return Error::success();
 }

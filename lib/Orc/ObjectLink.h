@@ -55,7 +55,7 @@ private:
   RuntimeServices &Services;
   ObjectGraph Source;
   LinkContext Context{Target::host()};
-  llvm::StringSet<> ForeignThreadLocals;
+  llvm::StringSet<> ExternalThreadLocals;
 
   jitlink::Symbol *Handle = nullptr;
 };

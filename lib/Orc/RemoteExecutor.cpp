@@ -1,6 +1,7 @@
 //===- RemoteExecutor.cpp - An executor, as ORC sees it -------------------===//
 
 #include "outboard/RemoteExecutor.h"
+#include "Orc/ExecutorAccess.h"
 #include "Orc/LLVMVersion.h"
 #include "Orc/Managers.h"
 #include "Orc/MemoryAccess.h"
@@ -73,12 +74,8 @@ RemoteExecutor::RemoteExecutor(std::unique_ptr<Managers> NewImpl)
     : ExecutorProcessControl(std::make_shared<SymbolStringPool>(),
                              std::make_unique<InPlaceTaskDispatcher>()),
       Impl(std::move(NewImpl)) {
-  if (std::unique_ptr<TaskDispatcher> Given =
-          Impl->TheSession->makeDispatcher()) {
-    auto Guarded = std::make_unique<SessionDispatcher>(std::move(Given));
-    Impl->Dispatcher = Guarded.get();
-    D = std::move(Guarded);
-  }
+  if (Impl->Dispatcher)
+    D.reset(Impl->Dispatcher);
   ExecutorProcess &Process = Impl->TheSession->process();
   const SetupInfo &Setup = Process.setup();
   TargetTriple = Triple(Setup.Triple);
@@ -114,12 +111,12 @@ RemoteExecutor::~RemoteExecutor() {
 
   // A handler has dropped the last reference, and its thread can't join itself.
   // The other handlers still need the managers, and perhaps the dispatcher.
-  auto Cleanup = [Parts = Impl.release(), Tasks = D.release()] {
-    consumeError(Parts->TheSession->disconnect());
+  auto Cleanup = [Remains = Impl.release(), Tasks = D.release()] {
+    consumeError(Remains->TheSession->disconnect());
     Tasks->shutdown();
-    Parts->TheSession->close();
+    Remains->TheSession->close();
     delete Tasks;
-    delete Parts;
+    delete Remains;
   };
   if (auto Reaper =
           expectedToOptional(Thread::start("outboard-reaper", Cleanup)))
@@ -149,8 +146,8 @@ detail::asRemoteExecutor(ExecutorProcessControl &Control) {
   return static_cast<RemoteExecutor &>(Control);
 }
 
-void Session::beforeDestruction(RemoteExecutor &Remote,
-                                std::function<void()> Action) {
+void ExecutorAccess::beforeDestruction(RemoteExecutor &Remote,
+                                       std::function<void()> Action) {
   Remote.Impl->BeforeDestruction = std::move(Action);
 }
 
@@ -185,29 +182,30 @@ void RemoteExecutor::callWrapperAsync(ExecutorAddr Wrapper,
       });
 }
 
-std::unique_ptr<TaskDispatcher> Session::makeDispatcher() {
-  return MakeDispatcher ? std::exchange(MakeDispatcher, nullptr)() : nullptr;
-}
-
 std::unique_ptr<RemoteExecutor>
-Session::toRemoteExecutor(std::unique_ptr<Session> Ready) {
-  return std::unique_ptr<RemoteExecutor>(new RemoteExecutor(
-      std::make_unique<RemoteExecutor::Managers>(std::move(Ready))));
+ExecutorAccess::wrap(std::unique_ptr<Session> Ready,
+                     const SessionOptions &Options) {
+  auto Impl = std::make_unique<RemoteExecutor::Managers>(std::move(Ready));
+  if (std::unique_ptr<TaskDispatcher> Given =
+          Options.MakeDispatcher ? Options.MakeDispatcher() : nullptr)
+    Impl->Dispatcher = new SessionDispatcher(std::move(Given));
+  return std::unique_ptr<RemoteExecutor>(new RemoteExecutor(std::move(Impl)));
 }
 
-const std::shared_ptr<Session> &Session::of(const RemoteExecutor &Remote) {
+const std::shared_ptr<Session> &
+ExecutorAccess::session(const RemoteExecutor &Remote) {
   return Remote.Impl->TheSession;
 }
 
 Expected<std::unique_ptr<RemoteExecutor>>
 connect(std::unique_ptr<Transport> ToExecutor, const SessionOptions &Options) {
   Expected<std::unique_ptr<Session>> New = Session::create(
-      {.Frames = std::move(ToExecutor)}, Options, {}, Purpose::JIT);
+      {.Wire = std::move(ToExecutor)}, Options, {}, Purpose::JIT);
   if (!New)
     return New.takeError();
   if (Error Err = (*New)->handshake())
     return Err;
-  return Session::toRemoteExecutor(std::move(*New));
+  return ExecutorAccess::wrap(std::move(*New), Options);
 }
 
 } // namespace outboard

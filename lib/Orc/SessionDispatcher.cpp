@@ -39,14 +39,14 @@ void SessionDispatcher::dispatch(std::unique_ptr<orc::Task> Work) {
 void SessionDispatcher::dispatchCall(unique_function<void()> Call) {
   {
     std::unique_lock Lock(Mutex);
-    CallEnded.wait(Lock, [&] { return Calls < WorkerPool::MaxWorkers; });
-    ++Calls;
+    CallEnded.wait(Lock, [&] { return RunningCalls < WorkerPool::MaxWorkers; });
+    ++RunningCalls;
   }
   dispatch(orc::makeGenericNamedTask(
       [this, Call = std::move(Call)]() mutable {
         std::exchange(Call, nullptr)();
         std::lock_guard Lock(Mutex);
-        --Calls;
+        --RunningCalls;
         CallEnded.notify_one();
       },
       "call from the executor"));

@@ -43,7 +43,7 @@ private:
   const std::unique_ptr<TaskDispatcher> Inner;
   std::mutex Mutex;
   std::condition_variable Changed, CallEnded;
-  unsigned Dispatching = 0, Calls = 0;
+  unsigned Dispatching = 0, RunningCalls = 0;
   bool IsShutDown = false;
   std::once_flag InnerShutdown;
 };

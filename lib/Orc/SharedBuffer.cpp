@@ -1,6 +1,7 @@
 //===- SharedBuffer.cpp - Memory that both processes have mapped ----------===//
 
 #include "Controller/Session.h"
+#include "Orc/ExecutorAccess.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 #include "System/SharedSegment.h"
@@ -32,7 +33,7 @@ SharedBuffer::Attachment::~Attachment() {
 
 Expected<SharedBuffer> SharedBuffer::create(RemoteExecutor &Remote,
                                             size_t Size) {
-  Session &TheSession = *Session::of(Remote);
+  Session &TheSession = *ExecutorAccess::session(Remote);
   if (!TheSession.process().monitor().isLocal())
     return makeError("a buffer can be shared only with an executor that was "
                      "launched on this machine, and not through a relay or a "
@@ -46,7 +47,7 @@ Expected<SharedBuffer> SharedBuffer::create(RemoteExecutor &Remote,
                       .moveInto(New->Here))
     return Err;
   New->Size = Size;
-  New->TheSession = Session::of(Remote);
+  New->TheSession = ExecutorAccess::session(Remote);
 
   // In an IPC namespace of the executor's own, the number would name another
   // segment. It can tell this one by its first word.

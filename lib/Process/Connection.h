@@ -16,7 +16,7 @@ namespace outboard {
 struct Connection {
   /// Null if nobody watches the executor's process.
   std::unique_ptr<Supervisor> Watcher;
-  std::unique_ptr<Transport> Frames;
+  std::unique_ptr<Transport> Wire;
   /// Shared memory that the executor was handed, to move to if it offers that.
   std::unique_ptr<Transport> Ring;
   /// Whether an executor that doesn't offer it is a launch error.

@@ -13,6 +13,8 @@ namespace outboard {
 
 static constexpr char TunablesVariable[] = "GLIBC_TUNABLES";
 
+/// Assumes glibc's tunable, and its default. test/program/thread-locals.test
+/// checks it.
 static void reserveStaticTLS(ProcessOptions &Process) {
   std::optional<std::string> Own;
   if (auto Set = Process.Environment.find(TunablesVariable);

@@ -45,7 +45,7 @@ std::error_code ExecFailed::convertToErrorCode() const {
 }
 
 namespace {
-enum class Step { None, Streams, Directory, Limits, CPUs, Nice, Exec };
+enum class SpawnStep { None, Streams, Directory, Limits, CPUs, Nice, Exec };
 
 /// All that the child needs, worked out beforehand.
 struct SpawnPlan {
@@ -62,12 +62,12 @@ struct SpawnPlan {
   int DeathSignal;
   pid_t Parent;
 
-  Step Failed = Step::None;
+  SpawnStep Failed = SpawnStep::None;
   int Errno = 0;
 };
 } // namespace
 
-OUTBOARD_IN_CHILD static Step becomeProgram(const SpawnPlan &P) {
+OUTBOARD_IN_CHILD static SpawnStep becomeProgram(const SpawnPlan &P) {
   // The host's handlers must not run here, on the host's memory.
   for (int Signal = 1; Signal < NSIG; ++Signal) {
     RawSignalAction Action;
@@ -79,12 +79,12 @@ OUTBOARD_IN_CHILD static Step becomeProgram(const SpawnPlan &P) {
   }
   ::syscall(SYS_prctl, PR_SET_PDEATHSIG, P.DeathSignal);
   if (::syscall(SYS_getppid) != P.Parent)
-    return Step::None;
+    return SpawnStep::None;
 
   for (int Target = 0; Target != 3; ++Target)
     if (P.Streams[Target] != Target &&
         ::syscall(SYS_dup3, P.Streams[Target], Target, 0) < 0)
-      return Step::Streams;
+      return SpawnStep::Streams;
   if (!P.Foreground) {
     ::syscall(SYS_setpgid, 0, 0);
     ::syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC);
@@ -95,18 +95,18 @@ OUTBOARD_IN_CHILD static Step becomeProgram(const SpawnPlan &P) {
     ::syscall(SYS_fcntl, *FD, F_SETFD, 0);
 
   if (P.Directory && ::syscall(SYS_chdir, P.Directory) != 0)
-    return Step::Directory;
+    return SpawnStep::Directory;
   if ((P.CPULimit && ::syscall(SYS_setrlimit, RLIMIT_CPU, P.CPULimit) != 0) ||
       (P.DataLimit && ::syscall(SYS_setrlimit, RLIMIT_DATA, P.DataLimit) != 0))
-    return Step::Limits;
+    return SpawnStep::Limits;
   if (P.CPUs && ::syscall(SYS_sched_setaffinity, 0, sizeof(*P.CPUs), P.CPUs))
-    return Step::CPUs;
+    return SpawnStep::CPUs;
   if (P.Priority && ::syscall(SYS_setpriority, PRIO_PROCESS, 0, *P.Priority))
-    return Step::Nice;
+    return SpawnStep::Nice;
 
   ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, P.Mask, nullptr, 8);
   ::syscall(SYS_execve, P.Path, P.Argv, P.Envp);
-  return Step::Exec;
+  return SpawnStep::Exec;
 }
 
 OUTBOARD_IN_CHILD static int runChild(void *Argument) {
@@ -169,27 +169,27 @@ static rlimit lowered(int Resource, rlim_t Soft, rlim_t Hard) {
 static Error describeFailure(const SpawnPlan &P, const SpawnRequest &Request) {
   const ProcessOptions &O = Request.Process;
   switch (P.Failed) {
-  case Step::None:
+  case SpawnStep::None:
     return Error::success();
-  case Step::Streams:
+  case SpawnStep::Streams:
     return systemError("cannot redirect the standard streams", P.Errno);
-  case Step::Directory:
+  case SpawnStep::Directory:
     return systemError("cannot change to directory '" + O.Directory + "'",
                        P.Errno);
-  case Step::Limits:
+  case SpawnStep::Limits:
     return systemError("cannot set the resource limits", P.Errno);
-  case Step::CPUs:
+  case SpawnStep::CPUs:
     return makeError(
         "cannot run on CPUs " +
         join(map_range(O.CPUs, [](unsigned N) { return utostr(N); }), ",") +
         ": none of them is available");
-  case Step::Nice:
+  case SpawnStep::Nice:
     return systemError("cannot change the niceness by " + Twine(O.Nice),
                        P.Errno);
-  case Step::Exec:
+  case SpawnStep::Exec:
     return make_error<ExecFailed>(Request.Arguments.front(), P.Errno);
   }
-  llvm_unreachable("invalid Step");
+  llvm_unreachable("invalid SpawnStep");
 }
 
 Expected<pid_t> spawn(const SpawnRequest &Request, const sigset_t &Mask) {

@@ -20,23 +20,23 @@ using WireStack = std::vector<
     std::tuple<uint64_t, bool, uint64_t, std::string, uint64_t, std::string>>;
 
 std::string ProcessEvent::encode() const {
-  WireStack Frames;
+  WireStack Entries;
   for (const RawStackFrame &F : Stack)
-    Frames.emplace_back(F.PC, F.IsReturnAddress, F.Repeats, F.Module,
-                        F.LoadBias, F.BuildID);
+    Entries.emplace_back(F.PC, F.IsReturnAddress, F.Repeats, F.Module,
+                         F.LoadBias, F.BuildID);
   Maybe Nanoseconds = CPUTime ? Maybe(CPUTime->count()) : std::nullopt;
   return encodeSPS<SPSEventHead, SPSStack>(
       EventHead(What, Value, Text, Nanoseconds, MaxResidentBytes, FaultAddress,
                 IsStackOverflow),
-      Frames);
+      Entries);
 }
 
 std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   EventHead Head;
-  WireStack Frames;
-  if (!decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Frames) ||
+  WireStack Entries;
+  if (!decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Entries) ||
       std::get<0>(Head) > BrokeProtocol ||
-      Frames.size() > CrashRecord::MaxFrames)
+      Entries.size() > CrashRecord::MaxFrames)
     return std::nullopt;
 
   ProcessEvent Event;
@@ -47,7 +47,8 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   Event.What = Kind(Number);
   if (Nanoseconds)
     Event.CPUTime = Duration(*Nanoseconds);
-  for (auto &[PC, IsReturnAddress, Repeats, Module, LoadBias, BuildID] : Frames)
+  for (auto &[PC, IsReturnAddress, Repeats, Module, LoadBias, BuildID] :
+       Entries)
     Event.Stack.push_back({PC, IsReturnAddress, Repeats, std::move(Module),
                            LoadBias, std::move(BuildID)});
   return Event;

@@ -10,20 +10,19 @@ using namespace llvm;
 
 namespace outboard {
 
-void demangleForeign(ArrayRef<std::string *> Names) {
-
-  std::vector<std::string *> Foreign;
+void demangleRustAndD(ArrayRef<std::string *> Names) {
+  std::vector<std::string *> Mangled;
   for (std::string *Name : Names)
     if (Name->starts_with("_R") || Name->starts_with("_D"))
-      Foreign.push_back(Name);
-  if (Foreign.empty())
+      Mangled.push_back(Name);
+  if (Mangled.empty())
     return;
   auto Demangled = expectedToOptional(
-      runIsolated(Foreign.size(),
-                  [&](size_t I) { return abbreviate(demangle(*Foreign[I])); },
+      runIsolated(Mangled.size(),
+                  [&](size_t I) { return abbreviate(demangle(*Mangled[I])); },
                   {.Until = std::chrono::seconds(1), .ResultBytes = 64 << 20}));
   if (Demangled)
-    for (auto [Name, Result] : zip_equal(Foreign, *Demangled))
+    for (auto [Name, Result] : zip_equal(Mangled, *Demangled))
       *Name = Result.value_or(*Name);
 }
 

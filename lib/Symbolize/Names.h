@@ -11,7 +11,7 @@ namespace outboard {
 
 /// Demangles those of \p Names that are Rust's or D's, within a second. Their
 /// demanglers can't be put on a budget as C++'s can, so they run isolated.
-void demangleForeign(llvm::ArrayRef<std::string *> Names);
+void demangleRustAndD(llvm::ArrayRef<std::string *> Names);
 
 } // namespace outboard
 

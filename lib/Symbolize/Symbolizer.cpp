@@ -30,7 +30,8 @@ using SPSLocations = sps::SPSSequence<
     sps::SPSSequence<sps::SPSTuple<sps::SPSString, sps::SPSString, uint32_t>>>;
 } // namespace
 
-static std::string locateAll(const StackFramesInFile &Frames, bool WantsLines) {
+static std::string locateInFile(const StackFramesInFile &Frames,
+                                bool WantsLines) {
   std::unique_ptr<ObjectSymbols> Symbols =
       Frames.Object ? ObjectSymbols::parse(Frames.Object->Bytes)
                     : ObjectSymbols::openLibrary(Frames.First->Module,
@@ -49,7 +50,7 @@ static std::string locateAll(const StackFramesInFile &Frames, bool WantsLines) {
 static Locations locateAll(ArrayRef<StackFramesInFile> Files, size_t Depth) {
   // Every name comes before any line, so bad debug information costs no names.
   auto Work = [&](size_t Job) {
-    return locateAll(Files[Job % Files.size()], Job >= Files.size());
+    return locateInFile(Files[Job % Files.size()], Job >= Files.size());
   };
   std::vector<std::optional<std::string>> Results;
   if (errorToBool(runIsolated(2 * Files.size(), Work, {SymbolizeTime})
@@ -127,7 +128,7 @@ Symbolizer::symbolize(ArrayRef<RawStackFrame> Stack) const {
       EndOfJITFrames = Frames.size();
   }
   Frames.resize(EndOfJITFrames.value_or(Frames.size()));
-  demangleForeign(
+  demangleRustAndD(
       map_to_vector(Frames, [](StackFrame &Frame) { return &Frame.Function; }));
   return Frames;
 }

@@ -62,7 +62,7 @@ Expected<std::string> perfMapOf(const LoadedObject &Object) {
     if (Bytes > MaxBytes || GiveUp.hasPassed())
       break;
   }
-  demangleForeign(
+  demangleRustAndD(
       map_to_vector(Functions, [](Function &F) { return &F.Name; }));
 
   std::string Lines;

@@ -13,6 +13,7 @@
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <fcntl.h>
@@ -97,14 +98,21 @@ static Error checkUsage(const FarOptions &Far, ArrayRef<StringRef> Operands) {
   return Error::success();
 }
 
+static relay::EnclosingJob enclosingSlurmJob() {
+  return {sys::Process::GetEnv("SLURM_JOB_ID").value_or(""),
+          sys::Process::GetEnv("SLURMD_NODENAME").value_or("")};
+}
+
 static Error serveFromAfar(FarOptions Far) {
   std::string Self = sys::fs::getMainExecutable("", nullptr);
   if (Self.empty())
     return makeError("cannot find this program's own file; is /proc mounted?");
   if (Far.Stdio)
-    return relay::relayStandardStreams({.ExecutorPath = Self});
+    return relay::relayStandardStreams(
+        {.ExecutorPath = Self, .Job = enclosingSlurmJob()});
   Far.Server.Address = *Far.Listen;
   Far.Server.ExecutorPath = Self;
+  Far.Server.Job = enclosingSlurmJob();
   return relay::runServer(Far.Server);
 }
 

@@ -2,6 +2,7 @@
 
 #include "Controller/Session.h"
 #include "LookUp.h"
+#include "Orc/ExecutorAccess.h"
 #include "Protocol/Services.h"
 #include "System/Time.h"
 #include "Wire.h"
@@ -237,8 +238,8 @@ TEST_P(Supervision, EveryHandlerRunsOnceWhateverBefallsThePeer) {
     SCOPED_TRACE(Seed);
     Echo Answers;
     start();
-    Answers.Calls = &Session::of(*Remote)->process().channel();
-    Session::of(*Remote)->process().setCallHandler(&Answers);
+    Answers.Calls = &ExecutorAccess::session(*Remote)->process().channel();
+    ExecutorAccess::session(*Remote)->process().setCallHandler(&Answers);
     ExecutorAddr CallBack = lookUp("callBack", OUTBOARD_CALL_BACK_LIBRARY);
     auto [Dispatch, Context] = Remote->getJITDispatchInfo();
 

@@ -44,10 +44,15 @@ Census takeCensus(int Pid, int64_t HeapBytes) {
   }
   if (!CountsMemory)
     return Held;
-  // Lines, and not bytes: the heap and its arenas grow in large steps.
   std::ifstream Maps(Root / "maps");
   for (std::string Line; std::getline(Maps, Line);)
     ++Held["mappings"];
+  // Neighbours merge, so size counts too: a mapping for every 2 MiB of data.
+  int64_t Pages[6] = {};
+  std::ifstream Sizes(Root / "statm");
+  for (int64_t &Each : Pages)
+    Sizes >> Each;
+  Held["mappings"] += Pages[5] * ::getpagesize() >> 21;
   Held["memory"] = HeapBytes / 1024;
   return Held;
 }
@@ -76,8 +81,8 @@ Census censusOfHost() {
     for (std::unique_ptr<char[]> &Each : Blocks)
       Each = std::make_unique<char[]>(Size);
   }
-  size_t HeapBytes = ::mallinfo2().uordblks;
-  return takeCensus(::getpid(), HeapBytes);
+  struct mallinfo2 Heap = ::mallinfo2();
+  return takeCensus(::getpid(), Heap.uordblks + Heap.hblkhd);
 }
 
 /// The leaks to plant, and what weighs the heap of the process that runs it.
@@ -96,12 +101,25 @@ const char *const Leaker = R"(
     %info = alloca [10 x i64]
     call void @mallinfo2(ptr sret([10 x i64]) %info)
     %uordblks = getelementptr i64, ptr %info, i32 7
-    %bytes = load i64, ptr %uordblks
+    %hblkhd = getelementptr i64, ptr %info, i32 4
+    %small = load i64, ptr %uordblks
+    %large = load i64, ptr %hblkhd
+    %bytes = add i64 %small, %large
     ret i64 %bytes
   }
   define void @memory() {
     %block = call ptr @malloc(i64 4096)
     store ptr %block, ptr @kept
+    ret void
+  }
+  define void @memory_large() {
+    %block = call ptr @malloc(i64 1048576)
+    store ptr %block, ptr @kept
+    ret void
+  }
+  define void @mappings_private() {
+    ; MAP_PRIVATE | MAP_ANONYMOUS
+    call ptr @mmap(ptr null, i64 2097152, i32 3, i32 34, i32 -1, i64 0)
     ret void
   }
   define void @mappings() {
@@ -200,23 +218,31 @@ TEST(Leaks, NoneInTheHostFromSessionsThatEndInEveryWay) {
 }
 
 TEST(Leaks, NoneOnEitherSideFromCodeThatComesAndGoes) {
-  auto JIT = makeJITWithCallback();
+  LaunchOptions Options;
+  Options.KillAfter = std::chrono::minutes(1);
+  auto JIT = makeJITWithCallback(Options);
   auto Work = [&] { useAndRemove(*JIT); };
   int Times = CountsMemory ? 200 : 10;
   EXPECT_THAT(findLeaks(censusOfExecutor(*JIT), Work, Times), IsEmpty());
   EXPECT_THAT(findLeaks(censusOfHost, Work, Times), IsEmpty());
+  // LeakSanitizer, if it is there, has its say in the status.
+  Must(executorOf(*JIT).disconnect());
+  EXPECT_EQ(executorOf(*JIT).handle().outcome()->ExitCode, 0);
 }
 
 class PlantedLeak : public testing::TestWithParam<const char *> {
 protected:
   void SetUp() override { initializeTarget(); }
+  static std::string kind() {
+    return StringRef(GetParam()).split('_').first.str();
+  }
 };
 INSTANTIATE_TEST_SUITE_P(
     Leaks, PlantedLeak,
-    testing::ValuesIn(ArrayRef<const char *>({"descriptors", "threads",
-                                              "processes", "mappings",
-                                              "memory"})
-                          .take_front(CountsMemory ? 5 : 3)
+    testing::ValuesIn(ArrayRef<const char *>(
+                          {"descriptors", "threads", "processes", "mappings",
+                           "mappings_private", "memory", "memory_large"})
+                          .take_front(CountsMemory ? 7 : 3)
                           .vec()));
 
 TEST_P(PlantedLeak, IsFoundInTheExecutor) {
@@ -225,7 +251,7 @@ TEST_P(PlantedLeak, IsFoundInTheExecutor) {
   auto Leak = Must(lookup<void()>(*JIT, GetParam()));
   EXPECT_THAT(findLeaks(
                   Take, [&] { Must(Leak()); }, 20),
-              testing::Contains(testing::Key(GetParam())));
+              testing::Contains(testing::Key(kind())));
   executorOf(*JIT).handle().kill();
 }
 
@@ -234,7 +260,7 @@ TEST_P(PlantedLeak, IsFoundInTheHost) {
     auto JIT = Must(LLJITBuilder().create());
     Must(JIT->addIRModule(parseIR(Leaker)));
     auto *Leak = Must(JIT->lookup(GetParam())).toPtr<void()>();
-    ::_exit(findLeaks(censusOfHost, Leak, 20).contains(GetParam()));
+    ::_exit(findLeaks(censusOfHost, Leak, 20).contains(kind()));
   };
   EXPECT_EXIT(Plant(), testing::ExitedWithCode(1), "");
 }

@@ -81,6 +81,14 @@ void LoadedLibrary::forEachRelocation(
   }
 }
 
+void LoadedLibrary::reinitializeThreadLocals(int64_t Offset) const {
+  for (const Elf64_Phdr &Segment : Segments)
+    if (Segment.p_type == PT_TLS)
+      std::memcpy(static_cast<char *>(__builtin_thread_pointer()) + Offset,
+                  reinterpret_cast<char *>(Base + Segment.p_vaddr),
+                  Segment.p_filesz);
+}
+
 int LoadedLibrary::protectionOf(const Elf64_Phdr &Segment) {
   return (Segment.p_flags & PF_R ? PROT_READ : 0) |
          (Segment.p_flags & PF_W ? PROT_WRITE : 0) |

@@ -46,6 +46,12 @@ public:
   /// Changes one of the library's words, even if it is read-only.
   void overwrite(const uint64_t &Word, uint64_t Value) const;
 
+  /// Gives this thread a fresh copy of the library's thread-local image.
+  /// Assumes that the block is in static TLS, at \p Offset from the thread
+  /// pointer, and that later threads copy the image as it is then.
+  /// test/program/thread-locals.test checks it.
+  void reinitializeThreadLocals(int64_t Offset) const;
+
   static int protectionOf(const Elf64_Phdr &Segment);
 
 private:

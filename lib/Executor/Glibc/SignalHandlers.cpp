@@ -4,6 +4,7 @@
 #include "Protocol/CrashRecord.h"
 #include "System/Mapping.h"
 #include "System/Signals.h"
+#include "System/Time.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -70,6 +71,18 @@ void restoreFatalHandler(int Signal) {
 void restoreDefaultAction(int Signal) {
   struct sigaction Default = {};
   __sigaction(Signal, &Default, nullptr);
+}
+
+int signalThisThreadAfter(int Signal, Duration Delay) {
+  sigevent Notify{};
+  Notify.sigev_notify = SIGEV_THREAD_ID;
+  Notify.sigev_signo = Signal;
+  Notify._sigev_un._tid = ::gettid();
+  itimerspec When{{}, toTimespec(Delay)};
+  int Timer = -1;
+  if (::syscall(SYS_timer_create, CLOCK_MONOTONIC, &Notify, &Timer) == 0)
+    ::syscall(SYS_timer_settime, Timer, 0, &When, nullptr);
+  return Timer;
 }
 
 void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample) {

@@ -7,7 +7,8 @@
 /// Assumes that __sigaction() is libc's sigaction() under a name that no
 /// program interposes, and that libc keeps signal 32 for itself: a program can
 /// neither block nor handle it, and libc sets its handler once.
-/// unittests/Executor/Glibc checks it.
+/// Also that a sigevent is laid out as the kernel's. unittests/Executor/Glibc
+/// checks it.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +16,8 @@
 #define OUTBOARD_EXECUTOR_GLIBC_SIGNALHANDLERS_H
 
 #include <csignal>
+
+#include "outboard/Deadline.h"
 
 namespace outboard {
 
@@ -31,6 +34,10 @@ void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample);
 void restoreFatalHandler(int Signal);
 void restoreDefaultAction(int Signal);
 /// @}
+
+/// Starts one of the kernel's timers, and gives it. Unlike libc's wrappers,
+/// this never allocates.
+int signalThisThreadAfter(int Signal, Duration Delay);
 
 /// libc takes the sample signal over at the first pthread_cancel(). This takes
 /// it back, and from then on passes cancellations to libc's handler.

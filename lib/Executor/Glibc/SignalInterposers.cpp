@@ -4,9 +4,9 @@
 /// A program must find its signals as it would natively. These stand in front
 /// of libc's functions, and so are linked into the executor program alone.
 ///
-/// Assumes that these are all of libc's ways to set a disposition that a
-/// program links against, and that ssignal() is its signal().
-/// test/program/process.c and test/endings/crash.cpp check it.
+/// Assumes that signal() and sigaction() in a program's source lead to one of
+/// these names, and that ssignal() is libc's signal().
+/// test/program/dispositions.c checks it.
 ///
 //===----------------------------------------------------------------------===//
 

@@ -10,21 +10,21 @@ using namespace llvm::orc;
 
 namespace outboard {
 
-void UnwindTables::IndexedObject::lead(const UnwindIndex *To) const {
+void UnwindTables::IndexedObject::setIndex(const UnwindIndex *To) const {
   for (ExecutorAddrRange Range : Code)
     setUnwindIndex(Range, To);
 }
 
 UnwindTables::~UnwindTables() {
   for (const auto &[Key, Object] : Objects)
-    Object.lead(nullptr);
+    Object.setIndex(nullptr);
 }
 
 void UnwindTables::add(ExecutorAddr Key, IndexedObject New) {
   remove(Key);
   std::lock_guard Lock(Mutex);
   const IndexedObject &Kept = Objects[Key] = std::move(New);
-  Kept.lead(&Kept);
+  Kept.setIndex(&Kept);
 }
 
 /// No reader can be using the index: it would be unwinding the removed code.
@@ -32,7 +32,7 @@ bool UnwindTables::remove(ExecutorAddr Key) {
   std::lock_guard Lock(Mutex);
   auto Known = Objects.extract(Key);
   if (Known)
-    Known.mapped().lead(nullptr);
+    Known.mapped().setIndex(nullptr);
   return !Known.empty();
 }
 

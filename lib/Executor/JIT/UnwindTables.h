@@ -28,12 +28,12 @@ public:
 
 private:
   struct IndexedObject : UnwindIndex {
-    /// The pages that lead here.
+    /// The pages that it describes.
     llvm::SmallVector<llvm::orc::ExecutorAddrRange, 1> Code;
     /// Holds the entries, unless the object's own memory does.
     std::vector<UnwindIndexEntry> Storage;
 
-    void lead(const UnwindIndex *To) const;
+    void setIndex(const UnwindIndex *To) const;
   };
 
   static std::optional<IndexedObject>

@@ -109,11 +109,7 @@ Error ProgramLoader::prepare(ExecutorAddr Start, uint64_t ExpectedBytes,
       arch::flushInstructionCache(Range.Start.toPtr<char *>(), Range.size());
   }
   // This thread got its copy of the variables when the image was still blank.
-  for (const Elf64_Phdr &Segment : Stub->segments())
-    if (Segment.p_type == PT_TLS)
-      std::memcpy(static_cast<char *>(__builtin_thread_pointer()) +
-                      ThreadLocalOffset,
-                  rangeOf(Segment).Start.toPtr<char *>(), Segment.p_filesz);
+  Stub->reinitializeThreadLocals(ThreadLocalOffset);
   StartRoutine = Start;
   buildStartVector(Arguments);
   return Error::success();

@@ -174,21 +174,6 @@ static void walkStackUntilFault(ucontext_t &Context, bool IsWildJump) {
   Escape = nullptr;
 }
 
-/// Has SIGBUS end the walk, as a fault would, should the unwinder wait for a
-/// lock that the interrupted code holds. Gives the timer. libc's wrappers may
-/// allocate.
-static int startWatchdog() {
-  sigevent Notify{};
-  Notify.sigev_notify = SIGEV_THREAD_ID;
-  Notify.sigev_signo = SIGBUS;
-  Notify._sigev_un._tid = ::gettid();
-  itimerspec When{{}, toTimespec(UnwindTime + 100ms)};
-  int Timer = -1;
-  if (::syscall(SYS_timer_create, CLOCK_MONOTONIC, &Notify, &Timer) == 0)
-    ::syscall(SYS_timer_settime, Timer, 0, &When, nullptr);
-  return Timer;
-}
-
 static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
   bool IsFault = Info.si_code > 0 && Info.si_code != SI_KERNEL &&
                  is_contained({SIGSEGV, SIGBUS, SIGFPE, SIGILL}, Signal);
@@ -202,7 +187,9 @@ static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
                              Address >= SP - 4096 && Address - SP < 64 * 1024;
   Capture->FrameCount = Capture->NameBytes = 0;
 
-  int Watchdog = startWatchdog();
+  // SIGBUS ends the walk, as a fault would, should the unwinder wait for a lock
+  // that the interrupted code holds.
+  int Watchdog = signalThisThreadAfter(SIGBUS, UnwindTime + 100ms);
   walkStackUntilFault(Context, IsFault && Signal == SIGSEGV && Address == PC);
   ::syscall(SYS_timer_delete, Watchdog);
   Context.uc_mcontext = Registers;

@@ -14,11 +14,11 @@ using namespace llvm::orc;
 
 namespace outboard {
 
-ExecutorSession::ExecutorSession(std::unique_ptr<Transport> Frames,
+ExecutorSession::ExecutorSession(std::unique_ptr<Transport> Wire,
                                  const ServeOptions &Options,
                                  std::unique_ptr<Transport> NewRing)
     : OnEnd(Options.OnEnd), Ring(std::move(NewRing)),
-      Controller(Role::Executor, std::move(Frames), *this, Options) {
+      Controller(Role::Executor, std::move(Wire), *this, Options) {
   ::pthread_sigmask(SIG_BLOCK, nullptr, &InheritedMask);
   std::ignore = ::getentropy(&Token, sizeof(Token));
   Table.provide(*this);

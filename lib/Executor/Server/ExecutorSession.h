@@ -15,8 +15,7 @@ namespace outboard {
 class ExecutorSession final : Channel::Delegate, ControllerPeer {
 public:
   /// \p Ring, if given, is offered in Setup.
-  ExecutorSession(std::unique_ptr<Transport> Frames,
-                  const ServeOptions &Options,
+  ExecutorSession(std::unique_ptr<Transport> Wire, const ServeOptions &Options,
                   std::unique_ptr<Transport> Ring = nullptr);
 
   /// See serve().

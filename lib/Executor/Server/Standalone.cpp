@@ -49,24 +49,24 @@ Error serveAndExit(StandaloneOptions Given) {
   if (Given.Capture)
     installCrashCapture(*Given.Capture);
 
-  std::unique_ptr<DescriptorTransport> Frames;
+  std::unique_ptr<DescriptorTransport> Wire;
   if (Error Err =
           DescriptorTransport::create(std::move(Given.In), std::move(Given.Out))
-              .moveInto(Frames))
+              .moveInto(Wire))
     return Err;
   std::unique_ptr<RingTransport> Ring;
   if (Given.Ring)
     consumeError(RingTransport::create(Given.Ring, RingTransport::Executor)
                      .moveInto(Ring));
   Given.Ring.reset();
-  Frames->moveOutOfTheWay();
+  Wire->moveOutOfTheWay();
 
   ServeOptions Options;
   Options.OnEnd = exitNow;
 
-  Descriptors = Frames.get();
+  Descriptors = Wire.get();
   ServingProcess = ::getpid();
-  TheSession = new ExecutorSession(std::move(Frames), Options, std::move(Ring));
+  TheSession = new ExecutorSession(std::move(Wire), Options, std::move(Ring));
   std::atexit(hangUpAtExit);
   ::pthread_atfork(nullptr, nullptr, [] { TheSession->forked(); });
   return TheSession->run();

@@ -120,7 +120,11 @@ struct Republisher {
     wrapper<Signature>({Name, Name});
   }
   ExecutorAddr find(service::Renamed Names) const {
-    return Listed.at(Names.InLLVM22);
+    for (const char *Name : {Names.InLLVM22, Names.InLLVM23})
+      if (ExecutorAddr Found = Listed.lookup(Name))
+        return Found;
+    reportFatalInternalError(Twine("this LLVM has no service named ") +
+                             Names.InLLVM22);
   }
 
   ServiceTable &Table;

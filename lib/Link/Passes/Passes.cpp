@@ -10,7 +10,7 @@ namespace {
 struct ScheduledPass {
   LinkPhase Phase;
   LinkPass *Run;
-  bool ServesForeignGraphs = false;
+  bool ServesJITLinkGraphs = false;
 };
 } // namespace
 
@@ -27,7 +27,8 @@ static constexpr ScheduledPass Schedule[] = {
 
 Error runPasses(LinkPhase Phase, jitlink::LinkGraph &G, LinkContext &Context) {
   for (const ScheduledPass &Pass : Schedule)
-    if (Pass.Phase == Phase && (Pass.ServesForeignGraphs || !Context.IsForeign))
+    if (Pass.Phase == Phase &&
+        (Pass.ServesJITLinkGraphs || !Context.IsFromJITLink))
       if (Error Err = Pass.Run(G, Context))
         return Err;
   return Error::success();

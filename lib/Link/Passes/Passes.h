@@ -50,7 +50,7 @@ struct LinkContext {
   const Target &Arch;
   /// Whether the graph was made by JITLink's reader or by hand, and not by
   /// GraphBuilder. JITLink's own passes then do most of the work.
-  bool IsForeign = false;
+  bool IsFromJITLink = false;
 
   /// Blocks of pointers, in the order in which constructors run.
   std::vector<Prioritized<jitlink::Block *>> Constructors, Destructors;

@@ -15,8 +15,9 @@ enum class Shutdown {
   Abandoned, ///< This side gave up.
 };
 
-/// What differs between a server, a command and a Slurm job. All of it but id()
-/// is called on the connection's own thread, which blocks every signal.
+/// What differs between a server, a command and a scheduler's job. All of it
+/// but id() is called on the connection's own thread, which blocks every
+/// signal.
 class Carrier {
 public:
   using EventSink = llvm::function_ref<void(ProcessEvent)>;

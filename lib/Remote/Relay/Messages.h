@@ -68,7 +68,7 @@ struct StartRequest {
 /// The relay's answer, unless it refuses with a last event.
 struct Welcome {
   bool Compresses = false;
-  /// Set if the relay runs in a Slurm job.
+  /// Set if the relay runs in a scheduler's job.
   std::string Job, Node;
 
   std::string encode() const;

@@ -34,13 +34,6 @@ int nextSignal(const Descriptor &Signals) {
   return ::read(Signals.get(), &Info, sizeof(Info)) > 0 ? Info.ssi_signo : 0;
 }
 
-static std::string variable(const char *Name) {
-  const char *Value = std::getenv(Name);
-  return Value ? Value : "";
-}
-
-static bool isSlurmTask() { return !variable("SLURMD_NODENAME").empty(); }
-
 static ProcessEvent failureToStart(Error Cause) {
   ProcessEvent Event{ProcessEvent::FailedToStart};
   handleAllErrors(std::move(Cause), [&](const ErrorInfoBase &Info) {
@@ -76,7 +69,7 @@ private:
   MessageQueue<ProcessEvent> Events;
   std::unique_ptr<Supervisor> Executor;
   /// Moves the supervisor's events to Events, up to the last.
-  Thread Watcher;
+  Thread EventThread;
 
   /// What to report in place of a wait status that the relay brought about.
   std::optional<ProcessEvent> ForcedEnding;
@@ -119,7 +112,7 @@ Error Relay::startExecutor(const StartRequest &Request) {
         Events.post(std::move(*Event));
       }
   };
-  return Thread::start("outboard-watch", Watch).moveInto(Watcher);
+  return Thread::start("outboard-watch", Watch).moveInto(EventThread);
 }
 
 Error Relay::start(const StartRequest &Request) {
@@ -127,7 +120,7 @@ Error Relay::start(const StartRequest &Request) {
   if (!Options.Refusal.empty())
     return makeError(Options.Refusal);
 
-  Welcome Reply{false, variable("SLURM_JOB_ID"), variable("SLURMD_NODENAME")};
+  Welcome Reply{false, Options.Job.ID, Options.Job.Node};
   if (Request.Compress != Compression::None) {
     Error Err = Pump.mux().acceptCompression();
     if (Err && Request.Compress == Compression::Zstd)
@@ -193,7 +186,7 @@ void Relay::report(ProcessEvent Event) {
 }
 
 void Relay::finish(ProcessEvent Event) {
-  Watcher.join();
+  EventThread.join();
   Executor.reset();
   if (Options.OnEnd)
     Options.OnEnd(Event);
@@ -206,9 +199,9 @@ void Relay::finish(ProcessEvent Event) {
 
 bool Relay::isDone() {
   // Where leaving could lose the last bytes, the controller closes first.
-  // Closing a TCP connection with a heartbeat unread resets it, and srun drops
-  // what it has yet to pass on when a signal ends its task.
-  bool MayLeaveFirst = !Options.IsInServer && !isSlurmTask();
+  // Closing a TCP connection with a heartbeat unread resets it, and a scheduler
+  // drops what it has yet to pass on when a signal ends its task.
+  bool MayLeaveFirst = !Options.IsInServer && !Options.Job;
   return Pump.failure() || LeaveAt.hasPassed() ||
          (Ending && MayLeaveFirst && Pump.hasSentAll());
 }
@@ -244,10 +237,11 @@ ProcessEvent Relay::run(std::unique_ptr<ByteStream> Controller) {
 }
 
 /// Gives the signals that ask a relay to stop, and blocks the others.
-static Expected<Descriptor> takeChargeOfSignals() {
+static Expected<Descriptor> takeChargeOfSignals(bool IsInJob) {
   sigset_t All = allSignals();
   ::pthread_sigmask(SIG_BLOCK, &All, nullptr);
-  // Slurm sends a job's signals to all its processes, and means the program.
+  // A scheduler sends a job's signals to all its processes, and means the
+  // program.
   sigset_t Stops = signalSet({SIGTERM});
   for (int Signal = 1; Signal < NSIG; ++Signal) {
     struct sigaction Inherited = {};
@@ -256,7 +250,7 @@ static Expected<Descriptor> takeChargeOfSignals() {
     // because of how a server happened to be started.
     if (Inherited.sa_handler == SIG_IGN)
       ::signal(Signal, SIG_DFL);
-    else if ((Signal == SIGHUP || Signal == SIGINT) && !isSlurmTask())
+    else if ((Signal == SIGHUP || Signal == SIGINT) && !IsInJob)
       sigaddset(&Stops, Signal);
   }
   return takeSignals(Stops);
@@ -264,7 +258,7 @@ static Expected<Descriptor> takeChargeOfSignals() {
 
 ProcessEvent runRelay(std::unique_ptr<ByteStream> Controller,
                       const RelayOptions &Options) {
-  Expected<Descriptor> StopSignals = takeChargeOfSignals();
+  Expected<Descriptor> StopSignals = takeChargeOfSignals(bool(Options.Job));
   if (!StopSignals)
     return failureToStart(StopSignals.takeError());
   Expected<EventFD> HasEvents = EventFD::create();

@@ -20,6 +20,13 @@
 
 namespace outboard::relay {
 
+/// The scheduler's job that this process is a task of. Empty if there is none.
+struct EnclosingJob {
+  std::string ID, Node;
+
+  explicit operator bool() const { return !Node.empty(); }
+};
+
 struct RelayOptions {
   std::string ExecutorPath;
   std::optional<Duration> SessionTimeout;
@@ -27,6 +34,7 @@ struct RelayOptions {
   std::string Refusal;
   /// Whether the wire is a server's TCP connection.
   bool IsInServer = false;
+  EnclosingJob Job;
   /// Called with the last event before the controller can have heard of it.
   std::function<void(const ProcessEvent &)> OnEnd;
 };
@@ -37,7 +45,8 @@ ProcessEvent runRelay(std::unique_ptr<ByteStream> Controller,
                       const RelayOptions &Options);
 
 /// Serves a controller on standard input and output, and then ends this process
-/// as the executor ended, for Slurm's records. Returns only with an error.
+/// as the executor ended, for a scheduler's records. Returns only with an
+/// error.
 llvm::Error relayStandardStreams(const RelayOptions &Options);
 
 /// Blocks \p Signals, and gives a descriptor to read them from.

@@ -34,7 +34,7 @@ static constexpr Duration LastOutputTime = 5s;
 /// How long aboutToSuspend() may take.
 static constexpr Duration AnnounceTime = 250ms;
 
-/// Past this many, news of a stop or a continuation replaces the last.
+/// Past this many, an event for a stop or a continuation replaces the last.
 static constexpr size_t MaxUnreadEvents = 4096;
 
 namespace {
@@ -465,7 +465,7 @@ Expected<Connection> connectToRelay(std::unique_ptr<Carrier> Way,
   Connection Result;
   if (Error Err = DescriptorTransport::create(std::move(Pipes->Near.In),
                                               std::move(Pipes->Near.Out))
-                      .moveInto(Result.Frames))
+                      .moveInto(Result.Wire))
     return Err;
   std::shared_ptr<ClientQueues> Queues(
       new ClientQueues{MessageQueue<ClientRequest>(std::move(Events[0])),

@@ -245,6 +245,7 @@ void Server::becomeRelay(std::unique_ptr<TLSStream> Secured, pid_t Parent,
                                 .SessionTimeout = Options.SessionTimeout,
                                 .Refusal = std::move(Refusal),
                                 .IsInServer = true,
+                                .Job = Options.Job,
                                 .OnEnd = ReportEnding});
   ::_exit(0);
 }

@@ -12,6 +12,7 @@
 #ifndef OUTBOARD_REMOTE_SERVER_SERVER_H
 #define OUTBOARD_REMOTE_SERVER_SERVER_H
 
+#include "Remote/Relay/Relay.h"
 #include "System/Socket.h"
 
 #include <optional>
@@ -25,6 +26,7 @@ struct ServerOptions {
   std::optional<unsigned> MaxSessions;
   std::optional<Duration> SessionTimeout;
   std::string ExecutorPath;
+  EnclosingJob Job;
 };
 
 /// Serves until SIGTERM, SIGINT or SIGHUP, and logs to standard error. The

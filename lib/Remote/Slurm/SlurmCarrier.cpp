@@ -47,7 +47,7 @@ public:
   ProcessEvent close(ProcessEvent Ending, Shutdown How) override;
 
 private:
-  enum class Stage { Submitting, Queued, Allocated, Running };
+  enum class JobStage { Submitting, Queued, Allocated, Running };
 
   bool srunSaid(StringRef Words) const {
     return Srun.Process->text().contains(Words);
@@ -61,7 +61,7 @@ private:
   const std::string Executor;
   RelayCommand Srun;
   std::atomic<uint64_t> Job{0};
-  Stage Progress = Stage::Submitting;
+  JobStage Progress = JobStage::Submitting;
   std::optional<slurm::JobPoller> Queue;
   /// The reason last reported, and when to stop waiting for squeue.
   std::string Reason;
@@ -81,13 +81,13 @@ void SlurmCarrier::readMessages() {
     if (!Line.consume_front("srun: job ") || Line.consumeInteger(10, Number))
       continue;
     Job = Number;
-    if (Progress < Stage::Queued && Line.starts_with(" queued")) {
-      Progress = Stage::Queued;
+    if (Progress < JobStage::Queued && Line.starts_with(" queued")) {
+      Progress = JobStage::Queued;
       Queue.emplace(Number);
       ReportAt = DetailTime;
-    } else if (Progress == Stage::Queued &&
+    } else if (Progress == JobStage::Queued &&
                Line.starts_with(" has been allocated")) {
-      Progress = Stage::Allocated;
+      Progress = JobStage::Allocated;
       Queue.emplace(Number);
       ReportAt = DetailTime;
     }
@@ -100,7 +100,7 @@ void SlurmCarrier::askSqueue(EventSink Report) {
   slurm::JobStatus Status = expectedToOptional(Queue->poll())
                                 .value_or(std::nullopt)
                                 .value_or(slurm::JobStatus());
-  if (Progress == Stage::Allocated) {
+  if (Progress == JobStage::Allocated) {
     if (Status.Node.empty() && !ReportAt.hasPassed())
       return;
     Queue.reset();
@@ -116,10 +116,10 @@ Expected<Deadline> SlurmCarrier::serve(std::vector<pollfd> &Watched,
                                        EventSink Report) {
   Srun.Process->collect();
   Srun.Process->watch(Watched);
-  if (Progress < Stage::Allocated)
+  if (Progress < JobStage::Allocated)
     readMessages();
   // Slurm holds as many jobs as it may, so this one hasn't even a number.
-  if (Progress == Stage::Submitting && srunSaid("sleeping and retrying"))
+  if (Progress == JobStage::Submitting && srunSaid("sleeping and retrying"))
     reportQueued("the queue is full", Report);
   if (Queue)
     askSqueue(Report);
@@ -129,7 +129,7 @@ Expected<Deadline> SlurmCarrier::serve(std::vector<pollfd> &Watched,
 void SlurmCarrier::welcomed(const Welcome &Reply, EventSink Report) {
   if (uint64_t Number = 0; to_integer(Reply.Job, Number, 10))
     Job = Number;
-  Progress = Stage::Running;
+  Progress = JobStage::Running;
   Queue.reset();
   Report({ProcessEvent::Assigned, 0, Reply.Node});
 }
@@ -143,10 +143,10 @@ SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
     return {ProcessEvent::FailedToStart, Exit->Value,
             "cannot run the executor '" + Executor + "' in " + name() +
                 "; give its path over there with --exec" + Said};
-  if (Progress == Stage::Allocated || srunSaid(": task 0: "))
+  if (Progress == JobStage::Allocated || srunSaid(": task 0: "))
     return {ProcessEvent::FailedToStart, 0,
             name() + " ended before an executor answered" + Said};
-  if (Progress == Stage::Queued &&
+  if (Progress == JobStage::Queued &&
       (How == Shutdown::Abandoned || srunSaid("revoked") ||
        srunSaid("already completing")))
     return {ProcessEvent::FailedToSchedule, 0,
@@ -167,10 +167,10 @@ SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
 ProcessEvent SlurmCarrier::close(ProcessEvent Ending, Shutdown How) {
   std::optional<ProcessEvent> Exit = Srun.Process->stop(
       How == Shutdown::Abandoned ? 0s : CloseTime, CancelTime);
-  if (Progress != Stage::Running) {
+  if (Progress != JobStage::Running) {
     readMessages();
-    bool WasWaiting = Progress == Stage::Queued ||
-                      (Progress == Stage::Submitting && !Reason.empty());
+    bool WasWaiting = Progress == JobStage::Queued ||
+                      (Progress == JobStage::Submitting && !Reason.empty());
     if (How == Shutdown::Cut || (How == Shutdown::Abandoned && WasWaiting))
       return explainNoStart(Exit, How);
   }

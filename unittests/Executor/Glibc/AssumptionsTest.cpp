@@ -3,11 +3,13 @@
 #include "Executor/Glibc/DynamicLoader.h"
 #include "Executor/Glibc/Exit.h"
 #include "Executor/Glibc/LoadedLibrary.h"
+#include "Executor/Glibc/SignalHandlers.h"
 #include "Executor/Glibc/ThreadGroup.h"
 #include "Executor/Glibc/Unwinder.h"
 #include "Matchers.h"
 #include "Protocol/CrashRecord.h"
 #include "System/Descriptor.h"
+#include "System/Signals.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -160,6 +162,17 @@ TEST(Glibc, AProgramCanNeitherHandleNorBlockTheSampleSignal) {
     ::syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &Blocked, 8);
     EXPECT_TRUE(Blocked >> (SIGUSR1 - 1) & 1);
     EXPECT_FALSE(Blocked >> (CrashRecord::SampleSignal - 1) & 1);
+  }).join();
+}
+
+TEST(Glibc, TheKernelTakesItsSigevent) {
+  std::thread([] {
+    sigset_t Only = signalSet({SIGUSR1});
+    ::pthread_sigmask(SIG_BLOCK, &Only, nullptr);
+    int Timer = signalThisThreadAfter(SIGUSR1, std::chrono::microseconds(1));
+    ASSERT_GE(Timer, 0);
+    EXPECT_EQ(::sigwaitinfo(&Only, nullptr), SIGUSR1);
+    ::syscall(SYS_timer_delete, Timer);
   }).join();
 }
 

@@ -1,17 +1,26 @@
 //===- ServicesTest.cpp - Each service, with no wire ----------------------===//
 
 #include "Executor/JIT/Arena.h"
+#include "Executor/JIT/Debugging.h"
 #include "Executor/JIT/ExitHandlers.h"
 #include "Executor/JIT/Libraries.h"
+#include "Executor/JIT/SharedBuffers.h"
 #include "Executor/JIT/ThreadLocals.h"
 #include "Executor/JIT/Thunks.h"
+#include "Executor/JIT/UnwindTables.h"
+#include "Executor/Program/ProgramLoader.h"
 #include "Matchers.h"
 #include "outboard/detail/PlainCall.h"
 
 #include <thread>
 #include <unistd.h>
 
+#include "llvm/ExecutionEngine/Orc/TargetProcess/JITLoaderGDB.h"
 #include "llvm/Support/Endian.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" jit_descriptor __jit_debug_descriptor;
+extern "C" const void *_Unwind_Find_FDE(const void *PC, void *Bases);
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -21,6 +30,14 @@ using namespace outboard::test;
 namespace {
 
 using testing::HasSubstr;
+
+struct AddingController final : ControllerPeer {
+  WrapperBuffer call(uint64_t Tag, ArrayRef<char> Arguments) override {
+    uint64_t Sum = Tag + support::endian::read64le(Arguments.data());
+    return WrapperBuffer::copyFrom(reinterpret_cast<char *>(&Sum), 8);
+  }
+  bool hasEnded() const override { return false; }
+};
 
 TEST(ArenaService, ReleasedPagesAreZeroAndStrayRangesAreRefused) {
   Arena Memory;
@@ -86,18 +103,74 @@ TEST(ThreadLocalsService, InitialisesABlockInEachNewThread) {
 }
 
 TEST(ThunksService, SendsItsTagAndItsArguments) {
-  struct Adder final : ControllerPeer {
-    WrapperBuffer call(uint64_t Tag, ArrayRef<char> Arguments) override {
-      uint64_t Sum = Tag + support::endian::read64le(Arguments.data());
-      return WrapperBuffer::copyFrom(reinterpret_cast<char *>(&Sum), 8);
-    }
-    bool hasEnded() const override { return false; }
-  } Controller;
+  AddingController Controller;
   Thunks Callbacks(Controller);
   ExecutorAddr Thunk = Must(
       Callbacks.make(40, outboard::detail::CallShape{.Integers = 1}.encode()));
   EXPECT_EQ(Thunk.toPtr<uint64_t(uint64_t)>()(2), 42U);
   EXPECT_THAT(messageOf(Callbacks.make(1, 99)), HasSubstr("invalid"));
+}
+
+TEST(SharedBuffersService, AttachesOnlyTheSegmentThatWasMeant) {
+  SharedSegment Theirs = Must(SharedSegment::create(8));
+  auto &Mark = *static_cast<uint64_t *>(Theirs.base()) = 41;
+  SharedBuffers Attachments;
+  EXPECT_THAT(messageOf(Attachments.attach(Theirs.id(), 40)),
+              HasSubstr("another IPC namespace"));
+  ++*Must(Attachments.attach(Theirs.id(), 41)).toPtr<uint64_t *>();
+  EXPECT_EQ(Mark, 42U);
+}
+
+TEST(DebuggingService, KeepsTheDebuggersListInStep) {
+  auto Listed = [] {
+    std::string Images;
+    for (const jit_code_entry *Entry = __jit_debug_descriptor.first_entry;
+         Entry; Entry = Entry->next_entry)
+      Images.append(Entry->symfile_addr, Entry->symfile_size);
+    return Images;
+  };
+  std::string Before = Listed();
+  AddingController Controller;
+  std::optional<Debugging> Debuggers(std::in_place, Controller);
+  for (StringRef Image : {"a", "b", "c"})
+    Debuggers->addObject(Image[0], Image);
+  Debuggers->removeObject('b');
+  EXPECT_EQ(Listed(), "ca" + Before);
+  Debuggers.reset();
+  EXPECT_EQ(Listed(), Before);
+}
+
+TEST(UnwindTablesService, LeadsTheUnwinderToAnObjectUntilItIsRemoved) {
+  struct alignas(UnwindPageBytes) {
+    UnwindIndexHeader Header{.Count = 1};
+    UnwindIndexEntry Entry{/*Function=*/100, /*FDE=*/20};
+    // Its length, its CIE, the distance to its function and that one's size.
+    int32_t FDE[4] = {12, 4, 100 - 28, 10};
+  } static const Object;
+  ExecutorAddr Start = ExecutorAddr::fromPtr(&Object);
+  auto Find = [&](uint64_t Offset) {
+    void *Bases[3];
+    return _Unwind_Find_FDE((Start + Offset).toPtr<void *>(), Bases);
+  };
+  UnwindTables Tables;
+  Must(Tables.addIndex({Start, UnwindPageBytes}, Start));
+  EXPECT_EQ(Find(109), Object.FDE);
+  EXPECT_EQ(Find(110), nullptr);
+  Must(Tables.removeIndex(Start));
+  EXPECT_EQ(Find(109), nullptr);
+}
+
+TEST(ProgramLoaderService, RefusesStepsThatAreOutOfOrder) {
+  ProgramLoader Program;
+  EXPECT_THAT(messageOf(Program.open({})),
+              HasSubstr("not for running one program"));
+  Program.allow();
+  Program.appendStub({"junk", 4});
+  EXPECT_THAT(messageOf(Program.open({})),
+              HasSubstr("cannot load the program"));
+  EXPECT_THAT(messageOf(Program.prepare({}, 0, {"a.out"})),
+              HasSubstr("not been loaded"));
+  EXPECT_FALSE(Program.isPrepared());
 }
 
 } // namespace

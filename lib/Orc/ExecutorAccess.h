@@ -1,0 +1,26 @@
+//===- ExecutorAccess.h - What a RemoteExecutor doesn't show ----*- C++ -*-===//
+
+#ifndef OUTBOARD_ORC_EXECUTORACCESS_H
+#define OUTBOARD_ORC_EXECUTORACCESS_H
+
+#include "Controller/Session.h"
+#include "outboard/RemoteExecutor.h"
+
+namespace outboard {
+
+struct detail::ExecutorAccess {
+  /// Wraps a session whose handshake is done. Only the dispatcher is taken from
+  /// \p Options.
+  static std::unique_ptr<RemoteExecutor> wrap(std::unique_ptr<Session> Ready,
+                                              const SessionOptions &Options);
+  static const std::shared_ptr<Session> &session(const RemoteExecutor &Remote);
+  /// Has \p Remote call \p Action as it is destroyed, once it has disconnected.
+  static void beforeDestruction(RemoteExecutor &Remote,
+                                std::function<void()> Action);
+};
+
+using detail::ExecutorAccess;
+
+} // namespace outboard
+
+#endif
