@@ -1,6 +1,7 @@
 outboard_add_module(Channel
   SOURCES
     Channel.cpp
+    FanOut.cpp
     FrameReader.cpp
     FrameWriter.cpp
     WorkerPool.cpp

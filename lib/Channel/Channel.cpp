@@ -1,6 +1,7 @@
 //===- Channel.cpp - Calls in both directions over one transport ----------===//
 
 #include "Channel/Channel.h"
+#include "Channel/FanOut.h"
 #include "Protocol/Payloads.h"
 #include "Support/Demangle.h"
 #include "Support/Error.h"
@@ -569,8 +570,10 @@ void Channel::finish(const Outcome &Final) {
   Lock.unlock();
 
   sort(Handlers, less_first());
-  for (auto &[Sequence, Handler] : Handlers)
-    std::exchange(Handler, nullptr)(make_error<SessionEnded>(Final));
+  auto Run = [&](size_t I) {
+    std::exchange(Handlers[I].second, nullptr)(make_error<SessionEnded>(Final));
+  };
+  fanOut(Handlers.size(), Run, &Workers);
 }
 
 void Channel::release() {

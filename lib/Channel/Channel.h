@@ -128,9 +128,14 @@ public:
   void reject(std::string Problem);
   /// The peer is gone: reads what it had already sent, and then closes.
   void drain();
-  /// Closes too, if need be. Runs the pending calls' handlers on this thread.
+  /// Closes too, if need be. Returns once the pending calls' handlers have run.
   void finish(const Outcome &Ending);
   /// @}
+
+  bool isFinished() {
+    WorkerPool::Guard Lock(Mutex);
+    return Ending.has_value();
+  }
 
   /// Waits for the workers of a finished channel, and so for every handler.
   void join() { Workers.join(); }

@@ -2,6 +2,7 @@
 
 #include "Controller/Escalation.h"
 
+#include <csignal>
 #include <utility>
 
 namespace outboard {
@@ -9,6 +10,13 @@ namespace outboard {
 void Escalation::processEnded(const ProcessEvent &Last) {
   Facts.End = Last;
   HasProcessEnded = true;
+}
+
+bool Escalation::isEndWanted() const {
+  const ProcessEvent &End = Facts.End;
+  return IsBeingEnded || IsHangingUp || End.What == ProcessEvent::TimedOut ||
+         (End.What == ProcessEvent::Signaled &&
+          (End.Value == SIGXCPU || End.Value == SIGKILL));
 }
 
 Escalation::Step Escalation::terminate(Duration Grace) {
@@ -20,6 +28,7 @@ Escalation::Step Escalation::terminate(Duration Grace) {
 }
 
 Escalation::Step Escalation::hangingUp() {
+  IsHangingUp = true;
   Facts.WasRequested |= !HasProcessEnded && !HasChannelClosed;
   return {.Command = {{ProcessCommand::ExpectExit}}};
 }
@@ -36,7 +45,8 @@ Escalation::Step Escalation::kill() {
 }
 
 Escalation::Step Escalation::fail(OutcomeKind Kind, std::string Message) {
-  if (HasProcessEnded || IsBeingEnded)
+  IsBeingEnded |= HasProcessEnded;
+  if (IsBeingEnded)
     return {};
   if (!Facts.Own)
     Facts.Own = {Kind, std::move(Message)};

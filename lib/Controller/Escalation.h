@@ -34,6 +34,9 @@ public:
   bool hasProcessEnded() const { return HasProcessEnded; }
   bool hasChannelClosed() const { return HasChannelClosed; }
 
+  /// Whether it was asked for, even too late, or a limit brought it about.
+  bool isEndWanted() const;
+
   void gotSetup() { Facts.HasSetup = true; }
   void programStarted() { Facts.HasProgramStarted = true; }
   void processEnded(const ProcessEvent &Last);
@@ -55,7 +58,8 @@ private:
   Evidence Facts;
   const Duration KillAfter;
   const bool HasProcess;
-  bool HasProcessEnded = false, HasChannelClosed = false, IsBeingEnded = false;
+  bool HasProcessEnded = false, HasChannelClosed = false, IsBeingEnded = false,
+       IsHangingUp = false;
 };
 
 } // namespace outboard

@@ -249,8 +249,9 @@ void ProcessMonitor::apply(const ProcessEvent &Event) {
 //===----------------------------------------------------------------------===//
 
 void ProcessMonitor::take(const Escalation::Step &Next) {
+  // There may be only the output left to wait for.
   if (Policy.hasProcessEnded())
-    return;
+    return Changed.notify_all();
   if (Next.Command)
     Watcher->send(*Next.Command);
   if (Next.CheckAfter)
@@ -297,8 +298,7 @@ void ProcessMonitor::channelClosed(const CloseReason &Why) {
   Changed.notify_all();
 }
 
-/// A dead executor's last frames may hold results and its Hangup, and its
-/// output comes before its Outcome.
+/// A dead executor's last frames may hold results and its Hangup.
 void ProcessMonitor::collectTheRest(Guard &Lock) {
   Output.finish();
   if (TheChannel) {
@@ -316,13 +316,24 @@ void ProcessMonitor::collectTheRest(Guard &Lock) {
   Lock.unlock();
   Leaving.reset();
   Lock.lock();
+}
+
+bool ProcessMonitor::awaitOutput(std::optional<Duration> Patience) {
+  Guard Lock(Mutex);
+  Deadline GiveUp;
   // However long the user's callbacks take, calls still meet their deadlines.
-  while (HasOutputLeft) {
+  while (HasOutputLeft && !GiveUp.hasPassed()) {
+    if (Patience && GiveUp.isNever() && Policy.isEndWanted())
+      GiveUp = *Patience;
     Deadline Until = NextLook = Timers.next();
-    waitUntil(Changed, Lock, Until,
-              [&] { return !HasOutputLeft || NextLook < Until; });
+    bool WasWanted = Policy.isEndWanted();
+    waitUntil(Changed, Lock, std::min(Until, GiveUp), [&] {
+      return !HasOutputLeft || NextLook < Until ||
+             Policy.isEndWanted() != WasWanted;
+    });
     runTimers(Lock);
   }
+  return !HasOutputLeft;
 }
 
 void ProcessMonitor::run(EndHandler &OnEnd) {

@@ -34,13 +34,17 @@ public:
                  std::shared_ptr<SessionState> State,
                  const SessionOptions &Options, const ProcessOptions &Limits);
 
-  /// Call it before start(). The Outcome then waits for the last of the output.
+  /// Call it before start().
   llvm::Error forwardOutput(Connection &Route);
   /// Starts the thread, which is Thread::isOwnedBy() the SessionState. With no
   /// channel it is detached; otherwise join() must come before the channel is
   /// destroyed.
   llvm::Error start(Channel *TheChannel, EndHandler OnEnd);
   void join();
+  /// For the EndHandler: waits for the callbacks to take the last of the
+  /// output. False if they haven't, \p Patience after somebody has come to want
+  /// the end.
+  bool awaitOutput(std::optional<Duration> Patience = std::nullopt);
   /// Has a monitor with no channel leave, whatever the executor is doing.
   void stopWatching();
 

@@ -8,9 +8,9 @@ using namespace llvm;
 
 namespace outboard {
 
-/// Subscribers hear of the end before pending calls fail, unless they take
-/// longer than this.
-static constexpr Duration SubscriberTime = 1s;
+/// The user's callbacks hear of the last output, and of the end, before pending
+/// calls fail, unless they take longer than this.
+static constexpr Duration CallbackTime = 1s;
 
 Session::Session(Connection &Route, std::shared_ptr<SessionState> NewState,
                  const SessionOptions &Options, const ProcessOptions &Limits,
@@ -48,7 +48,12 @@ void Session::end(Outcome Ending, ArrayRef<RawStackFrame> Stack) {
       (Ending.Kind == OutcomeKind::Signaled && !Ending.Requested))
     Ending.Backtrace = Objects.symbolizer().symbolize(Stack);
   Objects.symbolizer().clear();
-  State->end(Ending, SubscriberTime);
+  // A callback that has blocked may be waiting for one of those calls.
+  if (!Process.monitor().awaitOutput(CallbackTime)) {
+    Process.channel().finish(Ending);
+    Process.monitor().awaitOutput();
+  }
+  State->end(Ending, CallbackTime);
   Process.channel().finish(Ending);
 }
 
@@ -65,6 +70,10 @@ Error Session::disconnect() {
   if (Thread::isOwnedBy(State.get()))
     return Error::success();
 
+  // So may a handler of a call that had to fail before there was one.
+  if (Process.isInHandler() && Process.channel().isFinished() &&
+      !handle().outcome())
+    return Error::success();
   Outcome Ending = *handle().wait();
   if (!isOnOwnThread()) {
     std::lock_guard Lock(JoinMutex);

@@ -26,15 +26,18 @@ struct PendingExecutor::Attempt {
       BuryPointer(std::move(TheSession));
       BuryPointer(std::make_unique<Thread>(std::move(Handshake)));
     }
-    if (TheSession)
-      TheSession->handle().kill();
+    if (!TheSession)
+      return;
+    TheSession->handle().kill();
+    if (TheSession->isOnOwnThread())
+      destroyElsewhere(std::pair(std::move(TheSession), std::move(Handshake)));
     Handshake.join();
   }
 
   SessionOptions Options;
   std::unique_ptr<Session> TheSession;
   /// Set by the thread. Why it failed is the handle's Outcome.
-  bool IsReady = false;
+  std::shared_ptr<bool> IsReady = std::make_shared<bool>();
   Thread Handshake;
 };
 
@@ -54,7 +57,7 @@ Expected<std::unique_ptr<RemoteExecutor>> PendingExecutor::get(Deadline Until) {
   if (Impl->TheSession->isInherited())
     return make_error<SessionEnded>(*Handle.wait());
   Impl->Handshake.join();
-  if (!Impl->IsReady)
+  if (!*Impl->IsReady)
     return make_error<SessionEnded>(*Handle.wait());
   return ExecutorAccess::wrap(std::move(Impl->TheSession), Impl->Options);
 }
@@ -66,8 +69,8 @@ Expected<PendingExecutor> start(const LaunchOptions &Options) {
     return Err;
   Impl->Options.MakeDispatcher = Options.MakeDispatcher;
   ExecutorHandle Handle = Impl->TheSession->handle();
-  auto Shake = [&Self = *Impl] {
-    Self.IsReady = !errorToBool(Self.TheSession->handshake());
+  auto Shake = [&Starting = *Impl->TheSession, IsReady = Impl->IsReady] {
+    *IsReady = !errorToBool(Starting.handshake());
   };
   if (Error Err =
           Thread::start("outboard-launch", Shake).moveInto(Impl->Handshake))

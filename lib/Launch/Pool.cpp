@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "outboard/Pool.h"
+#include "Orc/ExecutorAccess.h"
 #include "Support/Error.h"
 #include "System/ForkDetector.h"
 #include "System/Thread.h"
@@ -30,9 +31,12 @@ public:
   Slots(Launcher Launch, const PoolOptions &Options)
       : Launch(std::move(Launch)), Options(Options),
         Shared(std::make_shared<Conditions>(Options.Size)), All(Options.Size) {}
-  ~Slots();
+  ~Slots() { close(); }
 
   Error start();
+  /// Ends the executors. False if one's filler is left, waiting for this
+  /// thread.
+  bool close();
   Expected<std::unique_ptr<RemoteExecutor>> take(Deadline Until);
   Error waitUntilFull(Deadline Until);
   std::vector<ExecutorHandle> ready();
@@ -73,6 +77,8 @@ private:
 
   struct Slot {
     std::unique_ptr<RemoteExecutor> Executor;
+    /// That executor's, until it has been taken or is quite gone.
+    std::shared_ptr<Session> TheSession;
     unsigned Failures = 0;
     Thread Filler;
 
@@ -107,15 +113,19 @@ Error Pool::Slots::start() {
   return Error::success();
 }
 
-Pool::Slots::~Slots() {
-  {
-    Guard Lock(Shared->Mutex);
-    IsClosing = true;
-  }
+bool Pool::Slots::close() {
+  Guard Lock(Shared->Mutex);
+  IsClosing = true;
+  auto Own = find_if(All, [](const Slot &Each) {
+    return Each.TheSession && Each.TheSession->isOnOwnThread();
+  });
+  Lock.unlock();
   for (std::condition_variable &Filler : Shared->ForFillers)
     Filler.notify_one();
-  for (Slot &Each : All)
-    Each.Filler.join();
+  for (auto Each = All.begin(); Each != All.end(); ++Each)
+    if (Each != Own)
+      Each->Filler.join();
+  return Own == All.end();
 }
 
 void Pool::Slots::keepFilled(size_t Index) {
@@ -157,6 +167,7 @@ Error Pool::Slots::fillOnce(Guard &Lock, size_t Index) {
   Slot &Mine = All[Index];
   Deadline Established = MinimumLifetime;
   Mine.Executor = std::move(*New);
+  Mine.TheSession = ExecutorAccess::session(*Mine.Executor);
   Shared->ForTakers.notify_all();
   Shared->ForFillers[Index].wait(Lock,
                                  [&] { return IsClosing || !Mine.isReady(); });
@@ -168,6 +179,7 @@ Error Pool::Slots::fillOnce(Guard &Lock, size_t Index) {
   Lock.unlock();
   Unwanted.reset();
   Lock.lock();
+  Mine.TheSession.reset();
   if (Ending && !Established.hasPassed())
     return make_error<SessionEnded>(std::move(*Ending));
   return Error::success();
@@ -181,6 +193,7 @@ Expected<std::unique_ptr<RemoteExecutor>> Pool::Slots::take(Deadline Until) {
       if (!All[Index].isReady())
         continue;
       std::unique_ptr<RemoteExecutor> Taken = std::move(All[Index].Executor);
+      All[Index].TheSession.reset();
       All[Index].Failures = 0;
       Lock.unlock();
       Shared->ForFillers[Index].notify_one();
@@ -243,6 +256,8 @@ Pool &Pool::operator=(Pool &&Other) noexcept {
 Pool::~Pool() {
   if (Impl && Impl->Origin.hasForked())
     BuryPointer(std::move(Impl));
+  else if (Impl && !Impl->close())
+    destroyElsewhere(std::move(Impl));
 }
 
 static Error inheritedPool() {

@@ -1,5 +1,6 @@
 outboard_add_module(Orc
   SOURCES
+    BackgroundWork.cpp
     Call.cpp
     DSOHandle.cpp
     Initializers.cpp

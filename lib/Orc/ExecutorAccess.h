@@ -4,6 +4,7 @@
 #define OUTBOARD_ORC_EXECUTORACCESS_H
 
 #include "Controller/Session.h"
+#include "Orc/BackgroundWork.h"
 #include "outboard/RemoteExecutor.h"
 
 namespace outboard {
@@ -14,6 +15,11 @@ struct detail::ExecutorAccess {
   static std::unique_ptr<RemoteExecutor> wrap(std::unique_ptr<Session> Ready,
                                               const SessionOptions &Options);
   static const std::shared_ptr<Session> &session(const RemoteExecutor &Remote);
+  /// It lasts for as long as any of the session's handlers runs.
+  static BackgroundWork &background(RemoteExecutor &Remote);
+  /// The JIT is being destroyed. Disconnects, and waits until ORC is idle, as
+  /// disconnect() doesn't when it is called from a callback.
+  static void stopJIT(RemoteExecutor &Remote);
   /// Has \p Remote call \p Action as it is destroyed, once it has disconnected.
   static void beforeDestruction(RemoteExecutor &Remote,
                                 std::function<void()> Action);

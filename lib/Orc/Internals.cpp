@@ -2,6 +2,7 @@
 
 #include "Orc/Internals.h"
 #include "Link/Passes/Graph.h"
+#include "Orc/ExecutorAccess.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -20,7 +21,8 @@ EarlyDisconnect::EarlyDisconnect(JITDylib &Sentinel)
 
 Error EarlyDisconnect::handleRemoveResources(JITDylib &, ResourceKey) {
   if (!ES.getJITDylibByName(SentinelName))
-    consumeError(ES.getExecutorProcessControl().disconnect());
+    ExecutorAccess::stopJIT(
+        static_cast<RemoteExecutor &>(ES.getExecutorProcessControl()));
   return Error::success();
 }
 

@@ -12,6 +12,7 @@
 #include "Orc/ExecutorAccess.h"
 #include "Orc/Internals.h"
 #include "Orc/LLVMVersion.h"
+#include "Support/Demangle.h"
 #include "outboard/LLJIT.h"
 
 #include <future>
@@ -31,12 +32,11 @@ public:
 
   EPCIndirectionUtils &utils() { return *Utils; }
 
-  /// The JIT is going. Waits for the functions that are being compiled: once
-  /// the session has ended, no call can come.
+  /// The JIT is going. Waits for the functions that are being compiled.
   void stop() {
     if (!Remote)
       return;
-    consumeError(std::exchange(Remote, nullptr)->disconnect());
+    ExecutorAccess::stopJIT(*std::exchange(Remote, nullptr));
     consumeError(Utils->cleanup());
   }
 
@@ -57,8 +57,11 @@ public:
 
   Error writeResolver() {
     Expected<ExecutorAddr> Reentry =
-        expose(Remote, [this](ExecutorAddr, ExecutorAddr Trampoline) {
-          return land(Trampoline);
+        expose(Remote, [this, &Work = ExecutorAccess::background(Remote)](
+                           ExecutorAddr, ExecutorAddr Trampoline) {
+          // Once the work has been stopped, this manager may be gone.
+          BackgroundWork::Scope Compiling(Work, /*IsNew=*/true);
+          return Compiling ? land(Trampoline) : ExecutorAddr();
         });
     if (!Reentry)
       return Reentry.takeError();
@@ -76,7 +79,7 @@ private:
       return Body;
     // The caller is in the middle of JIT'd code, and has nowhere to go.
     Expected<ReexportsEntry> Wanted = findReexport(Trampoline);
-    std::string Name = Wanted ? "'" + (*Wanted->SymbolName).str() + "'"
+    std::string Name = Wanted ? "'" + abbreviate(*Wanted->SymbolName) + "'"
                               : std::string("a function");
     consumeError(Wanted.takeError());
     ExecutorAccess::session(Remote)->process().monitor().fail(

@@ -26,6 +26,7 @@ struct RemoteExecutor::Managers final : ExecutorProcess::CallHandler {
   const std::unique_ptr<llvm::orc::MemoryAccess> Access;
   const std::unique_ptr<llvm::orc::DylibManager> Dylibs;
 
+  BackgroundWork Background;
   /// Null unless the user gave a dispatcher. The RemoteExecutor owns it.
   SessionDispatcher *Dispatcher = nullptr;
   /// Null once the RemoteExecutor is being destroyed.

@@ -1,9 +1,12 @@
 //===- ObjectLink.cpp - One object's way into the executor ----------------===//
 
 #include "Orc/ObjectLink.h"
+#include "Link/Input/InputFile.h"
 #include "Orc/DSOHandle.h"
 #include "Orc/Internals.h"
+#include "Support/Error.h"
 #include "Support/SPS.h"
+#include "Support/Units.h"
 
 using namespace llvm;
 using namespace llvm::jitlink;
@@ -25,6 +28,24 @@ ObjectLink::~ObjectLink() {
     Services.free(*ThreadLocalPlace);
 }
 
+/// The host builds each segment in its own memory, padding and all, and a few
+/// bytes of headers can ask for any amount.
+static Error checkExpansion(LinkGraph &G, MemoryBufferRef File) {
+  constexpr uint64_t MaxExtra = 256 << 20;
+  uint64_t Bytes = 0;
+  for (const Block *B : G.blocks()) {
+    bool IsPlainData =
+        (B->getSection().getMemProt() & MemProt::Exec) == MemProt::None;
+    Bytes +=
+        B->getAlignment() + (B->isZeroFill() && IsPlainData ? 0 : B->getSize());
+  }
+  if (Bytes <= File.getBufferSize() + MaxExtra)
+    return Error::success();
+  return inputError(File,
+                    "its sections, with their alignment, take more than " +
+                        formatSize(MaxExtra) + " beyond the file's own size");
+}
+
 Expected<std::unique_ptr<LinkGraph>>
 ObjectLink::read(MemoryBufferRef Object,
                  std::shared_ptr<SymbolStringPool> Names) {
@@ -39,6 +60,8 @@ ObjectLink::read(MemoryBufferRef Object,
     return Err;
 
   LinkGraph &G = *Source.Graph;
+  if (Error Err = checkExpansion(G, Loaded.Bytes))
+    return Err;
   // No function here is dead.
   hideEHFrame(G);
   for (Block *B : G.blocks())
@@ -76,9 +99,14 @@ Error ObjectLink::prepare(LinkGraph &G,
     return Err;
 
   SmallVector<Symbol *> Needed;
-  for (auto [Priority, B] :
-       concat<Prioritized<Block *>>(Context.Constructors, Context.Destructors))
+  for (auto [Priority, B] : concat<Prioritized<Block *>>(Context.Constructors,
+                                                         Context.Destructors)) {
+    if (B->isZeroFill() && B->getSize())
+      return createFileError(
+          Loaded.Name,
+          makeError("a table of constructors or destructors has no contents"));
     Needed.push_back(&keepAlive(G, *B));
+  }
   if (!InitializerSymbol)
     return Error::success();
   // Through these edges ORC learns what the constructors depend on.

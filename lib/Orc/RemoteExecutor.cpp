@@ -146,6 +146,20 @@ detail::asRemoteExecutor(ExecutorProcessControl &Control) {
   return static_cast<RemoteExecutor &>(Control);
 }
 
+BackgroundWork &ExecutorAccess::background(RemoteExecutor &Remote) {
+  return Remote.Impl->Background;
+}
+
+void ExecutorAccess::stopJIT(RemoteExecutor &Remote) {
+  consumeError(Remote.disconnect());
+  RemoteExecutor::Managers &Impl = *Remote.Impl;
+  if (Impl.TheSession->isInherited())
+    return;
+  if (Impl.Dispatcher)
+    Impl.Dispatcher->takeBack();
+  Impl.Background.stop();
+}
+
 void ExecutorAccess::beforeDestruction(RemoteExecutor &Remote,
                                        std::function<void()> Action) {
   Remote.Impl->BeforeDestruction = std::move(Action);
@@ -188,7 +202,8 @@ ExecutorAccess::wrap(std::unique_ptr<Session> Ready,
   auto Impl = std::make_unique<RemoteExecutor::Managers>(std::move(Ready));
   if (std::unique_ptr<TaskDispatcher> Given =
           Options.MakeDispatcher ? Options.MakeDispatcher() : nullptr)
-    Impl->Dispatcher = new SessionDispatcher(std::move(Given));
+    Impl->Dispatcher =
+        new SessionDispatcher(std::move(Given), Impl->Background);
   return std::unique_ptr<RemoteExecutor>(new RemoteExecutor(std::move(Impl)));
 }
 

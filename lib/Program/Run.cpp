@@ -6,6 +6,7 @@
 #include "Program/LinkWatchdog.h"
 #include "Program/LinkedProgram.h"
 #include "Program/SignalForwarder.h"
+#include "Support/Demangle.h"
 #include "outboard/Errors.h"
 
 #include "llvm/Support/BuryPointer.h"
@@ -19,12 +20,16 @@ namespace outboard {
 
 RunResult RunResult::failure(OutcomeKind Kind, Error Cause) {
   RunResult Result{{.Kind = Kind}};
+  // Each may quote a word from a file.
+  auto Shorten = [](const ErrorInfoBase &Each) {
+    return makeError(abbreviate(Each.message(), 64 << 10));
+  };
   if (Cause.isA<SessionEnded>())
     handleAllErrors(std::move(Cause), [&](const SessionEnded &E) {
       Result.Ending = E.outcome();
     });
   else
-    Result.Ending.Message = toString(std::move(Cause));
+    Result.Ending.Message = toString(handleErrors(std::move(Cause), Shorten));
   return Result;
 }
 

@@ -17,7 +17,8 @@ static Error unknownOption(ArrayRef<Option> Options, StringRef Name) {
   const Option *Nearest = nullptr;
   unsigned Least = 3;
   for (const Option &O : Options)
-    if (unsigned Distance = Name.edit_distance(O.Name);
+    if (unsigned Distance =
+            Name.edit_distance(O.Name, /*AllowReplacements=*/true, Least);
         Distance < Least && !isShort(O)) {
       Nearest = &O;
       Least = Distance;

@@ -7,12 +7,14 @@
 #include "System/Time.h"
 
 #include "llvm/Support/Errno.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <cstdio>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 using namespace llvm;
@@ -55,6 +57,28 @@ static void confine(Duration Time, uint64_t DataBytes) {
   install_bad_alloc_error_handler(Quit);
 }
 
+static bool isAsleep(pid_t Pid) {
+  auto Status = MemoryBuffer::getFileAsStream("/proc/" + Twine(Pid) + "/stat");
+  return Status && (*Status)->getBuffer().rsplit(") ").second.starts_with("S");
+}
+
+/// False if it was killed for sleeping, as it does for ever if it was forked
+/// while another thread held the allocator's lock. Otherwise its alarm ends it,
+/// at the latest.
+static bool awaitChild(pid_t Child) {
+  // It isn't there to wait for if the host has reaped it.
+  for (int Naps = 0; ::waitpid(Child, nullptr, WNOHANG) == 0;) {
+    Naps = isAsleep(Child) ? Naps + 1 : 0;
+    if (Naps == 50) {
+      ::kill(Child, SIGKILL);
+      sys::RetryAfterSignal(-1, ::waitpid, Child, nullptr, 0);
+      return false;
+    }
+    std::this_thread::sleep_for(1ms);
+  }
+  return true;
+}
+
 Expected<std::vector<std::optional<std::string>>>
 runIsolated(size_t Count, function_ref<std::string(size_t)> Work,
             IsolationLimits Limits) {
@@ -70,8 +94,10 @@ runIsolated(size_t Count, function_ref<std::string(size_t)> Work,
 
   std::vector<std::optional<std::string>> Results(Count);
   BlockedSignals Blocked;
-  for (size_t Next = 0; Next < Count && !Limits.Until.hasPassed(); ++Next) {
-    pid_t Child = ::fork();
+  constexpr unsigned MaxTries = 4;
+  for (size_t Next = 0, Tries = 0; Next < Count && !Limits.Until.hasPassed();) {
+    // Not fork(): the host's handlers for that may block, or stop its threads.
+    pid_t Child = ::_Fork();
     if (Child < 0)
       return systemError("cannot start a process");
     if (Child == 0) {
@@ -87,14 +113,15 @@ runIsolated(size_t Count, function_ref<std::string(size_t)> Work,
       }
       ::_exit(0);
     }
-    // Its alarm ends it. If the host reaps it first, this returns all the same.
-    sys::RetryAfterSignal(-1, ::waitpid, Child, nullptr, 0);
+    bool WasStuck = !awaitChild(Child);
     for (; Next != Count && Ends[Next] > Used &&
            Ends[Next] <= Limits.ResultBytes + 1;
          ++Next) {
       Results[Next].emplace(Bytes + Used, Bytes + Ends[Next] - 1);
       Used = Ends[Next] - 1;
     }
+    if (!WasStuck || ++Tries % MaxTries == 0)
+      ++Next;
   }
   return Results;
 }

@@ -23,8 +23,8 @@ struct IsolationLimits {
 
 /// Gives Work(0), Work(1) and so on, computed in forked copies of this process.
 /// One that crashes or passes a limit has no result, and the rest go on while
-/// there is time. \p Work has no descriptors, and should take no lock but the
-/// allocator's. Fails if there can be no fork.
+/// there is time. \p Work has no descriptors, and is begun again, a few times,
+/// if it blocks. Fails if there can be no fork.
 llvm::Expected<std::vector<std::optional<std::string>>>
 runIsolated(size_t Count, llvm::function_ref<std::string(size_t)> Work,
             IsolationLimits Limits);

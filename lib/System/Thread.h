@@ -47,6 +47,15 @@ private:
 /// How many CPUs the calling thread may run on.
 unsigned usableCPUs();
 
+/// For something whose destructor would wait for the calling thread. If no
+/// thread can be started, it is leaked.
+template <typename T> void destroyElsewhere(T Doomed) {
+  auto Destroy = [Held = new T(std::move(Doomed))] { delete Held; };
+  if (auto Reaper =
+          llvm::expectedToOptional(Thread::start("outboard-reaper", Destroy)))
+    Reaper->detach();
+}
+
 } // namespace outboard
 
 #endif // OUTBOARD_SYSTEM_THREAD_H

@@ -19,7 +19,8 @@ namespace outboard {
 
 // Of all the files together. One may have no end, or name another twice, which
 // names another twice.
-static constexpr size_t MaxBytes = 64 << 20, MaxFiles = 2000;
+static constexpr size_t MaxBytes = 64 << 20, MaxFiles = 2000,
+                        MaxWords = 2000000;
 
 namespace {
 class BoundedFileSystem final : public vfs::ProxyFileSystem {
@@ -48,6 +49,11 @@ public:
                                 " in all");
       Text.append(Buffer, Size);
     }
+    for (size_t I = 0; I != Text.size(); ++I)
+      WordCount += !isSpace(Text[I]) && (I == 0 || isSpace(Text[I - 1]));
+    if (WordCount > MaxWords)
+      return refuse(Path, "response files may hold " + Twine(MaxWords) +
+                              " words in all");
     std::string Name = "/" + utostr(FileCount);
     Copies.addFile(Name, 0, MemoryBuffer::getMemBufferCopy(Text));
     return Copies.openFileForRead(Name);
@@ -64,7 +70,7 @@ private:
   }
 
   vfs::InMemoryFileSystem Copies;
-  size_t FileCount = 0, ByteCount = 0;
+  size_t FileCount = 0, ByteCount = 0, WordCount = 0;
 };
 } // namespace
 

@@ -4,9 +4,11 @@
 #include "Program/Report.h"
 #include "Program/SignalForwarder.h"
 #include "Support/SPS.h"
+#include "System/Signals.h"
 
 #include "llvm/Config/llvm-config.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -36,13 +38,27 @@ static void sayErrors(StringRef Message, OutcomeKind Kind) {
   }
 }
 
+/// A message may wait for its reader, as the program's own would, but not after
+/// a timeout, and not deaf to the signals that were being passed on.
+static bool isStderrStalled(OutcomeKind Kind) {
+  pollfd Stderr{STDERR_FILENO, POLLOUT, 0};
+  if (::poll(&Stderr, 1, /*timeout=*/1000) != 0)
+    return false;
+  sigset_t Stops = signalSet({SIGHUP, SIGINT, SIGQUIT, SIGTERM});
+  ::pthread_sigmask(SIG_UNBLOCK, &Stops, nullptr);
+  return Kind == OutcomeKind::TimedOut;
+}
+
 /// Gives the exit status.
 static int conclude(const RunResult &Result,
                     std::optional<ReportFile> &Report) {
-  if (std::optional<std::string> Message = Result.message())
+  // The report comes first, since nobody may be reading standard error.
+  Error Unwritten = Report ? Report->write(Result) : Error::success();
+  std::optional<std::string> Message = Result.message();
+  if (Message && !isStderrStalled(Result.Ending.Kind))
     sayErrors(*Message, Result.Ending.Kind);
-  if (Error Err = Report ? Report->write(Result) : Error::success()) {
-    say("error: " + toString(std::move(Err)));
+  if (Unwritten) {
+    say("error: " + toString(std::move(Unwritten)));
     return 125;
   }
   if (Result.Ending.Signal == SIGINT && Result.exitStatus() == 128 + SIGINT)

@@ -3,6 +3,7 @@
 #include "Eventually.h"
 #include "JIT.h"
 #include "System/Descriptor.h"
+#include "outboard/Pool.h"
 
 #include <csignal>
 #include <fcntl.h>
@@ -10,6 +11,8 @@
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
+
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -59,6 +62,104 @@ TEST(HostFaults, ALazyJITThatIsDestroyedWaitsForItsCompiler) {
     JIT.reset();
     EXPECT_TRUE(HasCompiled);
   }
+}
+
+/// Each of its functions is compiled when the one before calls it.
+RemoteFunction<int()> addLazyChain(LLLazyJIT &JIT) {
+  std::string Chain = "define i32 @f100() { ret i32 1 }\n";
+  for (int I = 0; I != 100; ++I)
+    Chain +=
+        formatv("define i32 @f{0}() {{ %r = call i32 @f{1}()\n ret i32 %r }\n",
+                I, I + 1);
+  JIT.getExecutionSession().setErrorReporter(consumeError);
+  Must(JIT.addLazyIRModule(parseIR(Chain)));
+  return Must(lookup<int()>(JIT, "f0"));
+}
+
+TEST(HostFaults, ACallbackMayDestroyALazyJITThatIsCompiling) {
+  for (const LaunchOptions &Options : {LaunchOptions(), withThreadPool()})
+    for (int Round = 0; Round != 10; ++Round) {
+      auto JIT = makeJIT<LLLazyJITBuilder>(Options);
+      RemoteFunction<int()> First = addLazyChain(*JIT);
+      ExecutorHandle Executor = executorOf(*JIT).handle();
+      std::latch Destroyed(1);
+      auto Destroy = [&] {
+        JIT.reset();
+        Destroyed.count_down();
+      };
+      std::chrono::milliseconds Moment(5 + Round);
+      First.async(
+          [=](Expected<int> Result) {
+            consumeError(Result.takeError());
+            if (Round % 2)
+              Destroy();
+          },
+          Moment);
+      if (Round % 2 == 0)
+        Executor.waitFor(ExecutorState::Completed, Moment,
+                         [=](ExecutorState) { Destroy(); });
+      Destroyed.wait();
+      EXPECT_TRUE(Executor.wait()->Requested);
+      EXPECT_TRUE(sessionThreadsEnd());
+    }
+}
+
+TEST(HostFaults, AnOutputCallbackMayDestroyAJITThatHasCode) {
+  std::unique_ptr<LLJIT> JIT;
+  std::latch Ready(1), Destroyed(1);
+  LaunchOptions Options;
+  Options.OnStdout = [&](StringRef) {
+    Ready.wait();
+    JIT.reset();
+    Destroyed.count_down();
+  };
+  JIT = makeJIT(Options);
+  Must(JIT->addIRModule(parseIR(Add)));
+  Must(JIT->lookup("add"));
+  EXPECT_EQ(Must(libc<int(int)>(executorOf(*JIT), "putchar")('\n')), '\n');
+  Ready.count_down();
+  Destroyed.wait();
+  EXPECT_TRUE(sessionThreadsEnd());
+}
+
+TEST(HostFaults, ACallbackMayDropAPoolOrAPendingLaunch) {
+  std::optional<Pool> Executors(Must(Pool::create([] { return launch({}); })));
+  Must(Executors->waitUntilFull());
+  ExecutorHandle Pooled = Executors->ready().at(0);
+  std::latch Ready(1), Dropped(2);
+  Pooled.subscribe([&](ExecutorState) {
+    Executors.reset();
+    Dropped.count_down();
+  });
+  Pooled.kill();
+
+  std::optional<PendingExecutor> Pending;
+  LaunchOptions Options;
+  // It complains of its arguments, and never sends Setup.
+  Options.ExecutorPath = "sleep";
+  Options.OnStderr = [&](StringRef) {
+    Ready.wait();
+    if (std::exchange(Pending, std::nullopt))
+      Dropped.count_down();
+  };
+  Pending = Must(start(Options));
+  Ready.count_down();
+  Dropped.wait();
+  EXPECT_TRUE(sessionThreadsEnd());
+}
+
+TEST(HostFaults, OneHandlerMayWaitForAnotherAsTheSessionEnds) {
+  std::unique_ptr<RemoteExecutor> Remote = Must(launch({}));
+  std::latch All(3);
+  std::atomic<int> Failures = 0;
+  for (int I = 0; I != 3; ++I)
+    libc<void()>(*Remote, "pause").async([&](Error Err) {
+      All.arrive_and_wait();
+      Failures += failsWith<SessionEnded>(std::move(Err));
+    });
+  Remote->handle().kill();
+  Remote.reset();
+  EXPECT_EQ(Failures, 3);
 }
 
 TEST(HostFaults, ALookupAfterADisconnectFailsWithAThreadPool) {
@@ -194,6 +295,8 @@ TEST(HostFaults, NoBlockedCallbackHoldsUpAKillOrALimit) {
         Executor.cancel();
       EXPECT_TRUE(eventually([&] { return ::kill(*Executor.pid(), 0) != 0; }))
           << How;
+      EXPECT_THAT(messageOf(Remote->runAsVoidFunction(ExecutorAddr(8))),
+                  testing::ContainsRegex("SIGKILL|SIGTERM|timed out"));
       Release.count_down();
       EXPECT_EQ(Executor.wait()->Signal, How == ByKill ? SIGKILL : SIGTERM);
     }
@@ -215,6 +318,46 @@ TEST(HostFaults, AForkedChildLeavesTheSessionToItsParent) {
     EXPECT_EQ(waitForChild(Child), 0);
     EXPECT_EQ(Must(Sum(1, 2)), 3);
   }
+}
+
+TEST(HostFaults, AForkWaitsForALazyFunctionToBeCompiled) {
+  auto JIT = makeJIT<LLLazyJITBuilder>();
+  std::latch Compiling(1);
+  std::atomic<bool> IsForking = false, HasCompiled = false;
+  JIT->getIRTransformLayer().setTransform([&](ThreadSafeModule Code, auto &) {
+    Compiling.count_down();
+    IsForking.wait(false);
+    // A fork that didn't wait would be over by then.
+    std::this_thread::sleep_for(50ms);
+    HasCompiled = true;
+    return Code;
+  });
+  Must(JIT->addLazyIRModule(parseIR(Add)));
+  std::jthread Caller([Sum = Must(lookup<int(int, int)>(*JIT, "add"))] {
+    EXPECT_EQ(Must(Sum(1, 2)), 3);
+  });
+  Compiling.wait();
+  IsForking = true;
+  IsForking.notify_one();
+  pid_t Child = ::fork();
+  if (Child == 0) {
+    ::alarm(60);
+    JIT.reset();
+    ::_exit(!HasCompiled);
+  }
+  EXPECT_EQ(waitForChild(Child), 0);
+}
+
+TEST(HostFaults, ABacktraceRunsNoneOfTheHostsForkHandlers) {
+  static std::atomic<int> Forks;
+  ::pthread_atfork([] { ++Forks; }, nullptr, nullptr);
+  std::unique_ptr<RemoteExecutor> Remote = Must(launch({}));
+  int Before = Forks;
+  Outcome Ending = *outcomeOf(libc<int()>(*Remote, "abort")());
+  EXPECT_THAT(Ending.Backtrace,
+              testing::Contains(
+                  testing::Field(&StackFrame::Function, HasSubstr("abort"))));
+  EXPECT_EQ(Forks, Before);
 }
 
 TEST(HostFaults, CodeReadsTheHostsTerminal) {

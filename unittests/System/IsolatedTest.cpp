@@ -52,10 +52,15 @@ TEST(Isolated, MemoryIsLimited) {
   EXPECT_THAT(around(Take), ElementsAre("0", "refused", "2"));
 }
 
+TEST(Isolated, SoDoesOneThatBlocks) {
+  EXPECT_THAT(around([] { return std::to_string(::pause()); }),
+              ElementsAre("0", std::nullopt, "2"));
+}
+
 TEST(Isolated, EndlessWorkIsEnded) {
   auto Hang = [](size_t) -> std::string {
     for (;;)
-      ::pause();
+      ::getppid();
   };
   EXPECT_THAT(Must(runIsolated(2, Hang, {20ms})),
               ElementsAre(std::nullopt, std::nullopt));

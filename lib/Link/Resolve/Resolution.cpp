@@ -177,8 +177,9 @@ Error Resolution::addSharedLibrary(MemoryBufferRef File) {
 }
 
 Error Resolution::addScript(MemoryBufferRef File) {
-  constexpr unsigned MaxScriptDepth = 16;
-  if (ScriptDepth == MaxScriptDepth)
+  constexpr unsigned MaxScriptDepth = 16, MaxNestedScripts = 2000;
+  if (ScriptDepth == MaxScriptDepth ||
+      (ScriptDepth && ++NestedScripts > MaxNestedScripts))
     return inputError(File, "linker scripts include each other without end");
   SaveAndRestore Deeper(ScriptDepth, ScriptDepth + 1);
   Expected<LinkerScript> Script = parseLinkerScript(File);

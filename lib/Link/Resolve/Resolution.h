@@ -81,7 +81,7 @@ private:
 
   std::vector<Group> OpenGroups;
   bool WholeArchive = false;
-  unsigned ScriptDepth = 0;
+  unsigned ScriptDepth = 0, NestedScripts = 0;
 };
 
 } // namespace outboard
