@@ -26,12 +26,16 @@ public:
                  OnStderr = std::move(OnStderr), OnDone = std::move(OnDone)] {
       Thread::setOwner(Owner);
       while (std::optional<OutputSource::Chunk> Next = Output->read())
-        (Next->IsStderr ? OnStderr : OnStdout)(Next->Bytes);
+        if (!IsMuted)
+          (Next->IsStderr ? OnStderr : OnStdout)(Next->Bytes);
       OnDone();
     };
     return Thread::start("outboard-output", std::move(Body))
         .moveInto(Forwarder);
   }
+
+  /// If a sink calls this, neither is called again.
+  static void muteThisThread() { IsMuted = true; }
 
   /// The executor has ended. Returns at once.
   void finish() {
@@ -45,6 +49,8 @@ public:
   }
 
 private:
+  static inline thread_local bool IsMuted = false;
+
   std::shared_ptr<OutputSource> Source;
   Thread Forwarder;
 };

@@ -61,6 +61,11 @@ bool Session::isOnOwnThread() const {
   return Thread::isOwnedBy(State.get()) || Process.isInHandler();
 }
 
+void Session::disown() {
+  if (Thread::isOwnedBy(State.get()))
+    OutputForwarder::muteThisThread();
+}
+
 Error Session::disconnect() {
   if (isInherited())
     return Error::success();

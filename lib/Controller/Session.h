@@ -44,6 +44,9 @@ public:
   void close();
   /// Whether the caller is a handler or a callback of this session's.
   bool isOnOwnThread() const;
+  /// One of those has destroyed the owner. If it is an output callback, what
+  /// that refers to may be gone too, so the rest of the output is dropped.
+  void disown();
 
 private:
   Session(Connection &Route, std::shared_ptr<SessionState> State,

@@ -29,6 +29,7 @@ struct PendingExecutor::Attempt {
     if (!TheSession)
       return;
     TheSession->handle().kill();
+    TheSession->disown();
     if (TheSession->isOnOwnThread())
       destroyElsewhere(std::pair(std::move(TheSession), std::move(Handshake)));
     Handshake.join();

@@ -119,6 +119,8 @@ bool Pool::Slots::close() {
   auto Own = find_if(All, [](const Slot &Each) {
     return Each.TheSession && Each.TheSession->isOnOwnThread();
   });
+  if (Own != All.end())
+    Own->TheSession->disown();
   Lock.unlock();
   for (std::condition_variable &Filler : Shared->ForFillers)
     Filler.notify_one();

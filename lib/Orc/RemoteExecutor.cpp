@@ -111,6 +111,7 @@ RemoteExecutor::~RemoteExecutor() {
 
   // A handler has dropped the last reference, and its thread can't join itself.
   // The other handlers still need the managers, and perhaps the dispatcher.
+  Impl->TheSession->disown();
   auto Cleanup = [Remains = Impl.release(), Tasks = D.release()] {
     consumeError(Remains->TheSession->disconnect());
     Tasks->shutdown();

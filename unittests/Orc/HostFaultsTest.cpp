@@ -108,15 +108,17 @@ TEST(HostFaults, AnOutputCallbackMayDestroyAJITThatHasCode) {
   std::unique_ptr<LLJIT> JIT;
   std::latch Ready(1), Destroyed(1);
   LaunchOptions Options;
-  Options.OnStdout = [&](StringRef) {
+  Options.OnStdout = Options.OnStderr = [&](StringRef) {
     Ready.wait();
+    ASSERT_TRUE(JIT) << "called again";
     JIT.reset();
     Destroyed.count_down();
   };
   JIT = makeJIT(Options);
   Must(JIT->addIRModule(parseIR(Add)));
   Must(JIT->lookup("add"));
-  EXPECT_EQ(Must(libc<int(int)>(executorOf(*JIT), "putchar")('\n')), '\n');
+  Must(libc<int(int)>(executorOf(*JIT), "putchar")('\n'));
+  Must(libc<void(int, const char *)>(executorOf(*JIT), "psignal")(SIGINT, {}));
   Ready.count_down();
   Destroyed.wait();
   EXPECT_TRUE(sessionThreadsEnd());
