@@ -7,6 +7,7 @@
 #include "Program/LinkedProgram.h"
 #include "Program/SignalForwarder.h"
 #include "Support/Demangle.h"
+#include "Support/Error.h"
 #include "outboard/Errors.h"
 
 #include "llvm/Support/BuryPointer.h"
