@@ -27,5 +27,6 @@ run_mixed() {
     -e "s|@PROJECT_BINARY_DIR@|$build|" -e "s|@LLVM_TOOLS_BINARY_DIR@|$llvm|" \
     -e "s|@CMAKE_COMMAND@|cmake|" \
     "$source/test/lit.site.cfg.py.in" >"$build/test/lit.site.cfg.py" || return
-  PATH=$llvm:$PATH lit -sv --xunit-xml-output="build/results/$name.xml" "${@/#/$build/test/}"
+  PATH=$llvm:$PATH timeout 600 lit -sv \
+    --xunit-xml-output="build/results/$name.xml" "${@/#/$build/test/}"
 }

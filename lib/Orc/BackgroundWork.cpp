@@ -65,10 +65,26 @@ BackgroundWork::Scope::~Scope() {
   Gate.Changed.notify_all();
 }
 
-void BackgroundWork::stop() {
+void BackgroundWork::await(llvm::function_ref<bool()> IsDone) {
   ForkGate &Gate = ForkGate::get();
   std::unique_lock Lock(Gate.Mutex);
-  IsStopped = true;
+  Gate.Changed.wait(Lock, [&] { return IsStopped || IsDone(); });
+}
+
+void BackgroundWork::update(llvm::function_ref<void()> Change) {
+  ForkGate &Gate = ForkGate::get();
+  std::lock_guard Lock(Gate.Mutex);
+  Change();
+  Gate.Changed.notify_all();
+}
+
+void BackgroundWork::stop() {
+  update([this] { IsStopped = true; });
+}
+
+void BackgroundWork::join() {
+  ForkGate &Gate = ForkGate::get();
+  std::unique_lock Lock(Gate.Mutex);
   Gate.Changed.wait(Lock, [&] { return Running == 0 || OwnScopes; });
 }
 

@@ -12,6 +12,8 @@
 #ifndef OUTBOARD_ORC_BACKGROUNDWORK_H
 #define OUTBOARD_ORC_BACKGROUNDWORK_H
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 namespace outboard {
 
 /// Counts one executor's. Thread-safe.
@@ -34,9 +36,14 @@ public:
     bool IsAllowed = true;
   };
 
-  /// Refuses new work, and waits for the rest, unless this thread is doing
-  /// some.
+  /// Waits until \p IsDone, or until stop(). What it reads is set by update().
+  void await(llvm::function_ref<bool()> IsDone);
+  static void update(llvm::function_ref<void()> Change);
+
+  /// Refuses new work, and ends each await().
   void stop();
+  /// Waits for the work that has begun, unless this thread is doing some.
+  void join();
 
 private:
   unsigned Running = 0;

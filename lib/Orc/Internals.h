@@ -46,6 +46,7 @@ private:
 /// Has \p Action run as soon as a lazy JIT begins to be destroyed, while its
 /// layers are still whole, and perhaps again later. Assumes that the stubs
 /// managers that \p Make gives, and \p Make itself, are the first of it to go.
+/// From LLVM 23, the session ends before any of them does.
 using StubsManagerFactory =
     std::function<std::unique_ptr<llvm::orc::IndirectStubsManager>()>;
 StubsManagerFactory withDestructionHook(StubsManagerFactory Make,

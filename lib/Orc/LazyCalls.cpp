@@ -15,8 +15,6 @@
 #include "Support/Demangle.h"
 #include "outboard/LLJIT.h"
 
-#include <future>
-
 using namespace llvm;
 using namespace llvm::orc;
 
@@ -70,13 +68,16 @@ public:
 
 private:
   ExecutorAddr land(ExecutorAddr Trampoline) {
-    auto Landing = std::make_shared<std::promise<ExecutorAddr>>();
-    std::future<ExecutorAddr> Landed = Landing->get_future();
-    resolveTrampolineLandingAddress(
-        Trampoline, [Landing](ExecutorAddr Body) { Landing->set_value(Body); });
-    ExecutorAddr Body = Landed.get();
-    if (Body)
-      return Body;
+    auto Landing = std::make_shared<std::optional<ExecutorAddr>>();
+    resolveTrampolineLandingAddress(Trampoline, [Landing](ExecutorAddr Body) {
+      BackgroundWork::update([&] { *Landing = Body; });
+    });
+    std::optional<ExecutorAddr> Body;
+    ExecutorAccess::background(Remote).await(
+        [&] { return (Body = *Landing).has_value(); });
+    // With no answer, the JIT is being destroyed.
+    if (!Body || *Body)
+      return Body.value_or(ExecutorAddr());
     // The caller is in the middle of JIT'd code, and has nowhere to go.
     Expected<ReexportsEntry> Wanted = findReexport(Trampoline);
     std::string Name = Wanted ? "'" + abbreviate(*Wanted->SymbolName) + "'"

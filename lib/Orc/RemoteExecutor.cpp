@@ -152,13 +152,18 @@ BackgroundWork &ExecutorAccess::background(RemoteExecutor &Remote) {
 }
 
 void ExecutorAccess::stopJIT(RemoteExecutor &Remote) {
-  consumeError(Remote.disconnect());
   RemoteExecutor::Managers &Impl = *Remote.Impl;
   if (Impl.TheSession->isInherited())
     return;
+  // ORC may have set a lazy call's lookup aside, to fail once this has
+  // returned. That call must give up now, and its answer mustn't reach the
+  // executor.
+  Impl.TheSession->process().hangUp();
+  Impl.Background.stop();
+  consumeError(Remote.disconnect());
   if (Impl.Dispatcher)
     Impl.Dispatcher->takeBack();
-  Impl.Background.stop();
+  Impl.Background.join();
 }
 
 void ExecutorAccess::beforeDestruction(RemoteExecutor &Remote,
