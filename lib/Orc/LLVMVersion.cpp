@@ -131,6 +131,10 @@ void setLinkingLayer(LLJITBuilderState &Builder, LinkingLayerFactory Make) {
   Builder.CreateObjectLinkingLayer = std::move(Make);
 }
 
+void shieldLazyDylib(ExecutionSession &ES, uint64_t Number) {
+  ES.createBareJITDylib("<Shield " + std::to_string(Number) + ">");
+}
+
 #else
 
 void RemoteExecutor::installManagers() {
@@ -150,6 +154,8 @@ void setLinkingLayer(LLJITBuilderState &Builder, LinkingLayerFactory Make) {
         return Make(ES, ES.getExecutorProcessControl().getMemMgr());
       };
 }
+
+void shieldLazyDylib(ExecutionSession &, uint64_t) {}
 
 #endif
 

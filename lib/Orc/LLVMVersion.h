@@ -30,6 +30,14 @@ using LinkingLayerFactory =
 void setLinkingLayer(llvm::orc::LLJITBuilderState &Builder,
                      LinkingLayerFactory Make);
 
+/// Call this when a lazy JIT has made a JITDylib for its code.
+///
+/// From LLVM 23 a lazy JIT's destruction starts with the newest JITDylib, and a
+/// function that is being compiled into it then crashes. So an empty one is
+/// made to go first, and EarlyDisconnect waits there. \p Number makes its name
+/// unique.
+void shieldLazyDylib(llvm::orc::ExecutionSession &ES, uint64_t Number);
+
 } // namespace outboard
 
 #endif // OUTBOARD_ORC_LLVMVERSION_H

@@ -30,6 +30,12 @@ public:
 
   EPCIndirectionUtils &utils() { return *Utils; }
 
+  /// ORC asks for one just after it makes each JITDylib for lazy code.
+  std::unique_ptr<IndirectStubsManager> makeManager(ExecutionSession &ES) {
+    shieldLazyDylib(ES, ManagerCount++);
+    return Utils->createIndirectStubsManager();
+  }
+
   /// The JIT is going. Waits for the functions that are being compiled.
   void stop() {
     if (!Remote)
@@ -40,6 +46,7 @@ public:
 
 private:
   RemoteExecutor *Remote;
+  uint64_t ManagerCount = 0;
   const std::unique_ptr<EPCIndirectionUtils> Utils;
 };
 
@@ -108,7 +115,7 @@ Error setUpLazyCalls(LLLazyJITBuilderState &Builder, RemoteExecutor &Remote) {
   auto Stop = [Stubs] { Stubs->stop(); };
   ExecutorAccess::beforeDestruction(Remote, Stop);
   Builder.ISMBuilder = withDestructionHook(
-      [Stubs] { return Stubs->utils().createIndirectStubsManager(); }, Stop);
+      [Stubs, &ES = *Builder.ES] { return Stubs->makeManager(ES); }, Stop);
   Builder.LCTMgr = std::move(Manager);
   return Error::success();
 }
