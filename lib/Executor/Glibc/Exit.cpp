@@ -5,6 +5,9 @@
 #include <cstdio>
 #include <cxxabi.h>
 
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" FILE *_IO_list_all;
+
 namespace outboard {
 
 ExitHook::ExitHook(std::function<void()> Run) : Run(std::move(Run)) {
@@ -20,6 +23,9 @@ ExitHook::~ExitHook() {
 
 void dropLibcHandlers(void *Handle) { abi::__cxa_finalize(Handle); }
 
-void flushStreamsWithoutLocking() { ::fcloseall(); }
+void flushStreamsWithoutLocking() {
+  for (FILE *Stream = _IO_list_all; Stream; Stream = Stream->_chain)
+    ::fflush_unlocked(Stream);
+}
 
 } // namespace outboard

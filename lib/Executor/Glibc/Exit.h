@@ -2,9 +2,8 @@
 ///
 /// \file
 /// Assumes that __cxa_finalize() takes any pointer for an object's handle, and
-/// also forgets its fork and quick_exit handlers; and that fcloseall() flushes
-/// without taking the streams' locks. unittests/Executor/Glibc checks
-/// it.
+/// also forgets its fork and quick_exit handlers; and that every open stream is
+/// on the list at _IO_list_all. unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
 
