@@ -1,7 +1,7 @@
 //===- Payloads.cpp - Every parser of a payload ---------------------------===//
 
 #include "Protocol/Payloads.h"
-#include "Process/Supervisor.h"
+#include "Protocol/ProcessMessages.h"
 #include "Protocol/Services.h"
 #include "outboard/detail/SPSCall.h"
 

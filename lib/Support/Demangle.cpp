@@ -48,7 +48,7 @@ struct NodeAllocator {
     return new (Memory.Allocate<T>()) T(std::forward<Ts>(Arguments)...);
   }
   void *allocateNodeArray(size_t Count) {
-    return Memory.Allocate<Node *>(Count);
+    return static_cast<void *>(Memory.Allocate<Node *>(Count));
   }
 
   BumpPtrAllocator Memory;
@@ -58,6 +58,7 @@ struct BoundedParser
     : itanium_demangle::AbstractManglingParser<BoundedParser, NodeAllocator> {
   using AbstractManglingParser::AbstractManglingParser;
 
+  // NOLINTBEGIN(bugprone-macro-parentheses)
 #define OUTBOARD_BOUND(Production)                                             \
   template <typename... Ts> Node *Production(Ts... Arguments) {                \
     Node *Parsed = nullptr;                                                    \
@@ -65,6 +66,7 @@ struct BoundedParser
         [&] { Parsed = AbstractManglingParser::Production(Arguments...); });   \
     return Parsed;                                                             \
   }
+  // NOLINTEND(bugprone-macro-parentheses)
   OUTBOARD_BOUND(parseBracedExpr)
   OUTBOARD_BOUND(parseEncoding)
   OUTBOARD_BOUND(parseExpr)

@@ -50,7 +50,8 @@ public:
 
 private:
   template <typename T> T read() {
-    if (!(IsUnderstood &= Rest.size() >= sizeof(T)))
+    IsUnderstood &= Rest.size() >= sizeof(T);
+    if (!IsUnderstood)
       return 0;
     return support::endian::read<T>(
         std::exchange(Rest, Rest.drop_front(sizeof(T))).data(),
@@ -120,7 +121,7 @@ Expected<std::vector<UnwoundFunction>> readUnwoundFunctions(StringRef Section) {
         (Encoding & 0x70) == DW_EH_PE_pcrel ? Fields.address() : 0;
     uint64_t Start = Origin + Fields.readNumber(Encoding);
     if (uint64_t Size = Fields.readNumber(Encoding))
-      Functions.push_back({Start, Size, Bytes.data()});
+      Functions.push_back({Start, Size, Bytes.begin()});
     return Fields.IsUnderstood;
   };
   if (walkEHFrame(Section, Read))

@@ -22,11 +22,13 @@ using namespace llvm;
 namespace outboard {
 
 static uint64_t dataBytesInUse() {
-  unsigned long Pages = 0;
-  if (FILE *Sizes = std::fopen("/proc/self/statm", "re")) {
-    std::ignore = std::fscanf(Sizes, "%*u %*u %*u %*u %*u %lu", &Pages);
-    std::fclose(Sizes);
-  }
+  uint64_t Pages = 0;
+  SmallVector<StringRef> Fields;
+  auto Sizes = MemoryBuffer::getFileAsStream("/proc/self/statm");
+  if (Sizes)
+    (*Sizes)->getBuffer().split(Fields, ' ');
+  if (Fields.size() > 5)
+    Fields[5].getAsInteger(10, Pages);
   return Pages * ::getpagesize();
 }
 

@@ -19,7 +19,8 @@ EXTREMES = [0, 1, 0x7F, 0x80, 0xFF, 0x7FFFFFFF, 0xFFFFFFF0, 0xFFFFFFFF]
 def debug_sections(data):
     (table,) = struct.unpack_from("<Q", data, 0x28)
     count, names = struct.unpack_from("<HH", data, 0x3C)
-    headers = [struct.unpack_from("<I20xQQ", data, table + 64 * i) for i in range(count)]
+    headers = [struct.unpack_from("<I20xQQ", data, table + 64 * i)
+               for i in range(count)]
     for name, offset, size in headers:
         name += headers[names][1]
         if size > 4 and data.startswith((b".debug", b".rela.debug"), name):

@@ -44,7 +44,8 @@ public:
         return errnoAsErrorCode();
       if (Size == 0)
         break;
-      if ((ByteCount += Size) > MaxBytes)
+      ByteCount += Size;
+      if (ByteCount > MaxBytes)
         return refuse(Path, "response files may hold " + formatSize(MaxBytes) +
                                 " in all");
       Text.append(Buffer, Size);

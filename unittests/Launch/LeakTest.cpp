@@ -24,7 +24,7 @@ using testing::IsEmpty;
 /// A sanitizer has a heap of its own, whose leaks it finds itself, and maps
 /// memory for its records as it goes.
 constexpr bool CountsMemory =
-    !LLVM_ADDRESS_SANITIZER_BUILD && !LLVM_THREAD_SANITIZER_BUILD;
+    LLVM_ADDRESS_SANITIZER_BUILD + LLVM_THREAD_SANITIZER_BUILD == 0;
 
 size_t countFiles(const std::filesystem::path &Directory) {
   return std::distance(std::filesystem::directory_iterator(Directory), {});

@@ -149,7 +149,7 @@ TEST(UnwindTablesService, LeadsTheUnwinderToAnObjectUntilItIsRemoved) {
   } static const Object;
   ExecutorAddr Start = ExecutorAddr::fromPtr(&Object);
   auto Find = [&](uint64_t Offset) {
-    void *Bases[3];
+    uintptr_t Bases[3];
     return _Unwind_Find_FDE((Start + Offset).toPtr<void *>(), Bases);
   };
   UnwindTables Tables;
