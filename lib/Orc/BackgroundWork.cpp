@@ -78,6 +78,10 @@ void BackgroundWork::update(llvm::function_ref<void()> Change) {
   Gate.Changed.notify_all();
 }
 
+void BackgroundWork::count(int Change) {
+  update([&] { Running += Change, ForkGate::get().Running += Change; });
+}
+
 void BackgroundWork::stop() {
   update([this] { IsStopped = true; });
 }

@@ -2,10 +2,10 @@
 // C++ -*-===//
 ///
 /// \file
-/// A lazy function is compiled when JIT'd code calls it, and a dispatcher runs
-/// tasks when it likes. The user can't know when that is, so two things wait
-/// for it: destroying the JIT, and fork(), whose child would get the JIT half
-/// way through a change.
+/// A lazy function is compiled when JIT'd code calls it, a link goes on when a
+/// reply comes, and a dispatcher runs tasks when it likes. The user can't know
+/// when that is, so two things wait for it: destroying the JIT, and fork(),
+/// whose child would get the JIT half way through a change.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +13,8 @@
 #define OUTBOARD_ORC_BACKGROUNDWORK_H
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <memory>
 
 namespace outboard {
 
@@ -36,6 +38,20 @@ public:
     bool IsAllowed = true;
   };
 
+  /// Gives a continuation that counts as work from now until it is destroyed.
+  template <typename Fn> auto track(Fn Continue) {
+    count(1);
+    struct Tracked {
+      std::unique_ptr<BackgroundWork, Uncount> Work;
+      Fn Continue;
+    };
+    return
+        [Held = Tracked{{this, {}}, std::move(Continue)}](auto Result) mutable {
+          Scope Busy(*Held.Work, /*IsNew=*/false);
+          Held.Continue(std::move(Result));
+        };
+  }
+
   /// Waits until \p IsDone, or until stop(). What it reads is set by update().
   void await(llvm::function_ref<bool()> IsDone);
   static void update(llvm::function_ref<void()> Change);
@@ -46,6 +62,12 @@ public:
   void join();
 
 private:
+  struct Uncount {
+    void operator()(BackgroundWork *Work) const { Work->count(-1); }
+  };
+
+  void count(int Change);
+
   unsigned Running = 0;
   bool IsStopped = false;
 };

@@ -21,7 +21,8 @@ static service::SymbolQuery queryFor(const SymbolLookupSet &Symbols) {
 namespace {
 class RemoteDylibManager final : public DylibManager {
 public:
-  explicit RemoteDylibManager(ExecutorProcess &Process) : Process(Process) {}
+  RemoteDylibManager(ExecutorProcess &Process, BackgroundWork &Background)
+      : Process(Process), Background(Background) {}
 
   Expected<tpctypes::DylibHandle> loadDylib(const char *Path) override {
     return openLibrary(Process, Path ? Path : "");
@@ -31,7 +32,8 @@ public:
   void lookupSymbolsAsync(tpctypes::DylibHandle Handle,
                           const SymbolLookupSet &Symbols,
                           SymbolLookupCompleteFn Then) override {
-    lookupInLibrary(Process, Handle, queryFor(Symbols), std::move(Then));
+    lookupInLibrary(Process, Handle, queryFor(Symbols),
+                    Background.track(std::move(Then)));
   }
 #else
   void lookupSymbolsAsync(ArrayRef<LookupRequest> Requests,
@@ -64,16 +66,19 @@ private:
           Symbol.emplace(*Address, JITSymbolFlags::Exported);
       lookUpNext(std::move(Remaining), std::move(Results), std::move(Then));
     };
-    lookupInLibrary(Process, Handle, Names, std::move(Continue));
+    lookupInLibrary(Process, Handle, Names,
+                    Background.track(std::move(Continue)));
   }
 #endif
 
   ExecutorProcess &Process;
+  BackgroundWork &Background;
 };
 } // namespace
 
-std::unique_ptr<DylibManager> makeDylibManager(ExecutorProcess &Process) {
-  return std::make_unique<RemoteDylibManager>(Process);
+std::unique_ptr<DylibManager> makeDylibManager(ExecutorProcess &Process,
+                                               BackgroundWork &Background) {
+  return std::make_unique<RemoteDylibManager>(Process, Background);
 }
 
 #if LLVM_VERSION_MAJOR >= 23
@@ -107,7 +112,7 @@ RemoteExecutor::createDefaultMemoryManager() {
 
 Expected<std::unique_ptr<DylibManager>>
 RemoteExecutor::createDefaultDylibMgr() {
-  return makeDylibManager(Impl->TheSession->process());
+  return makeDylibManager(Impl->TheSession->process(), Impl->Background);
 }
 
 Expected<std::unique_ptr<MemoryAccess>>

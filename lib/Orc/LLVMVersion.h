@@ -11,6 +11,7 @@
 #define OUTBOARD_ORC_LLVMVERSION_H
 
 #include "Controller/ExecutorProcess.h"
+#include "Orc/BackgroundWork.h"
 #include "outboard/RemoteExecutor.h"
 
 #include "llvm/ExecutionEngine/Orc/EPCIndirectionUtils.h"
@@ -19,7 +20,7 @@
 namespace outboard {
 
 std::unique_ptr<llvm::orc::DylibManager>
-makeDylibManager(ExecutorProcess &Process);
+makeDylibManager(ExecutorProcess &Process, BackgroundWork &Background);
 
 llvm::Expected<std::unique_ptr<llvm::orc::EPCIndirectionUtils>>
 makeIndirectionUtils(RemoteExecutor &Remote);

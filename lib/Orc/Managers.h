@@ -22,11 +22,11 @@ struct RemoteExecutor::Managers final : ExecutorProcess::CallHandler {
   bool isOnOwnThread() const;
 
   const std::shared_ptr<Session> TheSession;
+  BackgroundWork Background;
   MemoryManager Memory;
   const std::unique_ptr<llvm::orc::MemoryAccess> Access;
   const std::unique_ptr<llvm::orc::DylibManager> Dylibs;
 
-  BackgroundWork Background;
   /// Null unless the user gave a dispatcher. The RemoteExecutor owns it.
   SessionDispatcher *Dispatcher = nullptr;
   /// Null once the RemoteExecutor is being destroyed.

@@ -64,17 +64,19 @@ void MemoryManager::InFlight::finalize(OnFinalizedFunction OnFinalized) {
   };
   if (IsPooled)
     return Parent.Process.callAsync<service::CommitMemorySignature>(
-        service::CommitMemory, std::move(Done), Request);
+        service::CommitMemory, Parent.Background.track(std::move(Done)),
+        Request);
   Parent.Process.callAsync<service::InitializeMemorySignature, ExecutorAddr>(
       Parent.Process.nameOf(service::InitializeMemory),
-      [Done = std::move(Done)](Expected<ExecutorAddr> Key) mutable {
-        Done(Key.takeError());
-      },
+      [Done = Parent.Background.track(std::move(Done))](
+          Expected<ExecutorAddr> Key) mutable { Done(Key.takeError()); },
       Parent.StockInstance, Request);
 }
 
-MemoryManager::MemoryManager(ExecutorProcess &Process)
-    : Process(Process), PageSize(Process.setup().PageSize),
+MemoryManager::MemoryManager(ExecutorProcess &Process,
+                             BackgroundWork &Background)
+    : Process(Process), Background(Background),
+      PageSize(Process.setup().PageSize),
       StockInstance(Process.setup().Symbols.lookup(
           Process.nameOf(service::MemoryManager))) {
   if (Process.arena().Start < Process.arena().End)
@@ -141,8 +143,8 @@ void MemoryManager::placeInReservation(BasicLayout Layout,
     beginFlight(Layout, {.Reservation = *Base}, std::move(OnAllocated));
   };
   Process.callAsync<service::ReserveMemorySignature, ExecutorAddr>(
-      Process.nameOf(service::ReserveMemory), std::move(Place), StockInstance,
-      Size);
+      Process.nameOf(service::ReserveMemory),
+      Background.track(std::move(Place)), StockInstance, Size);
 }
 
 void MemoryManager::allocate(const JITLinkDylib *, LinkGraph &Graph,

@@ -16,6 +16,7 @@
 #define OUTBOARD_ORC_MEMORYMANAGER_H
 
 #include "Controller/ExecutorProcess.h"
+#include "Orc/BackgroundWork.h"
 #include "Support/RangeAllocator.h"
 
 #include "llvm/ExecutionEngine/JITLink/JITLinkMemoryManager.h"
@@ -27,7 +28,7 @@ namespace outboard {
 
 class MemoryManager final : public llvm::jitlink::JITLinkMemoryManager {
 public:
-  explicit MemoryManager(ExecutorProcess &Process);
+  MemoryManager(ExecutorProcess &Process, BackgroundWork &Background);
 
   void allocate(const llvm::jitlink::JITLinkDylib *Dylib,
                 llvm::jitlink::LinkGraph &Graph,
@@ -68,6 +69,7 @@ private:
   void giveBack(const PooledRange &Freed);
 
   ExecutorProcess &Process;
+  BackgroundWork &Background;
   const uint64_t PageSize;
   const llvm::orc::ExecutorAddr StockInstance;
 

@@ -27,9 +27,9 @@ static std::vector<char> identityOf(const ExecutorProcessControl &Control) {
 }
 
 RemoteExecutor::Managers::Managers(std::unique_ptr<Session> Ready)
-    : TheSession(std::move(Ready)), Memory(TheSession->process()),
+    : TheSession(std::move(Ready)), Memory(TheSession->process(), Background),
       Access(makeMemoryAccess(TheSession->process())),
-      Dylibs(makeDylibManager(TheSession->process())) {}
+      Dylibs(makeDylibManager(TheSession->process(), Background)) {}
 
 bool RemoteExecutor::Managers::runsInline(uint64_t Tag) {
   ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Tag);

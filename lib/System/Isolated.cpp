@@ -19,6 +19,8 @@
 
 using namespace llvm;
 
+extern "C" [[gnu::weak]] void __tsan_init();
+
 namespace outboard {
 
 static uint64_t dataBytesInUse() {
@@ -99,7 +101,9 @@ runIsolated(size_t Count, function_ref<std::string(size_t)> Work,
   constexpr unsigned MaxTries = 4;
   for (size_t Next = 0, Tries = 0; Next < Count && !Limits.Until.hasPassed();) {
     // Not fork(): the host's handlers for that may block, or stop its threads.
-    pid_t Child = ::_Fork();
+    // But ThreadSanitizer must be told, or it sees races with threads that are
+    // gone.
+    pid_t Child = __tsan_init ? ::fork() : ::_Fork();
     if (Child < 0)
       return systemError("cannot start a process");
     if (Child == 0) {
