@@ -21,9 +21,11 @@ Expected<void *> openLibraryFromMemory(StringRef Bytes, char *Name) {
   if (Error Err = writeAll(File->get(), Bytes, What))
     return Err;
 
-  // The loader remembers the path, and would give the program this library if
-  // it opened one of its own by the same. Hence the odd spelling.
-  std::string Path = "/proc/self/fd/./" + std::to_string(File->get());
+  // The loader remembers the path, and would give this library to whoever next
+  // opened the same. So each one has a spelling of its own.
+  static std::string Directory = "/proc/self/fd/";
+  Directory += "./";
+  std::string Path = Directory + std::to_string(File->get());
   void *Handle = ::dlopen(Path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
   if (!Handle) {
     StringRef Cause = ::dlerror();

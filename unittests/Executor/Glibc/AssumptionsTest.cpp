@@ -69,6 +69,7 @@ TEST(Glibc, ALibraryFromMemoryTakesItsNameAndLeavesItsPathFree) {
   ASSERT_TRUE(::dladdr(::dlsym(Handle, "callBack"), &Found));
   EXPECT_STREQ(Found.dli_fname, Name);
   EXPECT_TRUE(LoadedLibrary::all().back().answersTo(Name));
+  EXPECT_NE(Must(openLibraryFromMemory(File->getBuffer(), Name)), Handle);
 
   // This takes the descriptor's number, which is free again.
   Descriptor Next(::memfd_create("next", MFD_CLOEXEC));
