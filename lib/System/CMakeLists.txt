@@ -5,6 +5,8 @@ outboard_add_module(System
     Futex.cpp
     Isolated.cpp
     Mapping.cpp
+    MemberFiles.cpp
+    Packets.cpp
     SharedSegment.cpp
     Signals.cpp
     Socket.cpp

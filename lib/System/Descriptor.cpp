@@ -5,9 +5,12 @@
 #include "System/Signals.h"
 #include "System/Time.h"
 
+#include <algorithm>
 #include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -54,6 +57,18 @@ static Expected<Pair> adoptPair(const int (&FDs)[2], const char *What) {
   if (!Second)
     return Second.takeError();
   return Pair{std::move(*First), std::move(*Second)};
+}
+
+void Descriptor::moveOutOfTheWay() {
+  rlimit Limit{};
+  ::getrlimit(RLIMIT_NOFILE, &Limit);
+  moveUpTo(int(std::clamp<rlim_t>(Limit.rlim_cur, 16, 1024)) - 8);
+}
+
+Descriptor::Identity Descriptor::identity() const {
+  struct stat Status = {};
+  ::fstat(FD, &Status);
+  return {Status.st_dev, Status.st_ino};
 }
 
 Expected<Pipe> Pipe::create() {

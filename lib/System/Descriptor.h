@@ -17,6 +17,7 @@
 #include "llvm/Support/Error.h"
 
 #include <poll.h>
+#include <sys/types.h>
 #include <utility>
 
 namespace outboard {
@@ -44,6 +45,14 @@ public:
   void setNonBlocking() const;
   /// Renumbers it to \p AtLeast or more, if such a number is free.
   void moveUpTo(int AtLeast);
+
+  /// Moves it far from the numbers that open() hands out, so that a program's
+  /// own files are numbered as in a native run.
+  void moveOutOfTheWay();
+
+  /// Tells the file from one that has taken its number since.
+  using Identity = std::pair<dev_t, ino_t>;
+  Identity identity() const;
 
 private:
   int FD = -1;
@@ -79,7 +88,7 @@ public:
   void set() const;
   void clear() const;
   int fd() const { return Counter.get(); }
-  void moveUpTo(int AtLeast) { Counter.moveUpTo(AtLeast); }
+  void moveOutOfTheWay() { Counter.moveOutOfTheWay(); }
 
 private:
   explicit EventFD(Descriptor Counter) : Counter(std::move(Counter)) {}

@@ -27,6 +27,20 @@ Expected<Mapping> Mapping::create(size_t Size, int Protection, int Flags,
   return Mapped;
 }
 
+Mapping Mapping::reserve(size_t Size, uint64_t Address) {
+  void *Wanted = reinterpret_cast<void *>(Address);
+  void *Base = ::mmap(Wanted, Size, PROT_NONE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE |
+                          (Address ? MAP_FIXED_NOREPLACE : 0),
+                      -1, 0);
+  if (Base == MAP_FAILED)
+    return {};
+  Mapping New;
+  New.Base = static_cast<char *>(Base);
+  New.Size = Size;
+  return !Address || Base == Wanted ? std::move(New) : Mapping();
+}
+
 Mapping Mapping::tryAt(uint64_t Address, size_t Size) {
   void *Wanted = reinterpret_cast<void *>(Address);
   void *Base = ::mmap(

@@ -29,6 +29,10 @@ public:
   /// Private, writable zero pages at \p Address, or nothing if that is taken.
   static Mapping tryAt(uint64_t Address, size_t Size);
 
+  /// Address space that costs nothing: at \p Address unless that is taken, or
+  /// with none given, anywhere.
+  static Mapping reserve(size_t Size, uint64_t Address = 0);
+
   char *base() const { return Base; }
   size_t size() const { return Size; }
   explicit operator bool() const { return Base; }

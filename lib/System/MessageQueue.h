@@ -18,11 +18,13 @@ public:
   int fd() const { return NotEmpty.fd(); }
   void wake() const { NotEmpty.set(); }
 
-  /// With \p Limit items waiting, this one takes the place of the newest.
+  /// With \p Limit items waiting, this one takes the place of the newest, if
+  /// that was posted with a limit too.
   void post(T Item, size_t Limit = SIZE_MAX) {
     std::lock_guard Lock(Mutex);
-    if (Items.size() >= Limit)
+    if (Items.size() >= Limit && IsNewestExpendable)
       Items.pop_back();
+    IsNewestExpendable = Limit != SIZE_MAX;
     Items.push_back(std::move(Item));
     NotEmpty.set();
   }
@@ -37,6 +39,7 @@ private:
   EventFD NotEmpty;
   std::mutex Mutex;
   std::vector<T> Items;
+  bool IsNewestExpendable = false;
 };
 
 } // namespace outboard

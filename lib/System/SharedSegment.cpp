@@ -30,8 +30,14 @@ Expected<SharedSegment> SharedSegment::create(size_t Size) {
   return New;
 }
 
-Expected<SharedSegment> SharedSegment::attach(int ID) {
-  void *Base = ::shmat(ID, nullptr, 0);
+size_t SharedSegment::sizeOf(int ID) {
+  shmid_ds Status{};
+  ::shmctl(ID, IPC_STAT, &Status);
+  return Status.shm_perm.mode & SHM_DEST ? Status.shm_segsz : 0;
+}
+
+Expected<SharedSegment> SharedSegment::attach(int ID, void *Address) {
+  void *Base = ::shmat(ID, Address, Address ? SHM_REMAP : 0);
   if (Base == MAP_FAILED)
     return systemError("cannot attach shared memory");
   SharedSegment New;

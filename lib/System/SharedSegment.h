@@ -35,7 +35,13 @@ public:
 
   /// A child that this process forks doesn't get it.
   static llvm::Expected<SharedSegment> create(size_t Size);
-  static llvm::Expected<SharedSegment> attach(int ID);
+  /// With an \p Address, it takes the place of whatever is there.
+  static llvm::Expected<SharedSegment> attach(int ID, void *Address = nullptr);
+  /// Zero unless \p ID is a segment that create() could have made.
+  static size_t sizeOf(int ID);
+
+  /// Leaves it attached, until something else takes its place.
+  void release() { Base = nullptr; }
 
   int id() const { return ID; }
   void *base() const { return Base; }

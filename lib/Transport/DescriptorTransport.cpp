@@ -3,7 +3,6 @@
 #include "Transport/DescriptorTransport.h"
 #include "Support/Error.h"
 
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,10 +11,10 @@ using namespace llvm;
 
 namespace outboard {
 
-static struct stat statusOf(int FD) {
+static bool isSocket(int FD) {
   struct stat Status = {};
   ::fstat(FD, &Status);
-  return Status;
+  return S_ISSOCK(Status.st_mode);
 }
 
 Expected<std::unique_ptr<DescriptorTransport>>
@@ -30,10 +29,9 @@ DescriptorTransport::create(Descriptor In, Descriptor Out) {
 DescriptorTransport::DescriptorTransport(Descriptor NewIn, Descriptor NewOut,
                                          EventFD Stop)
     : In(std::move(NewIn)), Out(std::move(NewOut)), Stop(std::move(Stop)) {
-  struct stat OutStatus = statusOf(outFD());
-  OutIdentity = {OutStatus.st_dev, OutStatus.st_ino};
-  InIsSocket = S_ISSOCK(statusOf(In.get()).st_mode);
-  OutIsSocket = S_ISSOCK(OutStatus.st_mode);
+  OutIdentity = output().identity();
+  InIsSocket = isSocket(In.get());
+  OutIsSocket = isSocket(outFD());
   if (!InIsSocket)
     In.setNonBlocking();
   if (!OutIsSocket && Out)
@@ -88,17 +86,13 @@ void DescriptorTransport::shutdown() {
 }
 
 void DescriptorTransport::moveOutOfTheWay() {
-  rlimit Limit{};
-  ::getrlimit(RLIMIT_NOFILE, &Limit);
-  int Floor = int(std::clamp<rlim_t>(Limit.rlim_cur, 16, 1024)) - 8;
-  In.moveUpTo(Floor);
-  Out.moveUpTo(Floor);
-  Stop.moveUpTo(Floor);
+  In.moveOutOfTheWay();
+  Out.moveOutOfTheWay();
+  Stop.moveOutOfTheWay();
 }
 
 bool DescriptorTransport::isIntact() const {
-  struct stat Status = statusOf(outFD());
-  return OutIdentity == std::pair(Status.st_dev, Status.st_ino);
+  return OutIdentity == output().identity();
 }
 
 } // namespace outboard

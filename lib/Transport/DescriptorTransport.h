@@ -24,8 +24,14 @@ public:
                                  Deadline Until) override;
   void shutdown() override;
 
-  /// Moves the descriptors far from the numbers that open() hands out, so that
-  /// a program's own files are numbered as in a native run. Not thread-safe.
+  /// For a forked child: closes its copies, and leaves the parent's alone.
+  void disown() {
+    IsShutDown = true;
+    In.reset();
+    Out.reset();
+  }
+
+  /// See Descriptor::moveOutOfTheWay(). Not thread-safe.
   void moveOutOfTheWay();
 
   /// False if code in this process has closed the descriptor that write() uses,
@@ -35,7 +41,8 @@ public:
 private:
   DescriptorTransport(Descriptor In, Descriptor Out, EventFD Stop);
 
-  int outFD() const { return Out ? Out.get() : In.get(); }
+  const Descriptor &output() const { return Out ? Out : In; }
+  int outFD() const { return output().get(); }
   /// False if the deadline passed or shutdown() was called.
   bool await(int FD, short Events, Deadline Until);
   Transfer nothingMoved() const;
@@ -45,7 +52,7 @@ private:
   EventFD Stop;
   std::atomic<bool> IsShutDown{false};
   bool InIsSocket = false, OutIsSocket = false;
-  std::pair<dev_t, ino_t> OutIdentity;
+  Descriptor::Identity OutIdentity;
 };
 
 } // namespace outboard

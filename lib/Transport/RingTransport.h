@@ -33,6 +33,12 @@ public:
                                  Deadline Until) override;
   void shutdown() override;
 
+  /// For a forked child: destroying this then leaves the parent's alone.
+  void disown() {
+    IsShutDown = true;
+    Sleepers = 0;
+  }
+
 private:
   /// Counts of cells and of bulk bytes. Both wrap.
   struct Position {
