@@ -3,13 +3,12 @@
 #ifndef OUTBOARD_SYMBOLIZE_OBJECTSYMBOLS_H
 #define OUTBOARD_SYMBOLIZE_OBJECTSYMBOLS_H
 
+#include "Symbolize/SourceLocation.h"
+
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ObjectFile.h"
 
 namespace outboard {
-
-/// A function's raw name, a file and a line. What is unknown is empty or zero.
-using SourceLocation = std::tuple<std::string, std::string, uint32_t>;
 
 /// A corrupt file can make LLVM's readers crash, or run without end, so use
 /// this under runIsolated().

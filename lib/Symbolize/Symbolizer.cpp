@@ -15,6 +15,18 @@ namespace outboard {
 
 static constexpr std::chrono::seconds SymbolizeTime(3);
 
+static constexpr size_t MaxRemembered = 4096;
+
+struct Symbolizer::PlacedFrame {
+  const RawStackFrame *Raw;
+  Place Name;
+  /// A copy, since it may be removed meanwhile. None for a shared library.
+  std::optional<LoadedObject> Object;
+  object::SectionedAddress Where;
+  /// Empty until it is known.
+  InliningChain Chain;
+};
+
 namespace {
 /// The frames of a stack that lie in one file.
 struct StackFramesInFile {
@@ -25,7 +37,7 @@ struct StackFramesInFile {
   std::vector<object::SectionedAddress> Addresses;
 };
 
-using Locations = std::vector<std::vector<SourceLocation>>;
+using Locations = std::vector<InliningChain>;
 using SPSLocations = sps::SPSSequence<
     sps::SPSSequence<sps::SPSTuple<sps::SPSString, sps::SPSString, uint32_t>>>;
 } // namespace
@@ -46,28 +58,56 @@ static std::string locateInFile(const StackFramesInFile &Frames,
   return encodeSPS<SPSLocations>(Found);
 }
 
-/// Gives at least one location for each of \p Depth frames.
-static Locations locateAll(ArrayRef<StackFramesInFile> Files, size_t Depth) {
+/// Gives each frame that has none at least one location.
+void Symbolizer::locate(MutableArrayRef<PlacedFrame> Frames,
+                        Deadline Until) const {
+  std::vector<StackFramesInFile> Files;
+  for (auto [Position, Frame] : enumerate(Frames)) {
+    if (!Frame.Chain.empty())
+      continue;
+    Frame.Chain.resize(1);
+    auto File = find_if(
+        Files, [&Frame = Frame, Frames](const StackFramesInFile &Known) {
+          const PlacedFrame &Other = Frames[Known.Positions.front()];
+          return std::get<0>(Other.Name) == std::get<0>(Frame.Name) &&
+                 std::get<1>(Other.Name) == std::get<1>(Frame.Name);
+        });
+    if (File == Files.end())
+      File = Files.insert(File,
+                          {Frame.Object ? &*Frame.Object : nullptr, Frame.Raw});
+    File->Positions.push_back(Position);
+    File->Addresses.push_back(Frame.Where);
+  }
+  if (Files.empty())
+    return;
+
   // Every name comes before any line, so bad debug information costs no names.
   auto Work = [&](size_t Job) {
     return locateInFile(Files[Job % Files.size()], Job >= Files.size());
   };
   std::vector<std::optional<std::string>> Results;
-  if (errorToBool(runIsolated(2 * Files.size(), Work, {SymbolizeTime})
-                      .moveInto(Results)))
+  if (errorToBool(
+          runIsolated(2 * Files.size(), Work, {Until}).moveInto(Results)))
     // A JIT'd object's symbol table has been through a link, and is sound.
     for (size_t Job = 0; Job != Files.size(); ++Job)
       Results.emplace_back(Files[Job].Object ? Work(Job) : "");
 
-  Locations All(Depth, std::vector<SourceLocation>(1));
-  for (auto [Job, Result] : enumerate(Results))
-    if (Locations Found;
-        Result && decodeSPS<SPSLocations>(asBytes(*Result), Found))
-      for (auto [Position, Chain] :
-           zip(Files[Job % Files.size()].Positions, Found))
-        if (!Chain.empty())
-          All[Position] = std::move(Chain);
-  return All;
+  std::lock_guard Lock(Mutex);
+  if (Remembered.size() > MaxRemembered)
+    Remembered.clear();
+  for (auto [Job, Result] : enumerate(Results)) {
+    Locations Found;
+    if (!Result || !decodeSPS<SPSLocations>(asBytes(*Result), Found))
+      continue;
+    for (auto [Position, Chain] :
+         zip(Files[Job % Files.size()].Positions, Found)) {
+      if (Chain.empty())
+        continue;
+      if (Job >= Files.size())
+        Remembered[Frames[Position].Name] = Chain;
+      Frames[Position].Chain = std::move(Chain);
+    }
+  }
 }
 
 Symbolizer::Key Symbolizer::add(LoadedObject Object) {
@@ -79,55 +119,67 @@ Symbolizer::Key Symbolizer::add(LoadedObject Object) {
 void Symbolizer::remove(Key Object) {
   std::lock_guard Lock(Mutex);
   Objects.erase(Object);
+  Remembered.erase(Remembered.lower_bound({Object, "", 0}),
+                   Remembered.lower_bound({Object + 1, "", 0}));
 }
 
 void Symbolizer::clear() {
   std::lock_guard Lock(Mutex);
   Objects.clear();
+  Remembered.clear();
+}
+
+std::vector<Symbolizer::PlacedFrame>
+Symbolizer::place(ArrayRef<RawStackFrame> Stack) const {
+  std::lock_guard Lock(Mutex);
+  auto PlaceOne = [&](const RawStackFrame &Raw) -> PlacedFrame {
+    uint64_t PC = Raw.PC - Raw.IsReturnAddress;
+    for (const auto &[Key, Object] : Objects)
+      for (const LoadedSection &Section : Object.Sections)
+        if (PC - Section.Address < Section.Size)
+          return {&Raw,
+                  {Key, "", PC},
+                  LoadedObject{Object.Name, Object.Bytes, Object.Owner},
+                  {PC - Section.Address, Section.Index}};
+    return {&Raw,
+            {std::nullopt, Raw.Module + '\0' + Raw.BuildID, PC - Raw.LoadBias},
+            std::nullopt,
+            {PC - Raw.LoadBias}};
+  };
+  std::vector<PlacedFrame> Frames;
+  for (const RawStackFrame &Raw : Stack) {
+    PlacedFrame &Frame = Frames.emplace_back(PlaceOne(Raw));
+    if (auto Known = Remembered.find(Frame.Name); Known != Remembered.end())
+      Frame.Chain = Known->second;
+  }
+  return Frames;
 }
 
 std::vector<StackFrame>
 Symbolizer::symbolize(ArrayRef<RawStackFrame> Stack) const {
-  std::lock_guard Lock(Mutex);
-  auto FindObject = [&](uint64_t PC)
-      -> std::pair<const LoadedObject *, object::SectionedAddress> {
-    for (const auto &[Key, Object] : Objects)
-      for (const LoadedSection &Section : Object.Sections)
-        if (PC - Section.Address < Section.Size)
-          return {&Object, {PC - Section.Address, Section.Index}};
-    return {};
-  };
-
-  std::vector<StackFramesInFile> Files;
-  std::vector<const LoadedObject *> Homes;
-  for (const RawStackFrame &Raw : Stack) {
-    uint64_t PC = Raw.PC - Raw.IsReturnAddress;
-    auto [Object, Where] = FindObject(PC);
-    auto File = find_if(Files, [&](const StackFramesInFile &Known) {
-      return Known.Object == Object && Known.First->Module == Raw.Module;
-    });
-    if (File == Files.end())
-      File = Files.insert(File, {Object, &Raw});
-    File->Positions.push_back(Homes.size());
-    File->Addresses.push_back(
-        Object ? Where : object::SectionedAddress{PC - Raw.LoadBias});
-    Homes.push_back(Object);
-  }
+  std::vector<PlacedFrame> Placed = place(Stack);
+  Deadline Until(SymbolizeTime);
+  // The outer frames are seldom wanted, and libc's debug file is slow to read.
+  MutableArrayRef<PlacedFrame> Wanted = Placed;
+  while (!Wanted.empty() && !Wanted.back().Object)
+    Wanted = Wanted.drop_back();
+  locate(Wanted, Until);
+  // The code that starts a program is linked like the program, but isn't part
+  // of it.
+  while (!Wanted.empty() &&
+         (!Wanted.back().Object ||
+          std::get<0>(Wanted.back().Chain.back()).starts_with("__outboard_")))
+    Wanted = Wanted.drop_back();
+  if (Wanted.empty())
+    locate(Wanted = Placed, Until);
 
   std::vector<StackFrame> Frames;
-  std::optional<size_t> EndOfJITFrames;
-  Locations Found = locateAll(Files, Stack.size());
-  for (auto [Raw, Object, Chain] : zip_equal(Stack, Homes, Found)) {
-    for (auto &[Function, File, Line] : Chain)
-      Frames.push_back({Raw.PC, displayName(Function), std::move(File), Line,
-                        abbreviate(Object ? Object->Name : Raw.Module),
-                        Raw.Repeats});
-    // The code that starts a program is linked like the program, but isn't part
-    // of it.
-    if (Object && !Frames.back().Function.starts_with("__outboard_"))
-      EndOfJITFrames = Frames.size();
-  }
-  Frames.resize(EndOfJITFrames.value_or(Frames.size()));
+  for (PlacedFrame &Each : Wanted)
+    for (auto &[Function, File, Line] : Each.Chain)
+      Frames.push_back(
+          {Each.Raw->PC, displayName(Function), std::move(File), Line,
+           abbreviate(Each.Object ? Each.Object->Name : Each.Raw->Module),
+           Each.Raw->Repeats});
   demangleRustAndD(
       map_to_vector(Frames, [](StackFrame &Frame) { return &Frame.Function; }));
   return Frames;
