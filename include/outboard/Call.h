@@ -5,9 +5,9 @@
 /// handlers. A RemoteFunction, a RemoteWrapper or a SharedBuffer may outlive
 /// its RemoteExecutor.
 ///
-/// A call fails with SessionEnded, whose Outcome says how; with QueueFull; or,
-/// given a deadline, with TimedOut. A call that timed out runs on, and its
-/// result is dropped. Nothing is ever sent twice.
+/// A call fails with SessionEnded or Halted, whose Outcome says how; with
+/// QueueFull; or, given a deadline, with TimedOut. A call that timed out runs
+/// on, and its result is dropped. Nothing is ever sent twice.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -205,6 +205,10 @@ exposeWrapper(RemoteExecutor &Remote, Fn Callee,
             Arguments.data(), Arguments.size(), Callee);
       });
 }
+
+/// Inside an exposed function, and only there: the executor that called it,
+/// which may be a branch. Its pointers mean something only in that one.
+RemoteExecutor &caller();
 
 /// Copies a value out of the executor. A bad address crashes the executor, as
 /// it would if JIT'd code had read it.

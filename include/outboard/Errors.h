@@ -29,8 +29,48 @@ private:
   Outcome Ending;
 };
 
+/// The process has ended, but a checkpoint keeps the session. Restore one.
+class Halted : public llvm::ErrorInfo<Halted> {
+public:
+  static char ID;
+
+  explicit Halted(Outcome Ending) : Ending(std::move(Ending)) {}
+
+  /// How the process ended.
+  const Outcome &outcome() const { return Ending; }
+
+  void log(llvm::raw_ostream &OS) const override;
+  std::error_code convertToErrorCode() const override;
+
+private:
+  Outcome Ending;
+};
+
+/// No checkpoint was taken, because a call is running. Try again after it.
+class Busy : public llvm::ErrorInfo<Busy> {
+public:
+  static char ID;
+
+  void log(llvm::raw_ostream &OS) const override;
+  std::error_code convertToErrorCode() const override;
+};
+
+/// The checkpoint's parked process has died. Other checkpoints may still serve.
+class CheckpointLost : public llvm::ErrorInfo<CheckpointLost> {
+public:
+  static char ID;
+
+  explicit CheckpointLost(std::string Why) : Why(std::move(Why)) {}
+
+  void log(llvm::raw_ostream &OS) const override;
+  std::error_code convertToErrorCode() const override;
+
+private:
+  std::string Why;
+};
+
 /// A deadline passed. The call runs on in the executor and its result will be
-/// dropped; to stop it, end the executor.
+/// dropped; to stop it, interrupt or end the executor.
 class TimedOut : public llvm::ErrorInfo<TimedOut> {
 public:
   static char ID;

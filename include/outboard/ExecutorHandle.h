@@ -15,7 +15,7 @@ namespace detail {
 class SessionState;
 } // namespace detail
 
-/// States only move forward, except between Running and Stopped.
+/// States only move forward, except among Running, Stopped and Halted.
 enum class ExecutorState {
   Pending,          ///< Being started, or waiting in a scheduler's queue.
   Assigned,         ///< It has a node, but hasn't sent Setup yet.
@@ -23,6 +23,7 @@ enum class ExecutorState {
   Stopped,          ///< A signal has suspended it.
   Completed,        ///< It has ended; see the Outcome.
   FailedToSchedule, ///< It will never run; the Outcome gives the reason.
+  Halted, ///< Its process has ended, but a checkpoint can be restored.
 };
 
 /// The state in words, such as "failed to schedule".
@@ -55,6 +56,9 @@ public:
   /// Has a value once the state is Completed or FailedToSchedule.
   std::optional<Outcome> outcome() const;
 
+  /// While the state is Halted, how the process ended.
+  std::optional<Outcome> halt() const;
+
   /// Waits for the Outcome. Returns nothing if the deadline passes first.
   std::optional<Outcome> wait(Deadline Until = Deadline::never()) const;
 
@@ -81,6 +85,10 @@ public:
   /// Withdraws a queued job, or sends the executor and its descendants SIGTERM,
   /// and SIGKILL after SessionOptions::KillAfter.
   void cancel() const;
+  /// If a call of yours is running, notes where it is and ends the process.
+  /// That halts the session if it has a checkpoint, and otherwise ends it.
+  void interrupt() const;
+
   /// Sends the executor and its descendants SIGKILL.
   void kill() const;
   /// @}

@@ -87,6 +87,11 @@ struct ProcessOptions {
   /// comes out of each thread's stack. An LLJIT's own variables need none of
   /// it.
   uint64_t StaticTLSBytes = 0;
+
+  /// Has malloc ask for huge pages for its large blocks, which makes
+  /// checkpoints of them cheap. It takes a kernel whose transparent huge pages
+  /// are on.
+  bool HugePages = false;
 };
 
 enum class TransportKind {
@@ -136,6 +141,32 @@ struct LaunchOptions : SessionOptions, ProcessOptions {
   std::optional<std::vector<std::string>> Slurm;
   Compression Compress = Compression::Auto;
   /// @}
+};
+
+struct CheckpointOptions {
+  /// Go ahead although the code has other threads. They won't be there after a
+  /// restore, and whatever they had locked stays locked.
+  bool AllowThreads = false;
+  Deadline Until = Deadline::never();
+};
+
+struct RestoreOptions {
+  Deadline Until = Deadline::never();
+};
+
+struct BranchOptions {
+  /// For making it.
+  Deadline Until = Deadline::never();
+
+  /// Wall time that it may run.
+  std::optional<Duration> Timeout = std::nullopt;
+  /// It has the session's limits afresh, unless these are lower.
+  std::optional<Duration> CPULimit = std::nullopt;
+  std::optional<uint64_t> MemoryLimit = std::nullopt;
+
+  /// As in LaunchOptions. By default its output goes where the session's does.
+  std::function<void(llvm::StringRef)> OnStdout = nullptr;
+  std::function<void(llvm::StringRef)> OnStderr = nullptr;
 };
 
 } // namespace outboard

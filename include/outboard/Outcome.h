@@ -41,12 +41,14 @@ enum class OutcomeKind {
   ProtocolError, ///< The peer broke the protocol.
   LinkError,     ///< The program could not be linked.
   LaunchError,   ///< The executor never came up.
+  Interrupted,   ///< interrupt() or a restore ended it in the middle of a call.
 };
 
 /// The kind as a report spells it, such as "timed_out".
 llvm::StringRef toString(OutcomeKind Kind);
 
-/// The one ending of a session. A plain value.
+/// The one ending of a session, or that of the process that halted it. A plain
+/// value.
 struct Outcome {
   OutcomeKind Kind = OutcomeKind::Disconnected;
   /// Whether a Hangup ended the session.
@@ -62,7 +64,8 @@ struct Outcome {
   std::error_code ExecError;
   /// What happened, in a sentence.
   std::string Message;
-  /// Where the executor was at a crash or a timeout, innermost frame first.
+  /// Where the executor was at a crash, a timeout or an interrupt, innermost
+  /// frame first.
   std::vector<StackFrame> Backtrace;
   Duration WallTime{};
   /// Known only where the executor was a supervised process.

@@ -12,6 +12,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <sched.h>
+
 using namespace llvm;
 
 namespace outboard {
@@ -55,6 +57,10 @@ static std::string withoutControlCharacters(std::string Text) {
   return Text;
 }
 
+static Error failureFor(const Outcome &Ending, bool IsHalt) {
+  return IsHalt ? make_error<Halted>(Ending) : make_error<SessionEnded>(Ending);
+}
+
 Channel::Channel(Role Self, std::unique_ptr<Transport> NewBytes,
                  Delegate &Owner, const ChannelOptions &Options,
                  std::optional<FrameReader::StallLimit> Stall)
@@ -85,7 +91,7 @@ void Channel::sendSetup(ArrayRef<char> Payload) {
 Channel::Reply Channel::awaitSetup() {
   WorkerPool::Guard Lock(Mutex);
   if (Ending)
-    return make_error<SessionEnded>(*Ending);
+    return failureFor(*Ending, IsHalted);
   Caller Self;
   AwaitsSetup = &Self;
   await(Lock, Self, Deadline::never());
@@ -107,9 +113,27 @@ void Channel::allowThreads(std::optional<sigset_t> Mask) {
   Workers.allowThreads(Mask);
 }
 
-void Channel::serve() {
+void Channel::awaitWorkers() {
   WorkerPool::Guard Lock(Mutex);
+  while (Workers.isStartingWorker()) {
+    Lock.unlock();
+    ::sched_yield();
+    Lock.lock();
+  }
+}
+
+std::optional<Frame> Channel::serve() {
+  WorkerPool::Guard Lock(Mutex);
+  if (Workers.hasThreads())
+    Out.allowThread();
   Workers.workAsPrimary(Lock);
+  std::optional<Frame> Call = std::exchange(LoneCall, std::nullopt);
+  Lock.unlock();
+  if (Call) {
+    Workers.join();
+    Out.pause();
+  }
+  return Call;
 }
 
 Error Channel::serveInBackground() {
@@ -132,7 +156,7 @@ bool Channel::begin(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
   }
   Lock.lock();
   if (Ending) {
-    Self.Answer.emplace(make_error<SessionEnded>(*Ending));
+    Self.Answer.emplace(failureFor(*Ending, IsHalted));
     return false;
   }
   if (uint64_t Size = frameSize(Arguments); Size > Options.MaxFrameBytes) {
@@ -141,7 +165,7 @@ bool Channel::begin(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
     return false;
   }
   Self.Sequence = NextSequence++;
-  Pending[Self.Sequence].Waiting = &Self;
+  Pending[Self.Sequence] = {&Self, nullptr, Tag};
   Lock.unlock();
 
   bool WasSent =
@@ -189,7 +213,8 @@ bool Channel::beginAsync(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
 }
 
 void Channel::leavePending(Caller &Self, ReplyHandler OnReply) {
-  Pending[Self.Sequence] = {nullptr, std::move(OnReply)};
+  PendingCall &Call = Pending[Self.Sequence];
+  Call = {nullptr, std::move(OnReply), Call.Tag};
   ++PendingHandlers;
   PipeliningThread = ::pthread_self();
   PipeliningCall = Self.Sequence;
@@ -433,8 +458,13 @@ Channel::ReadResult Channel::takeCall(WorkerPool::Guard &Lock, ReadBy Who,
   if (Side == Role::Controller)
     if (std::optional<std::string> Flood = findFlood())
       return closeAsReader(Lock, {CloseReason::ProtocolError, *Flood});
-  ++CallsReceived;
+  bool IsAlone = CallsReceived++ == CallsAnswered;
   BytesReceived += Call.Size;
+  if (IsAlone && Owner.runsAlone(Call.Tag)) {
+    LoneCall = std::move(Call);
+    Workers.pause();
+    return ReadResult::Again;
+  }
   auto Run = [&] { runCall(std::move(Call)); };
   if (Who != ReadBy::Caller && Workers.shouldRunHere(Who == ReadBy::Primary)) {
     Workers.runHere(Lock, Who == ReadBy::Primary, Run);
@@ -543,16 +573,35 @@ void Channel::drain() {
     Workers.wakeReader();
 }
 
-void Channel::finish(const Outcome &Final) {
-  close({CloseReason::Lost});
+bool Channel::isCalling(function_ref<bool(uint64_t)> Matches) {
   WorkerPool::Guard Lock(Mutex);
-  if (Ending)
+  return any_of(Pending,
+                [&](const auto &Entry) { return Matches(Entry.second.Tag); });
+}
+
+bool Channel::abandonIf(function_ref<bool(uint64_t)> Matches) {
+  WorkerPool::Guard Lock(Mutex);
+  CloseReason Why;
+  return any_of(Pending,
+                [&](const auto &Entry) { return Matches(Entry.second.Tag); }) &&
+         markClosed(Why);
+}
+
+void Channel::finish(const Outcome &Final, bool IsHalt) {
+  close({CloseReason::Lost});
+
+  WorkerPool::Guard Lock(Mutex);
+  if (Ending && (!IsHalted || IsHalt))
     return;
   Ending = Final;
+  IsHalted = IsHalt;
+  // abandonIf() left it open.
+  if (Bytes)
+    Bytes->shutdown();
 
   auto Fail = [&](Caller &Blocked) {
     if (!Blocked.Answer)
-      Blocked.Answer.emplace(make_error<SessionEnded>(Final));
+      Blocked.Answer.emplace(failureFor(Final, IsHalt));
     Blocked.wake();
   };
   if (AwaitsSetup)
@@ -571,7 +620,7 @@ void Channel::finish(const Outcome &Final) {
 
   sort(Handlers, less_first());
   auto Run = [&](size_t I) {
-    std::exchange(Handlers[I].second, nullptr)(make_error<SessionEnded>(Final));
+    std::exchange(Handlers[I].second, nullptr)(failureFor(Final, IsHalt));
   };
   fanOut(Handlers.size(), Run, &Workers);
 }
@@ -594,7 +643,9 @@ void Channel::release() {
 }
 
 bool Channel::isInHandler() const {
-  return Thread::isOwnedBy(&Workers) || ThisThread.Serves == this;
+  return Thread::isOwnedBy(&Workers) || isRunningCall();
 }
+
+bool Channel::isRunningCall() const { return ThisThread.Serves == this; }
 
 } // namespace outboard

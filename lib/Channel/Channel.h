@@ -8,6 +8,7 @@
 ///  - Closing stops the I/O, and the first reason stands. Calls stay pending,
 ///    because the owner may know a better cause than the connection showed.
 ///  - Finishing fails every pending and later call, with the owner's Outcome.
+///    Only a halt's may be replaced.
 ///  - Whoever takes a call out of the map completes it, so that happens once.
 ///  - Handlers and the delegate never run under a lock.
 ///  - Hangup is sent at most once, and nothing follows it.
@@ -31,7 +32,7 @@ namespace outboard {
 /// Thread-safe, except where noted.
 class Channel final : WorkerPool::Reader {
 public:
-  /// The peer's bytes or out-of-band error; or SessionEnded, TimedOut,
+  /// The peer's bytes or out-of-band error; or SessionEnded, Halted, TimedOut,
   /// QueueFull or an error that says why the call couldn't be sent.
   using Reply = llvm::Expected<WrapperBuffer>;
   using ReplyHandler = llvm::unique_function<void(Reply)>;
@@ -51,8 +52,12 @@ public:
     /// Must lead to one sendResult(), now or later. May block, and may call.
     virtual void handleCall(Frame Call) = 0;
     /// Whether a thread that is waiting for its own reply may run this call.
-    /// Alone among these, it is called under the lock.
+    /// It is called under the lock.
     virtual bool runsInline(uint64_t Tag) { return false; }
+    /// Whether, if no other call is under way, serve() is to return this one.
+    /// Also called under the lock.
+    virtual bool runsAlone(uint64_t Tag) { return false; }
+
     /// Called once. Must lead to finish(), now or later.
     virtual void handleClose(const CloseReason &Why) = 0;
 
@@ -81,8 +86,12 @@ public:
   /// Until this is called the channel starts no thread. With no \p Mask, its
   /// workers block signals.
   void allowThreads(std::optional<sigset_t> Mask = std::nullopt);
-  /// Serves the peer on this thread, until the channel is finished.
-  void serve();
+  /// Returns once each worker that has been started is running.
+  void awaitWorkers();
+  /// Serves the peer on this thread, until the channel is finished. Or gives a
+  /// call that runsAlone(), once the channel has no thread left; the caller
+  /// answers that, and serves again.
+  std::optional<Frame> serve();
   /// Serves the peer on a new thread.
   llvm::Error serveInBackground();
   /// @}
@@ -129,13 +138,23 @@ public:
   /// The peer is gone: reads what it had already sent, and then closes.
   void drain();
   /// Closes too, if need be. Returns once the pending calls' handlers have run.
-  void finish(const Outcome &Ending);
+  void finish(const Outcome &Ending) { finish(Ending, /*IsHalt=*/false); }
+
+  /// The same, but the session goes on, and the calls fail with Halted.
+  void halt(const Outcome &Ending) { finish(Ending, /*IsHalt=*/true); }
+
+  /// Closes if \p Matches a pending call's tag, so that the call is sure to
+  /// fail. Neither the peer nor the delegate is told.
+  bool abandonIf(llvm::function_ref<bool(uint64_t)> Matches);
   /// @}
 
   bool isFinished() {
     WorkerPool::Guard Lock(Mutex);
     return Ending.has_value();
   }
+
+  /// For a forked child, in which a paused channel may then be destroyed.
+  void disown() { Ending.emplace(); }
 
   /// Waits for the workers of a finished channel, and so for every handler.
   void join() { Workers.join(); }
@@ -144,6 +163,12 @@ public:
   void release();
   /// Whether this thread is a worker, or is running one of the peer's calls.
   bool isInHandler() const;
+  /// Whether it is the second of those.
+  bool isRunningCall() const;
+
+  /// Whether \p Matches the tag of a call that has yet to be answered.
+  bool isCalling(llvm::function_ref<bool(uint64_t)> Matches);
+
   bool isClosed() const { return IsClosed; }
   /// Whether it is open, and every call made on it has been answered.
   bool isQuiet() {
@@ -168,6 +193,7 @@ private:
   struct PendingCall {
     Caller *Waiting = nullptr;
     ReplyHandler Handler;
+    uint64_t Tag = 0;
   };
 
   /// Counts the handlers on this thread's stack. One that makes the next call
@@ -198,6 +224,7 @@ private:
 
   bool send(Opcode Op, uint64_t Sequence, uint64_t Tag, Pieces Payload);
   void trace(const char *Direction, const FrameHeader &Header);
+  void finish(const Outcome &Final, bool IsHalt);
   bool markClosed(CloseReason &Why);
   void close(CloseReason Why,
              std::optional<std::string> Problem = std::nullopt);
@@ -236,6 +263,8 @@ private:
   bool IsDraining = false;
   std::atomic<bool> IsClosed{false};
   std::optional<Outcome> Ending;
+  bool IsHalted = false;
+  std::optional<Frame> LoneCall;
 
   FrameReader In;
   FrameWriter Out;

@@ -31,6 +31,14 @@ void FrameWriter::join() {
   Writer.join();
 }
 
+void FrameWriter::pause() {
+  std::unique_lock Lock(Mutex);
+  MayStartThread = false;
+  Thread Leaving = std::move(Writer);
+  BacklogChanged.notify_all();
+  Lock.unlock();
+}
+
 bool FrameWriter::send(const FrameHeader &Header, Pieces Payload) {
   {
     std::lock_guard Lock(Mutex);
@@ -108,7 +116,8 @@ bool FrameWriter::startWriter() {
 void FrameWriter::runWriter() {
   std::unique_lock Lock(Mutex);
   for (;;) {
-    BacklogChanged.wait(Lock, [&] { return !Backlog.empty() || IsSealed; });
+    BacklogChanged.wait(
+        Lock, [&] { return !Backlog.empty() || IsSealed || !MayStartThread; });
     if (Backlog.empty())
       return;
     auto [Bytes, Results] = std::move(Backlog.front());

@@ -53,6 +53,10 @@ public:
   void allowThread() { MayStartThread = true; }
   /// Waits for the thread. The transport must have been shut down.
   void join();
+  /// Waits for the backlog and then for the thread. None starts until
+  /// allowThread().
+  void pause();
+
   /// The backlog must be empty.
   void redirect(Transport &Next);
 

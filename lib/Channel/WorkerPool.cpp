@@ -37,6 +37,8 @@ void WorkerPool::allowThreads(std::optional<sigset_t> Mask) {
 }
 
 void WorkerPool::workAsPrimary(Guard &Lock) {
+  if (std::exchange(IsPaused, false))
+    HasStandby = false;
   work(Lock, /*IsPrimary=*/true, /*StartsIdle=*/false);
 }
 
@@ -64,7 +66,8 @@ Error WorkerPool::startWorker(bool IsPrimary) {
 /// Whether a worker is idle or on its way. Starts one if need be.
 bool WorkerPool::hasSpareWorker() {
   return !Idle.empty() || Starting ||
-         (MayStartThreads && !IsStopping && Threads.size() < MaxWorkers &&
+         (MayStartThreads && !IsStopping && !IsPaused &&
+          Threads.size() < MaxWorkers &&
           !errorToBool(startWorker(/*IsPrimary=*/false)));
 }
 
@@ -125,7 +128,7 @@ void WorkerPool::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {
     PrimaryThread = ::pthread_self();
   if (StartsIdle && !std::exchange(IsWanted, false))
     idle(Lock, Self);
-  for (;;) {
+  while (!IsPaused) {
     if (!Tasks.empty() && mayTakeTask(IsPrimary)) {
       Task Work = std::move(Tasks.front());
       Tasks.pop_front();
@@ -144,7 +147,7 @@ void WorkerPool::work(Guard &Lock, bool IsPrimary, bool StartsIdle) {
 void WorkerPool::idle(Guard &Lock, Worker &Self) {
   Idle.insert(Self.IsPrimary ? Idle.begin() : Idle.end(), Self);
   unsigned Quiet = 0;
-  while (!IsStopping && !std::exchange(Self.IsWoken, false)) {
+  while (!IsStopping && !IsPaused && !std::exchange(Self.IsWoken, false)) {
     // The primary is owed what was queued for it while it was on its way here.
     if (Self.IsPrimary && !Tasks.empty())
       break;
@@ -182,6 +185,12 @@ void WorkerPool::idle(Guard &Lock, Worker &Self) {
 
 void WorkerPool::stop() {
   ReadingIsOver = IsStopping = true;
+  for (Waiter &Each : Idle)
+    Each.wake();
+}
+
+void WorkerPool::pause() {
+  IsPaused = true;
   for (Waiter &Each : Idle)
     Each.wake();
 }

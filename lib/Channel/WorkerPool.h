@@ -73,7 +73,7 @@ public:
 
   /// Lets more workers start as they are needed, with this signal mask.
   void allowThreads(std::optional<sigset_t> Mask);
-  /// Works as the primary until stop().
+  /// Works as the primary until stop() or pause().
   void workAsPrimary(Guard &Lock);
   /// Starts a thread to be the primary, and allows more.
   llvm::Error startPrimary();
@@ -82,10 +82,14 @@ public:
   void stopReading() { ReadingIsOver = true; }
   /// Workers leave once the queue is empty.
   void stop();
+  /// Workers leave at once, and none starts, until workAsPrimary().
+  void pause();
+
   /// Waits for the workers' threads. Call it without the mutex.
   void join();
 
   bool hasThreads() const { return MayStartThreads; }
+  bool isStartingWorker() const { return Starting; }
   /// Needs no mutex.
   bool isPrimaryThread() const { return PrimaryThread == ::pthread_self(); }
 
@@ -148,6 +152,7 @@ private:
   Reader &Source;
 
   bool RoleIsTaken = false, ReadingIsOver = false, IsStopping = false;
+  bool IsPaused = false;
   /// Whether an idle worker is ticking, or has been told to.
   bool HasStandby = false;
   /// Whether a worker was asked for while none was idle.

@@ -51,6 +51,9 @@ struct CrashRecord {
 
   /// A futex, which holds a Stage.
   std::atomic<uint32_t> Progress;
+  /// Threads that are running a call, so that a sample finds one; or zero. The
+  /// main thread comes first.
+  std::atomic<int32_t> ThreadsInCalls[8];
   int32_t Signal;
   uint32_t HasFaultAddress;
   uint32_t IsStackOverflow;

@@ -26,15 +26,19 @@ std::string ProcessEvent::encode() const {
                          F.LoadBias, F.BuildID);
   Maybe Nanoseconds = CPUTime ? Maybe(CPUTime->count()) : std::nullopt;
   return encodeSPS<SPSEventHead, SPSStack>(
-      EventHead(What, Value, Text, Nanoseconds, MaxResidentBytes, FaultAddress,
-                IsStackOverflow),
-      Entries);
+             EventHead(What, Value, Text, Nanoseconds, MaxResidentBytes,
+                       FaultAddress, IsStackOverflow),
+             Entries) +
+         (Member ? encodeSPS<uint64_t>(Member) : "");
 }
 
 std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   EventHead Head;
   WireStack Entries;
-  if (!decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Entries) ||
+  MemberID Member = 0;
+  if (!(decodeSPS<SPSEventHead, SPSStack, uint64_t>(Bytes, Head, Entries,
+                                                    Member) ||
+        decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Entries)) ||
       std::get<0>(Head) > BrokeProtocol ||
       Entries.size() > CrashRecord::MaxFrames)
     return std::nullopt;
@@ -45,6 +49,7 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   std::tie(Number, Event.Value, Event.Text, Nanoseconds, Event.MaxResidentBytes,
            Event.FaultAddress, Event.IsStackOverflow) = std::move(Head);
   Event.What = Kind(Number);
+  Event.Member = Member;
   if (Nanoseconds)
     Event.CPUTime = Duration(*Nanoseconds);
   for (auto &[PC, IsReturnAddress, Repeats, Module, LoadBias, BuildID] :
@@ -55,16 +60,23 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
 }
 
 std::string ProcessCommand::encode() const {
-  return encodeSPS<uint8_t, uint64_t>(uint8_t(What), Value);
+  return encodeSPS<uint8_t, uint64_t>(uint8_t(What), Value) +
+         (Member ? encodeSPS<uint64_t, uint8_t, uint64_t>(Member, Files,
+                                                          MemoryLimit)
+                 : "");
 }
 
 std::optional<ProcessCommand> ProcessCommand::decode(ArrayRef<char> Bytes) {
   uint8_t Number = 0;
   uint64_t Value = 0;
-  if (!decodeSPS<uint8_t, uint64_t>(Bytes, Number, Value) ||
-      Number > LimitCPU || Value > uint64_t(Duration::max().count()))
+  if (!decodeSPS<uint8_t, uint64_t>(Bytes, Number, Value) || Number > Follow ||
+      Value > uint64_t(Duration::max().count()))
     return std::nullopt;
-  return ProcessCommand{Kind(Number), Value};
+  ProcessCommand Command{Kind(Number), Value};
+  decodeSPS<uint64_t, uint8_t, uint64_t>(
+      Bytes.drop_front(sizeof(Number) + sizeof(Value)), Command.Member,
+      Command.Files, Command.MemoryLimit);
+  return Command;
 }
 
 } // namespace outboard

@@ -12,6 +12,13 @@
 
 namespace outboard {
 
+/// Once a session has had a checkpoint, its processes are a *family*, whose
+/// members the controller numbers. Zero stands for the session as a whole, and
+/// for whichever member is its current process.
+using MemberID = uint64_t;
+/// The process that was launched.
+inline constexpr MemberID FirstMember = 1;
+
 /// Something that happened to an executor. The numbers are on the wire.
 struct ProcessEvent {
   enum Kind : uint8_t {
@@ -41,6 +48,8 @@ struct ProcessEvent {
   bool IsStackOverflow = false;
   std::vector<RawStackFrame> Stack;
 
+  MemberID Member = 0;
+
   bool isLast() const { return What >= Exited; }
 
   std::string encode() const;
@@ -59,12 +68,37 @@ struct ProcessCommand {
     Terminate = 2,
     /// Send it and its descendants SIGKILL.
     Kill = 3,
-    /// Send it SIGXCPU once it has used Value nanoseconds of CPU time.
+    /// Send it SIGXCPU once it has used Value nanoseconds of CPU time. After a
+    /// Hold, and with no Member, that is shared by the session's later
+    /// processes.
     LimitCPU = 4,
+
+    // The rest are for a supervisor that canFork().
+
+    /// Checkpoint Value is about to be taken. While any is held, the end of the
+    /// current process is only that member's last event.
+    Hold = 5,
+    /// Kill that checkpoint's parked process, and stop holding it.
+    Drop = 6,
+    /// Have it fork the new Member. If it has died, that fails with ESRCH.
+    Fork = 7,
+    /// Member is the current process from now on.
+    Follow = 8,
   };
 
   Kind What = Kill;
   uint64_t Value = 0;
+  MemberID Member = 0;
+
+  // Of Fork.
+  /// The mask of the MemberFiles that come with it.
+  uint8_t Files = 0;
+  /// Unless it is zero, a lower limit than the checkpoint's.
+  uint64_t MemoryLimit = 0;
+
+  bool endsSession() const {
+    return !Member && What >= ExpectExit && What <= Kill;
+  }
 
   std::string encode() const;
   static std::optional<ProcessCommand> decode(llvm::ArrayRef<char> Bytes);

@@ -116,6 +116,43 @@ using AwaitDebuggerSignature = sps::SPSError();
 inline constexpr char AppendToPerfMap[] = "__outboard_append_to_perf_map";
 using AppendToPerfMapSignature = sps::SPSError(sps::SPSString);
 
+/// () -> address space for the controller to deal out, as it does the arena.
+/// From then on the same sequence of libraries and thunks gets the same
+/// addresses in every fork. Listed only if there can be checkpoints.
+inline constexpr char ReserveZone[] = "__outboard_reserve_zone";
+using ReserveZoneSignature = sps::SPSExpected<sps::SPSExecutorAddrRange>();
+
+/// (its number, whether other threads are allowed) -> false if another call was
+/// under way. Otherwise it has parked a fork.
+inline constexpr char Checkpoint[] = "__outboard_checkpoint";
+using CheckpointSignature = sps::SPSExpected<bool>(uint64_t, bool);
+
+/// (a System V segment, the part of the zone that it is to fill exactly).
+inline constexpr char AttachBufferAt[] = "__outboard_attach_buffer_at";
+using AttachBufferAtSignature = sps::SPSError(int32_t,
+                                              sps::SPSExecutorAddrRange);
+
+/// A library's path, and where it ends.
+using PlacedLibrary = std::pair<std::string, llvm::orc::ExecutorAddr>;
+using SPSPlacedLibraries =
+    sps::SPSSequence<sps::SPSTuple<sps::SPSString, sps::SPSExecutorAddr>>;
+/// A path that doesn't depend on the working directory, and what the library
+/// needs from outside the zone, dependencies first.
+using LoadRecipe = std::pair<std::string, std::vector<PlacedLibrary>>;
+using SPSLoadRecipe = sps::SPSTuple<sps::SPSString, SPSPlacedLibraries>;
+
+/// (a path) -> how another fork can load that library as this one just has.
+inline constexpr char LoadLibrary[] = "__outboard_load_library";
+using LoadLibrarySignature = sps::SPSExpected<SPSLoadRecipe>(sps::SPSString);
+
+/// (such a recipe) -> the library's handle.
+inline constexpr char RepeatLoad[] = "__outboard_repeat_load";
+using RepeatLoadSignature =
+    sps::SPSExpected<sps::SPSExecutorAddr>(SPSLoadRecipe);
+
+/// Flushes the C and C++ streams. Takes and gives nothing.
+inline constexpr char FlushStreams[] = "__outboard_flush_streams";
+
 /// Fills and protects pages of the arena, and runs the finalize actions.
 inline constexpr char CommitMemory[] = "__outboard_commit_memory";
 using CommitMemorySignature = sps::SPSError(sps::SPSFinalizeRequest);

@@ -28,6 +28,8 @@ StringRef toString(OutcomeKind Kind) {
     return "link_error";
   case OutcomeKind::LaunchError:
     return "launch_error";
+  case OutcomeKind::Interrupted:
+    return "interrupted";
   }
   llvm_unreachable("invalid OutcomeKind");
 }
@@ -53,6 +55,36 @@ void SessionEnded::log(raw_ostream &OS) const { OS << Ending.Message; }
 std::error_code SessionEnded::convertToErrorCode() const {
   return Ending.ExecError ? Ending.ExecError
                           : make_error_code(std::errc::not_connected);
+}
+
+char Halted::ID;
+
+void Halted::log(raw_ostream &OS) const {
+  OS << "the session is halted: " << Ending.Message;
+}
+
+std::error_code Halted::convertToErrorCode() const {
+  return make_error_code(std::errc::connection_aborted);
+}
+
+char Busy::ID;
+
+void Busy::log(raw_ostream &OS) const {
+  OS << "cannot take a checkpoint while a call is running";
+}
+
+std::error_code Busy::convertToErrorCode() const {
+  return make_error_code(std::errc::device_or_resource_busy);
+}
+
+char CheckpointLost::ID;
+
+void CheckpointLost::log(raw_ostream &OS) const {
+  OS << "the checkpoint is lost: " << Why;
+}
+
+std::error_code CheckpointLost::convertToErrorCode() const {
+  return make_error_code(std::errc::no_such_process);
 }
 
 char TimedOut::ID;
