@@ -3,6 +3,8 @@ outboard_add_module(Process
     ChildProcess.cpp
     Handoff.cpp
     Keeper.cpp
+    KeptFamily.cpp
+    KeptProcess.cpp
     LocalSupervisor.cpp
     PipedOutput.cpp
     ProcessTree.cpp

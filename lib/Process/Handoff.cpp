@@ -4,6 +4,8 @@
 #include "Process/Spawn.h"
 #include "Protocol/Environment.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <cstdlib>
 #include <fcntl.h>
 
@@ -13,9 +15,20 @@ namespace outboard {
 
 static constexpr char TunablesVariable[] = "GLIBC_TUNABLES";
 
-/// Assumes glibc's tunable, and its default. test/program/thread-locals.test
-/// checks it.
-static void reserveStaticTLS(ProcessOptions &Process) {
+/// Assumes glibc's tunables, and the first one's default.
+/// test/program/thread-locals.test and unittests/Orc/CheckpointTest.cpp check
+/// them.
+static void setTunables(ProcessOptions &Process) {
+  constexpr uint64_t GlibcDefault = 512;
+  SmallVector<std::string, 3> Tunables;
+  if (Process.StaticTLSBytes)
+    Tunables.push_back("glibc.rtld.optional_static_tls=" +
+                       std::to_string(Process.StaticTLSBytes + GlibcDefault));
+  if (Process.HugePages)
+    Tunables.emplace_back("glibc.malloc.hugetlb=1");
+  if (Tunables.empty())
+    return;
+
   std::optional<std::string> Own;
   if (auto Set = Process.Environment.find(TunablesVariable);
       Set != Process.Environment.end())
@@ -23,11 +36,9 @@ static void reserveStaticTLS(ProcessOptions &Process) {
   else if (const char *Inherited = std::getenv(TunablesVariable))
     Own = Inherited;
 
-  constexpr uint64_t GlibcDefault = 512;
   Process.Environment[handoff::SavedTunables] = Own ? "=" + *Own : "";
   Process.Environment[TunablesVariable] =
-      (Own ? *Own + ":" : "") + "glibc.rtld.optional_static_tls=" +
-      std::to_string(Process.StaticTLSBytes + GlibcDefault);
+      (Own ? *Own + ":" : "") + join(Tunables, ":");
 }
 
 void Handoff::addTo(SpawnRequest &Request) const {
@@ -41,8 +52,7 @@ void Handoff::addTo(SpawnRequest &Request) const {
   };
   Pass(handoff::KeeperFD, Keeper);
   Pass(handoff::RingFD, Ring);
-  if (Request.Process.StaticTLSBytes)
-    reserveStaticTLS(Request.Process);
+  setTunables(Request.Process);
 }
 
 void requestThreadAlignment(ProcessOptions &Process, uint64_t Alignment) {

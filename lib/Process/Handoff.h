@@ -24,7 +24,7 @@ struct Handoff {
   /// Memory for a RingTransport.
   Descriptor Ring;
 
-  /// In the controller. Also turns StaticTLSBytes into glibc's tunable.
+  /// In the controller. Also turns options into glibc's tunables.
   void addTo(SpawnRequest &Request) const;
   /// In the executor. Leaves the environment as the user asked for it.
   static Handoff takeFromEnvironment();

@@ -1,14 +1,15 @@
 //===- Keeper.cpp - The parent half of an executor ------------------------===//
 
 #include "Process/Keeper.h"
-#include "Process/ChildProcess.h"
+#include "Process/KeptFamily.h"
 #include "Process/ProcessTree.h"
 #include "Support/Error.h"
-#include "System/Futex.h"
-#include "System/Mapping.h"
+#include "Support/SPS.h"
+#include "System/Packets.h"
 #include "System/Signals.h"
 #include "System/Time.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -20,45 +21,43 @@ using namespace llvm;
 
 namespace outboard {
 
-/// How long a sample may hold up SIGTERM.
-static constexpr Duration SampleTime = 250ms;
 /// How long to go on with descendants that survive SIGKILL, as a setuid one
 /// does.
 static constexpr Duration SweepTime = 1s;
 
 static void report(const Descriptor &Controller, const ProcessEvent &Event) {
-  std::string Packet = Event.encode();
-  // A controller that is itself stopped doesn't read. Only the ending is worth
+  // A controller that is itself stopped doesn't read. Only an ending is worth
   // waiting for.
-  ::send(Controller.get(), Packet.data(), Packet.size(),
-         MSG_NOSIGNAL | (Event.isLast() ? 0 : MSG_DONTWAIT));
+  Packet{Event.encode()}.send(Controller,
+                              Event.isLast() ? Packet::Wait : Packet::DontWait);
 }
 
 namespace {
 class Keeper {
 public:
-  Keeper(Descriptor Controller, Descriptor Signals, pid_t Parent,
-         pid_t Executor, CrashRecord &Capture)
-      : Controller(std::move(Controller)), Signals(std::move(Signals)),
-        Parent(Parent), Executor(Executor), Capture(Capture) {}
+  Keeper(Descriptor NewController, Descriptor Signals, pid_t Parent,
+         pid_t Executor, KeptBy Ties)
+      : Controller(std::move(NewController)), Signals(std::move(Signals)),
+        Parent(Parent),
+        Family(
+            Executor, std::move(Ties.Record), std::move(Ties.Lifeline),
+            [this](const ProcessEvent &Event) { report(Controller, Event); }) {}
 
   void run();
 
 private:
   void waitForEvents(Deadline Until);
   void takeSignals();
-  void takeCommand();
+  void takeCommands();
+  void apply(const ProcessCommand &Command);
   void reap();
-  void signal(int Signal);
   void terminate(Duration Grace);
-  void limitCPU(Duration Limit);
-  void attachCapture();
+  void killAt(Deadline When);
 
   Descriptor Controller, Signals;
-  const pid_t Parent, Executor;
-  CrashRecord &Capture;
+  const pid_t Parent;
+  KeptFamily Family;
 
-  std::optional<ProcessEvent> Ending;
   bool HasChildren = true;
   bool ExpectsExit = false;
   /// Set once the whole tree is to go.
@@ -67,14 +66,16 @@ private:
 } // namespace
 
 void Keeper::run() {
-  while (!Ending && !(KillAt && KillAt->hasPassed()))
+  while (!Family.hasEnded() && !(KillAt && KillAt->hasPassed()))
     waitForEvents(KillAt.value_or(Deadline::never()));
+
   // SIGKILL for the whole process group may show here before the controller's
   // death does.
-  bool WasKilled = Ending && Ending->What == ProcessEvent::Signaled &&
-                   Ending->Value == SIGKILL;
+  auto Ending = [&]() -> auto & { return Family.current().Ending; };
+  bool WasKilled = Ending() && Ending()->What == ProcessEvent::Signaled &&
+                   Ending()->Value == SIGKILL;
   if ((ExpectsExit || WasKilled) && !KillAt)
-    KillAt = Deadline::immediate();
+    killAt(Deadline::immediate());
 
   // Descendants of a program that ended by itself live on, as they would
   // natively. Otherwise they get the rest of the grace time.
@@ -82,22 +83,26 @@ void Keeper::run() {
     while (HasChildren && !KillAt->hasPassed())
       waitForEvents(*KillAt);
     for (Deadline GiveUp(SweepTime);
-         !Ending || (HasChildren && !GiveUp.hasPassed());) {
-      signal(SIGKILL);
+         !Ending() || (HasChildren && !GiveUp.hasPassed());) {
+      Family.current().signal(SIGKILL);
       signalDescendants(::getpid(), SIGKILL);
       waitForEvents(10ms);
     }
   }
-  attachCapture();
-  report(Controller, *Ending);
+  for (Deadline GiveUp(SweepTime); Family.killTheRest() && !GiveUp.hasPassed();)
+    waitForEvents(GiveUp);
+  reap();
+  report(Controller, Family.lastEvent());
 }
 
 void Keeper::waitForEvents(Deadline Until) {
-  pollfd Watched[] = {{Controller.get(), POLLIN, 0},
-                      {Signals.get(), POLLIN, 0}};
+  std::vector<pollfd> Watched = {{Controller.get(), POLLIN, 0},
+                                 {Signals.get(), POLLIN, 0}};
+  Until = std::min(Until, Family.watch(Watched));
   pollUntil(Watched, Until);
+  Family.serve(ArrayRef(Watched).drop_front(2));
   if (Watched[0].revents)
-    takeCommand();
+    takeCommands();
   if (Watched[1].revents)
     takeSignals();
 }
@@ -106,38 +111,36 @@ void Keeper::takeSignals() {
   signalfd_siginfo Info;
   while (::read(Signals.get(), &Info, sizeof(Info)) == sizeof(Info))
     if (Info.ssi_signo == SIGXCPU && Info.ssi_code == SI_TIMER)
-      signal(SIGXCPU);
+      Family.passedCPULimit(Info.ssi_ptr);
   if (::getppid() != Parent)
-    KillAt = Deadline::immediate();
+    killAt(Deadline::immediate());
   reap();
 }
 
-void Keeper::takeCommand() {
-  char Packet[64];
-  ssize_t Size = ::recv(Controller.get(), Packet, sizeof(Packet), 0);
-  if (Size <= 0) {
-    Controller.reset();
-    KillAt = Deadline::immediate();
-    return;
+void Keeper::takeCommands() {
+  while (std::optional<Packet> Next = Packet::receive(Controller)) {
+    if (Next->Bytes.empty()) {
+      Controller.reset();
+      return killAt(Deadline::immediate());
+    }
+    std::optional<ProcessCommand> Command =
+        ProcessCommand::decode(asBytes(Next->Bytes));
+    if (Command && Command->endsSession())
+      apply(*Command);
+    // It is too late for a checkpoint or a restore to save the session.
+    else if (Command && (Command->What < ProcessCommand::Hold ||
+                         !(KillAt || ExpectsExit || Family.hasEnded())))
+      Family.apply(*Command, std::move(Next->Files));
   }
-  std::optional<ProcessCommand> Command =
-      ProcessCommand::decode(ArrayRef(Packet, Size));
-  if (!Command)
-    return;
-  switch (Command->What) {
-  case ProcessCommand::Signal:
-    return signal(int(Command->Value));
-  case ProcessCommand::ExpectExit:
-    ExpectsExit = true;
-    return;
-  case ProcessCommand::Terminate:
-    return terminate(Duration(Command->Value));
-  case ProcessCommand::Kill:
-    KillAt = Deadline::immediate();
-    return;
-  case ProcessCommand::LimitCPU:
-    return limitCPU(Duration(Command->Value));
-  }
+}
+
+void Keeper::apply(const ProcessCommand &Command) {
+  if (Command.What == ProcessCommand::Terminate)
+    return terminate(Duration(Command.Value));
+  if (Command.What == ProcessCommand::Kill)
+    return killAt(Deadline::immediate());
+  ExpectsExit = true;
+  Family.doom();
 }
 
 void Keeper::reap() {
@@ -149,99 +152,52 @@ void Keeper::reap() {
     HasChildren = Pid >= 0;
     if (Pid <= 0)
       return;
-    if (Pid != Executor || Ending)
-      continue;
-    ProcessEvent Event = eventForWaitStatus(Status, Usage);
-    if (Event.isLast())
-      Ending = std::move(Event);
-    else
-      report(Controller, Event);
+    Family.childChanged(Pid, Status, Usage);
   }
 }
 
-void Keeper::signal(int Signal) {
-  if (!Ending)
-    ::kill(Executor, Signal);
-}
-
-/// Whether the executor still has a handler for the sample signal. After an
-/// exec it hasn't, and the signal would kill it.
-static bool takesSamples(pid_t Executor) {
-  auto Image = [](const std::string &Process) {
-    char Path[PATH_MAX];
-    ssize_t Size =
-        ::readlink(("/proc/" + Process + "/exe").c_str(), Path, sizeof(Path));
-    return std::string(Path, std::max<ssize_t>(Size, 0));
-  };
-  return Image(std::to_string(Executor)) == Image("self");
+void Keeper::killAt(Deadline When) {
+  KillAt = std::min(KillAt.value_or(When), When);
+  Family.doom();
 }
 
 void Keeper::terminate(Duration Grace) {
-  if (KillAt)
-    KillAt = std::min(*KillAt, Deadline(Grace));
-  if (KillAt || Ending)
+  if (!KillAt && Family.hasEnded())
     return;
-  bool Samples = takesSamples(Executor);
-  if (Samples) {
-    // The handler holds the program until SIGTERM is pending. Otherwise the
-    // sample would cut a sleep short, and the program would run on.
-    ::tgkill(Executor, Executor, CrashRecord::SampleSignal);
-    signal(SIGCONT);
-    Deadline GiveUp(SampleTime);
-    for (uint32_t Stage; (Stage = Capture.Progress) < CrashRecord::Written &&
-                         !GiveUp.hasPassed();)
-      futexWait(Capture.Progress, Stage, GiveUp, FutexScope::Shared);
-  }
-  signalDescendants(::getpid(), SIGTERM);
-  signalDescendants(::getpid(), SIGCONT);
-  Capture.Progress = CrashRecord::Released;
-  futexWake(Capture.Progress, FutexScope::Shared);
-  KillAt = Deadline(Grace);
-}
-
-/// RLIMIT_CPU counts whole seconds; a timer on the executor's clock is exact.
-void Keeper::limitCPU(Duration Limit) {
-  clockid_t Clock;
-  timer_t Timer;
-  sigevent Notify{};
-  Notify.sigev_notify = SIGEV_SIGNAL;
-  Notify.sigev_signo = SIGXCPU;
-  itimerspec When{{}, toTimespec(Limit)};
-  if (::clock_getcpuclockid(Executor, &Clock) == 0 &&
-      ::timer_create(Clock, &Notify, &Timer) == 0)
-    ::timer_settime(Timer, TIMER_ABSTIME, &When, nullptr);
-}
-
-void Keeper::attachCapture() {
-  bool IsCrash =
-      Ending->What == ProcessEvent::Signaled && Capture.Signal == Ending->Value;
-  if (!IsCrash && Capture.Signal != CrashRecord::SampleSignal)
-    return;
-  Ending->Stack = Capture.frames();
-  Ending->IsStackOverflow = IsCrash && Capture.IsStackOverflow;
-  if (IsCrash && Capture.HasFaultAddress)
-    Ending->FaultAddress = Capture.FaultAddress;
+  if (!KillAt)
+    Family.current().sample([] {
+      signalDescendants(::getpid(), SIGTERM);
+      signalDescendants(::getpid(), SIGCONT);
+    });
+  killAt(Grace);
 }
 
 /// A stream that the keeper held open would never show its end of file.
-static void closeAllBut(int First, int Second) {
-  auto [Low, High] = std::minmax(First, Second);
+static void closeAllBut(SmallVector<int> Kept) {
   rlimit Limit{};
   ::getrlimit(RLIMIT_NOFILE, &Limit);
-  int Last = int(std::min<rlim_t>(Limit.rlim_max, INT_MAX));
-  for (auto [From, To] : {std::pair(0, Low - 1), std::pair(Low + 1, High - 1),
-                          std::pair(High + 1, Last)})
-    if (From <= To && ::close_range(From, To, 0) != 0)
-      for (int FD = From; FD <= std::min(To, 0xffff); ++FD)
+  sort(Kept);
+  Kept.push_back(int(std::min<rlim_t>(Limit.rlim_max, INT_MAX - 1)));
+  int From = 0;
+  for (int End : Kept) {
+    if (From < End && ::close_range(From, End - 1, 0) != 0)
+      for (int FD = From; FD < std::min(End, 0x10000); ++FD)
         ::close(FD);
+    From = End + 1;
+  }
+  // Each checkpoint and each branch takes one.
+  Limit.rlim_cur = Limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &Limit);
 }
 
-Expected<CrashRecord *> forkKeeper(Descriptor Controller) {
-  Expected<Mapping> Shared =
+Expected<KeptBy> forkKeeper(Descriptor Controller) {
+  Expected<Mapping> Record =
       Mapping::create(sizeof(CrashRecord), PROT_READ | PROT_WRITE, MAP_SHARED);
-  if (!Shared)
-    return Shared.takeError();
-  auto *Capture = reinterpret_cast<CrashRecord *>(Shared->release());
+  if (!Record)
+    return Record.takeError();
+  Expected<SocketPair> Lifeline = SocketPair::create(SOCK_SEQPACKET);
+  if (!Lifeline)
+    return Lifeline.takeError();
 
   // The keeper takes no signal but SIGKILL. The child gets back what it had.
   BlockedSignals Blocked;
@@ -272,12 +228,13 @@ Expected<CrashRecord *> forkKeeper(Descriptor Controller) {
     ::signal(SIGCHLD, Inherited);
     // From the child, so that it comes before Setup.
     report(Controller, {ProcessEvent::Started, ::getpid()});
-    return Capture;
+    return KeptBy{std::move(*Record), std::move(Lifeline->Far)};
   }
   ::setpgid(0, 0);
   ::prctl(PR_SET_NAME, "outboard-keeper");
-  closeAllBut(Controller.get(), Signals->get());
-  Keeper(std::move(Controller), std::move(*Signals), Parent, Executor, *Capture)
+  closeAllBut({Controller.get(), Signals->get(), Lifeline->Near.get()});
+  Keeper(std::move(Controller), std::move(*Signals), Parent, Executor,
+         {std::move(*Record), std::move(Lifeline->Near)})
       .run();
   ::_exit(0);
 }

@@ -12,14 +12,21 @@
 #ifndef OUTBOARD_PROCESS_KEEPER_H
 #define OUTBOARD_PROCESS_KEEPER_H
 
-#include "Protocol/CrashRecord.h"
 #include "System/Descriptor.h"
+#include "System/Mapping.h"
 
 namespace outboard {
 
-/// Forks, and returns only in the child, with the place to record a crash in.
-/// The process must have one thread.
-llvm::Expected<CrashRecord *> forkKeeper(Descriptor Controller);
+/// What a process holds of its keeper.
+struct KeptBy {
+  /// Holds the CrashRecord.
+  Mapping Record;
+  /// See FamilyMessages.h.
+  Descriptor Lifeline;
+};
+
+/// Forks, and returns only in the child. The process must have one thread.
+llvm::Expected<KeptBy> forkKeeper(Descriptor Controller);
 
 } // namespace outboard
 

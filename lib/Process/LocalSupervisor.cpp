@@ -3,6 +3,8 @@
 #include "Process/LocalSupervisor.h"
 #include "Process/ChildProcess.h"
 #include "Process/Handoff.h"
+#include "Support/SPS.h"
+#include "System/Packets.h"
 #include "System/Time.h"
 
 #include <sys/socket.h>
@@ -24,11 +26,14 @@ public:
   std::optional<ProcessEvent> next(Deadline Until) override;
   void interrupt() override { Interrupts.set(); }
   void send(ProcessCommand Command) override;
+  bool canFork() const override { return true; }
+  void fork(ProcessCommand Command, MemberFiles Files) override;
 
 private:
   std::optional<ProcessEvent> takeEvent();
   std::optional<ProcessEvent> takeKeeperEvent();
-  void tellKeeper(ProcessCommand Command);
+  void tellKeeper(Packet Command);
+  bool flushBacklog();
   void applyDirectly(ProcessCommand Command);
 
   std::unique_ptr<ChildProcess> Child;
@@ -37,6 +42,8 @@ private:
 
   std::mutex Mutex;
   std::deque<ProcessCommand> Commands;
+  /// What the keeper's socket had no room for.
+  std::deque<Packet> Backlog;
 
   // Only for the thread in next().
   bool HasReportedStart = false;
@@ -52,25 +59,53 @@ LocalSupervisor::~LocalSupervisor() {
   // A keeper needs a moment to take its tree down, and then to exit.
   while (takeKeeperEvent())
     ;
-  tellKeeper({ProcessCommand::Kill});
+  // Unlike a command, this can't find the socket full.
+  ::shutdown(Keeper.get(), SHUT_WR);
   if (HasKeeper)
     Child->waitForEnd(HasEnded ? 200ms : 1500ms);
 }
 
 void LocalSupervisor::send(ProcessCommand Command) {
-  // The keeper must have this before the executor has the Hangup that follows.
-  if (Command.What == ProcessCommand::ExpectExit ||
-      Command.What == ProcessCommand::LimitCPU)
-    return tellKeeper(Command);
+  // Only these need an answer to whether there is a keeper. The rest go at
+  // once: it must have ExpectExit before the executor has the Hangup that
+  // follows.
+  if (Command.Member ||
+      !is_contained({ProcessCommand::Signal, ProcessCommand::Terminate,
+                     ProcessCommand::Kill},
+                    Command.What))
+    return tellKeeper({Command.encode()});
   std::lock_guard Lock(Mutex);
   Commands.push_back(Command);
   interrupt();
 }
 
-void LocalSupervisor::tellKeeper(ProcessCommand Command) {
-  std::string Packet = Command.encode();
-  ::send(Keeper.get(), Packet.data(), Packet.size(),
-         MSG_DONTWAIT | MSG_NOSIGNAL);
+void LocalSupervisor::fork(ProcessCommand Command, MemberFiles Files) {
+  Command.Files = Files.mask();
+  tellKeeper({Command.encode(), Files.take()});
+}
+
+void LocalSupervisor::tellKeeper(Packet Command) {
+  std::lock_guard Lock(Mutex);
+  Backlog.push_back(std::move(Command));
+  if (!flushBacklog())
+    interrupt();
+}
+
+/// Needs the lock. False if some is left.
+bool LocalSupervisor::flushBacklog() {
+  while (!Backlog.empty()) {
+    Packet &First = Backlog.front();
+    if (First.send(Keeper, Packet::DontWait))
+      Backlog.pop_front();
+    else if (errno == EAGAIN)
+      return false;
+    // Without its files a Fork fails, which is better than no answer.
+    else if (!First.Files.empty())
+      First.Files.clear();
+    else
+      Backlog.clear();
+  }
+  return true;
 }
 
 void LocalSupervisor::applyDirectly(ProcessCommand Command) {
@@ -85,20 +120,12 @@ void LocalSupervisor::applyDirectly(ProcessCommand Command) {
 
 std::optional<ProcessEvent> LocalSupervisor::takeKeeperEvent() {
   while (KeeperIsOpen) {
-    ssize_t Size =
-        ::recv(Keeper.get(), nullptr, 0, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
-    // A keeper that left a command unread shows as one reset, before its
-    // events.
-    if (Size < 0 && errno == ECONNRESET)
-      continue;
-    if (Size < 0)
+    std::optional<Packet> Next = Packet::receive(Keeper);
+    if (!Next)
       break;
-    std::vector<char> Packet(Size);
-    while (::recv(Keeper.get(), Packet.data(), Size, MSG_DONTWAIT) < 0 &&
-           errno == ECONNRESET)
-      ;
-    KeeperIsOpen = Size > 0;
-    if (std::optional<ProcessEvent> Event = ProcessEvent::decode(Packet)) {
+    KeeperIsOpen = !Next->Bytes.empty();
+    if (std::optional<ProcessEvent> Event =
+            ProcessEvent::decode(asBytes(Next->Bytes))) {
       HasKeeper = true;
       return Event;
     }
@@ -127,14 +154,16 @@ std::optional<ProcessEvent> LocalSupervisor::next(Deadline Until) {
   for (bool HasWaited = false;; HasWaited = true) {
     if (std::optional<ProcessEvent> Event =
             HasEnded ? std::nullopt : takeEvent()) {
-      HasEnded = Event->isLast();
+      HasEnded = Event->isLast() && !Event->Member;
 
       return Event;
     }
 
     std::unique_lock Lock(Mutex);
     for (ProcessCommand Command : std::exchange(Commands, {}))
-      HasKeeper ? tellKeeper(Command) : applyDirectly(Command);
+      HasKeeper ? Backlog.push_back({Command.encode()})
+                : applyDirectly(Command);
+    short KeeperEvents = flushBacklog() ? POLLIN : POLLIN | POLLOUT;
     Lock.unlock();
     if (KillAt.hasPassed()) {
       Child->signalTree(SIGKILL);
@@ -146,7 +175,7 @@ std::optional<ProcessEvent> LocalSupervisor::next(Deadline Until) {
     pollfd Watched[] = {
         {Interrupts.fd(), POLLIN, 0},
         {HasEnded ? -1 : Child->eventFD(), POLLIN, 0},
-        {KeeperIsOpen && !HasEnded ? Keeper.get() : -1, POLLIN, 0}};
+        {KeeperIsOpen && !HasEnded ? Keeper.get() : -1, KeeperEvents, 0}};
     pollUntil(Watched, std::min(Until, KillAt));
     if (Watched[0].revents)
       Interrupts.clear();

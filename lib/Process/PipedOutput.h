@@ -18,6 +18,11 @@ public:
   static llvm::Expected<std::unique_ptr<PipedOutput>>
   redirect(LaunchOptions &Options);
 
+  /// For an executor that is handed descriptors, and not their numbers.
+  Descriptor takeWriteEnd(bool IsStderr) {
+    return std::move(Streams[IsStderr].Write);
+  }
+
   /// Call this once the executor has been started.
   void closeWriteEnds();
 

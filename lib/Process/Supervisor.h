@@ -4,6 +4,7 @@
 #define OUTBOARD_PROCESS_SUPERVISOR_H
 
 #include "Protocol/ProcessMessages.h"
+#include "System/MemberFiles.h"
 
 namespace outboard {
 
@@ -25,6 +26,13 @@ public:
 
   /// Never blocks. Does nothing once the executor has ended.
   virtual void send(ProcessCommand Command) = 0;
+
+  /// Whether it knows of checkpoints and members, if the executor does. Ask
+  /// once Setup has come.
+  virtual bool canFork() const { return false; }
+
+  /// As send(), for a Fork. \p Files are the new member's own ends.
+  virtual void fork(ProcessCommand Command, MemberFiles Files) {}
 
   /// What ExecutorHandle::id() says, where a pid won't do.
   virtual std::string id() const { return {}; }

@@ -165,10 +165,13 @@ static Error run(ArrayRef<StringRef> Words) {
   Standalone.Ring = std::move(Handed.Ring);
   if (Error Err = openChannel(Operands, Standalone))
     return Err;
-  if (Handed.Keeper)
-    if (Error Err =
-            forkKeeper(std::move(Handed.Keeper)).moveInto(Standalone.Capture))
-      return Err;
+  if (Handed.Keeper) {
+    Expected<KeptBy> Ties = forkKeeper(std::move(Handed.Keeper));
+    if (!Ties)
+      return Ties.takeError();
+    Standalone.Record = std::move(Ties->Record);
+    Standalone.Lifeline = std::move(Ties->Lifeline);
+  }
   return serveAndExit(std::move(Standalone));
 }
 

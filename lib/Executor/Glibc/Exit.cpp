@@ -4,9 +4,13 @@
 
 #include <cstdio>
 #include <cxxabi.h>
+#include <stdio_ext.h>
 
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" FILE *_IO_list_all;
+extern "C" void _IO_list_lock();
+extern "C" void _IO_list_unlock();
+// NOLINTEND(readability-identifier-naming)
 
 namespace outboard {
 
@@ -22,6 +26,18 @@ ExitHook::~ExitHook() {
 }
 
 void dropLibcHandlers(void *Handle) { abi::__cxa_finalize(Handle); }
+
+void flushIdleStreams() {
+  _IO_list_lock();
+  for (FILE *Stream = _IO_list_all; Stream; Stream = Stream->_chain) {
+    if (::ftrylockfile(Stream) != 0)
+      continue;
+    if (::__fpending(Stream))
+      ::fflush_unlocked(Stream);
+    ::funlockfile(Stream);
+  }
+  _IO_list_unlock();
+}
 
 void flushStreamsWithoutLocking() {
   for (FILE *Stream = _IO_list_all; Stream; Stream = Stream->_chain)

@@ -3,7 +3,8 @@
 /// \file
 /// Assumes that __cxa_finalize() takes any pointer for an object's handle, and
 /// also forgets its fork and quick_exit handlers; and that every open stream is
-/// on the list at _IO_list_all. unittests/Executor/Glibc checks it.
+/// on the list at _IO_list_all, which _IO_list_lock() guards.
+/// unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -30,6 +31,10 @@ void dropLibcHandlers(void *Handle);
 
 /// Unlike fflush(), this doesn't wait for a thread that is blocked in stdio.
 void flushStreamsWithoutLocking();
+
+/// For a process that is to go on: flushes the output of each stream that no
+/// other thread has locked.
+void flushIdleStreams();
 
 } // namespace outboard
 

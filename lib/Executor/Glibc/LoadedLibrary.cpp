@@ -50,6 +50,26 @@ template <typename T> const T *LoadedLibrary::table(int64_t Tag) const {
   return reinterpret_cast<const T *>(Address < Base ? Base + Address : Address);
 }
 
+uint64_t LoadedLibrary::end() const {
+  uint64_t End = Base;
+  for (const Elf64_Phdr &Segment : Segments)
+    if (Segment.p_type == PT_LOAD)
+      End = std::max(End, Base + Segment.p_vaddr + Segment.p_memsz);
+  return alignTo(End, ::getpagesize());
+}
+
+StringRef LoadedLibrary::symbolTable() const {
+  const char *Symbols = table<char>(DT_SYMTAB), *Names = table<char>(DT_STRTAB);
+  for (const Elf64_Phdr &Segment : Segments) {
+    const auto *Start = reinterpret_cast<const char *>(Base + Segment.p_vaddr);
+    const char *End = Start + Segment.p_filesz;
+    if (Segment.p_type == PT_LOAD && Start <= Symbols && Symbols < End)
+      return {Symbols,
+              size_t((Symbols < Names && Names < End ? Names : End) - Symbols)};
+  }
+  return {};
+}
+
 bool LoadedLibrary::answersTo(StringRef Name) const {
   const Elf64_Dyn *Soname = findDynamic(DT_SONAME);
   return Path == Name || Path.rsplit('/').second == Name ||

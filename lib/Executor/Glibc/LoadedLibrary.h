@@ -28,7 +28,15 @@ public:
   static std::vector<LoadedLibrary> all();
 
   uint64_t base() const { return Base; }
+  /// Of its last page.
+  uint64_t end() const;
   llvm::ArrayRef<Elf64_Phdr> segments() const { return Segments; }
+
+  llvm::StringRef path() const { return Path; }
+
+  /// The bytes of its dynamic symbols. Nothing says where those end, so this
+  /// runs on to their names, or else to the end of the segment.
+  llvm::StringRef symbolTable() const;
 
   /// Null if there is none.
   const Elf64_Dyn *findDynamic(int64_t Tag) const;

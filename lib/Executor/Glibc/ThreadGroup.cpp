@@ -7,6 +7,7 @@
 
 #include <alloca.h>
 #include <dlfcn.h>
+#include <mutex>
 #include <sys/resource.h>
 #include <threads.h>
 #include <unistd.h>
@@ -52,13 +53,17 @@ void ThreadGroup::addThisThread() {
   threadJoined(threadPointer());
 }
 
+static uint64_t areaWithin(uint64_t Limit) {
+  return std::min(FarAreaBytes, alignTo(Limit / 128, MiB));
+}
+
 /// Used or not, every thread's area counts against the second of these limits,
 /// and against the first while the thread starts.
 static uint64_t affordableArea() {
   uint64_t Size = FarAreaBytes;
   for (auto Resource : {RLIMIT_DATA, RLIMIT_AS})
     if (rlimit Limit{}; ::getrlimit(Resource, &Limit) == 0)
-      Size = std::min<uint64_t>(Size, alignTo(Limit.rlim_cur / 128, MiB));
+      Size = std::min(Size, areaWithin(Limit.rlim_cur));
   return Size;
 }
 
@@ -72,6 +77,16 @@ void ThreadGroup::reserve() {
       Far = {int64_t(Start - Pointer), Size};
   }
   addThisThread();
+}
+
+void ThreadGroup::lowerDataLimit(uint64_t Bytes) {
+  rlimit Data{};
+  if (::getrlimit(RLIMIT_DATA, &Data) != 0 || Bytes >= Data.rlim_cur)
+    return;
+  Allowance = Far.Size - std::min(Far.Size, areaWithin(Bytes));
+  Data.rlim_cur = std::min<rlim_t>(Data.rlim_cur, Bytes + Allowance);
+  Data.rlim_max = std::min<rlim_t>(Data.rlim_max, Data.rlim_cur + Allowance);
+  ::setrlimit(RLIMIT_DATA, &Data);
 }
 
 ThreadGroup::Area ThreadGroup::nearArea() {
@@ -142,6 +157,31 @@ static pthread_attr_t withLargerStack(const pthread_attr_t *Given,
   return Larger;
 }
 
+namespace {
+/// Those that change anything take turns.
+class RaisedDataLimit {
+public:
+  explicit RaisedDataLimit(uint64_t By) {
+    if (!By)
+      return;
+    Turn = std::unique_lock(Mutex);
+    ::getrlimit(RLIMIT_DATA, &Usual);
+    rlimit Raised{SaturatingAdd<rlim_t>(Usual.rlim_cur, By), Usual.rlim_max};
+    ::setrlimit(RLIMIT_DATA, &Raised);
+  }
+
+  ~RaisedDataLimit() {
+    if (Turn)
+      ::setrlimit(RLIMIT_DATA, &Usual);
+  }
+
+private:
+  static inline std::mutex Mutex;
+  std::unique_lock<std::mutex> Turn;
+  rlimit Usual{};
+};
+} // namespace
+
 int ThreadGroup::createThread(pthread_t *Handle,
                               const pthread_attr_t *Attributes,
                               void *(*Routine)(void *), void *Argument) {
@@ -154,6 +194,7 @@ int ThreadGroup::createThread(pthread_t *Handle,
     return Create(Handle, Attributes, Routine, Argument);
   pthread_attr_t Larger =
       withLargerStack(Attributes, -CurrentGroup->Far.Offset);
+  RaisedDataLimit Room(CurrentGroup->Allowance);
   rlimit Data{};
   bool IsLimited =
       ::getrlimit(RLIMIT_DATA, &Data) == 0 && Data.rlim_cur != RLIM_INFINITY;

@@ -56,6 +56,10 @@ public:
   static Area nearArea();
   Area farArea() const { return Far; }
 
+  /// Lowers RLIMIT_DATA, for a process with no other thread. The far area was
+  /// sized for the old limit, so the difference isn't charged.
+  void lowerDataLimit(uint64_t Bytes);
+
   /// pthread_create(), on any thread of the process.
   static int createThread(pthread_t *Handle, const pthread_attr_t *Attributes,
                           void *(*Routine)(void *), void *Argument);
@@ -76,6 +80,8 @@ private:
 
   Area Far;
   Mapping FirstFarArea;
+  /// What the data limit is raised by while a thread starts.
+  uint64_t Allowance = 0;
 };
 
 /// The offset of a library's variable, if it is the same in every thread.

@@ -19,8 +19,8 @@ ExecutorAddrRange Arena::reserve() {
   ::getrlimit(RLIMIT_AS, &AddressSpace);
   uint64_t Size = alignDown(
       std::min<uint64_t>(ArenaBytes, AddressSpace.rlim_cur / 4), 1 << 20);
-  if (errorToBool(Mapping::create(Size, PROT_NONE, MAP_PRIVATE | MAP_NORESERVE)
-                      .moveInto(Reservation)))
+  Reservation = Mapping::reserve(Size);
+  if (!Reservation)
     return {};
   return {ExecutorAddr::fromPtr(Reservation.base()), Size};
 }
@@ -28,8 +28,9 @@ ExecutorAddrRange Arena::reserve() {
 Error Arena::checkHolds(ExecutorAddrRange Range) const {
   ExecutorAddrRange Whole(ExecutorAddr::fromPtr(Reservation.base()),
                           Reservation.size());
-  if (Whole.Start <= Range.Start && Range.Start <= Range.End &&
-      Range.End <= Whole.End)
+  if ((Whole.Start <= Range.Start && Range.Start <= Range.End &&
+       Range.End <= Whole.End) ||
+      Overflow.holds(Range))
     return Error::success();
   return makeError("a range lies outside the arena");
 }
@@ -66,8 +67,9 @@ Error Arena::commit(tpctypes::FinalizeRequest &Request) {
   }
 
   Error Err = shared::runFinalizeActions(Request.Actions).takeError();
+  bool HasFailed = bool(Err);
   for (const tpctypes::SegFinalizeRequest &Segment : Request.Segments)
-    if (Segment.RAG.FinalizeLifetime)
+    if (HasFailed || Segment.RAG.FinalizeLifetime)
       discard({Segment.Addr, Segment.Size});
   return Err;
 }
@@ -81,7 +83,7 @@ Error Arena::release(const std::vector<shared::WrapperFunctionCall> &Actions,
   // The pages keep their protection, so that they stay in their neighbours'
   // mapping: the kernel allows a process only some 65,000.
   for (ExecutorAddrRange Range : Ranges)
-    discard(Range);
+    Overflow.holds(Range) ? Zone::clear(Range) : discard(Range);
   return Err;
 }
 

@@ -3,6 +3,7 @@
 #ifndef OUTBOARD_EXECUTOR_JIT_ARENA_H
 #define OUTBOARD_EXECUTOR_JIT_ARENA_H
 
+#include "Executor/JIT/Zone.h"
 #include "System/Mapping.h"
 
 #include "llvm/ExecutionEngine/Orc/Shared/TargetProcessControlTypes.h"
@@ -13,6 +14,9 @@ namespace outboard {
 /// early, while the next free addresses are still within 32-bit reach of libc.
 class Arena {
 public:
+  /// The controller's part of \p Overflow serves as more of the same.
+  explicit Arena(const Zone &Overflow) : Overflow(Overflow) {}
+
   /// Empty if there is no address space to be had.
   llvm::orc::ExecutorAddrRange reserve();
 
@@ -25,6 +29,7 @@ public:
 private:
   llvm::Error checkHolds(llvm::orc::ExecutorAddrRange Range) const;
 
+  const Zone &Overflow;
   Mapping Reservation;
 };
 

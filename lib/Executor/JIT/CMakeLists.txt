@@ -5,9 +5,11 @@ outboard_add_module(Executor/JIT
     Debugging.cpp
     ExitHandlers.cpp
     Libraries.cpp
+    Quiescence.cpp
     SharedBuffers.cpp
     ThreadLocals.cpp
     Thunks.cpp
     UnwindTables.cpp
+    Zone.cpp
   USES Executor/Glibc
   LLVM OrcTargetProcess)

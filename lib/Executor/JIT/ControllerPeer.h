@@ -13,6 +13,8 @@ public:
   /// Calls it. A failure is an out-of-band error.
   virtual WrapperBuffer call(uint64_t Tag, llvm::ArrayRef<char> Arguments) = 0;
   virtual bool hasEnded() const = 0;
+  /// Waits for the session's threads that are starting, and so mapping memory.
+  virtual void awaitWorkers() = 0;
 
 protected:
   ~ControllerPeer() = default;

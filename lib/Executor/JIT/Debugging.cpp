@@ -72,7 +72,18 @@ void Debugging::removeObject(uint64_t Key) {
 }
 
 /// Under Yama only an ancestor may attach, unless the process says otherwise.
-void Debugging::allowDebugger() { ::prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); }
+void Debugging::allowDebugger() {
+  AllowsDebugger = true;
+  ::prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+}
+
+void Debugging::revived() {
+  if (AllowsDebugger)
+    allowDebugger();
+  // A profile without names is no reason to lose the restore.
+  if (std::exchange(HasPerfMap, false))
+    consumeError(appendToPerfMap(std::exchange(PerfLines, {})));
+}
 
 Error Debugging::awaitDebugger() {
   // The kernel tells a process nothing when a tracer attaches.
@@ -91,7 +102,6 @@ Error Debugging::awaitDebugger() {
 
 /// The file is closed in between, so that a program doesn't find it open.
 Error Debugging::appendToPerfMap(StringRef Lines) {
-
   std::lock_guard Lock(Mutex);
   std::string Path = "/tmp/perf-" + std::to_string(::getpid()) + ".map";
   int Flags = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW;
@@ -104,6 +114,7 @@ Error Debugging::appendToPerfMap(StringRef Lines) {
   if (!File)
     return systemError("cannot write " + Path);
   HasPerfMap = true;
+  PerfLines += Lines;
   return writeAll(File.get(), Lines, "cannot write " + Path);
 }
 

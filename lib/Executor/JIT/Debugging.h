@@ -20,11 +20,15 @@ public:
   void addObject(uint64_t Key, llvm::StringRef Bytes);
   void removeObject(uint64_t Key);
 
-  static void allowDebugger();
+  void allowDebugger();
   /// Returns once one has attached, or the session has ended.
   llvm::Error awaitDebugger();
 
   llvm::Error appendToPerfMap(llvm::StringRef Lines);
+
+  /// In a fork that is to be a process of the session's, which has a pid of its
+  /// own to tell the tools about.
+  void revived();
 
 private:
   class ListedObject;
@@ -32,7 +36,8 @@ private:
   const ControllerPeer &Controller;
   std::mutex Mutex;
   std::map<uint64_t, std::unique_ptr<ListedObject>> Objects;
-  bool HasPerfMap = false;
+  bool AllowsDebugger = false, HasPerfMap = false;
+  std::string PerfLines;
 };
 
 } // namespace outboard

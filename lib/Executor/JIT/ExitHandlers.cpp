@@ -73,6 +73,16 @@ void ExitHandlers::runFor(const std::vector<ExecutorAddr> &Handles) {
   run(Process, &Objects);
 }
 
+void ExitHandlers::afterFork(bool IsChild) {
+  // A new thread could get a lost one's identity. The process's come first.
+  if (IsChild)
+    for (auto Entry = Handlers.lower_bound({Process + 1, 0});
+         Entry != Handlers.end();)
+      Entry = Entry->first.first == ::pthread_self() ? std::next(Entry)
+                                                     : Handlers.erase(Entry);
+  Mutex.unlock();
+}
+
 Error ExitHandlers::forget(ExecutorAddr Object) {
   dropLibcHandlers(Object.toPtr<void *>());
   std::lock_guard Lock(Mutex);

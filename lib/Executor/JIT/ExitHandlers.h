@@ -40,6 +40,12 @@ public:
   void runFor(const std::vector<llvm::orc::ExecutorAddr> &Handles);
   llvm::Error forget(llvm::orc::ExecutorAddr Object);
 
+  /// \name Around a fork, which only the calling thread survives
+  /// @{
+  void beforeFork() { Mutex.lock(); }
+  void afterFork(bool IsChild);
+  /// @}
+
 private:
   /// Stands for the process, where a thread is expected.
   static constexpr pthread_t Process = 0;

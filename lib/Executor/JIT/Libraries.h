@@ -3,10 +3,13 @@
 #ifndef OUTBOARD_EXECUTOR_JIT_LIBRARIES_H
 #define OUTBOARD_EXECUTOR_JIT_LIBRARIES_H
 
+#include "Executor/JIT/ControllerPeer.h"
+#include "Executor/JIT/Zone.h"
+#include "Protocol/Services.h"
 #include "Protocol/StockServices.h"
 
+#include <map>
 #include <mutex>
-#include <set>
 
 namespace outboard {
 
@@ -14,15 +17,29 @@ namespace outboard {
 /// is never closed. Thread-safe.
 class Libraries {
 public:
-  /// An empty \p Path stands for the whole process.
+  Libraries(ControllerPeer &Controller, Zone &Repeatable)
+      : Controller(Controller), Repeatable(Repeatable) {}
+
+  /// An empty \p Path stands for the whole process. Once there is a zone, the
+  /// handle is a digest of what was loaded and where: two forks give the same
+  /// one only if the library's addresses are the same in both.
   llvm::Expected<llvm::orc::ExecutorAddr> open(const std::string &Path,
                                                uint64_t Mode);
   llvm::Expected<service::SymbolAddresses>
   lookup(llvm::orc::ExecutorAddr Handle, const service::SymbolQuery &Names);
 
+  /// Opens it, and notes what the code had done that bears on that: changed
+  /// directory, or opened the library or one of its dependencies itself.
+  llvm::Expected<service::LoadRecipe> load(const std::string &Path);
+  llvm::Expected<llvm::orc::ExecutorAddr>
+  repeatLoad(const service::LoadRecipe &Recipe);
+
 private:
+  ControllerPeer &Controller;
+  Zone &Repeatable;
   std::mutex Mutex;
-  std::set<llvm::orc::ExecutorAddr> Handles;
+  /// To the loader's own.
+  std::map<llvm::orc::ExecutorAddr, void *> Handles;
 };
 
 } // namespace outboard

@@ -41,6 +41,12 @@ void ThreadLocals::threadLeft(char *ThreadPointer) {
   ThreadPointers.erase(ThreadPointer);
 }
 
+void ThreadLocals::afterFork(bool IsChild) {
+  if (IsChild)
+    ThreadPointers = {static_cast<char *>(__builtin_thread_pointer())};
+  Mutex.unlock();
+}
+
 ThreadLocals::AreaList ThreadLocals::listAreas() {
   return {Alignment,
           {{nearArea().Offset, nearArea().Size},

@@ -38,6 +38,12 @@ public:
 
   static llvm::Expected<int64_t> findInLibrary(const std::string &Name);
 
+  /// \name Around a fork, which only the calling thread survives
+  /// @{
+  void beforeFork() { Mutex.lock(); }
+  void afterFork(bool IsChild);
+  /// @}
+
 private:
   void threadJoined(char *ThreadPointer) override;
   void threadLeft(char *ThreadPointer) override;

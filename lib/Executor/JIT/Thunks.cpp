@@ -34,17 +34,24 @@ static ThunkTarget::Result callController(const ThunkTarget &Thunk,
 }
 
 Error Thunks::grow(size_t PageBytes) {
-  Expected<Mapping> Pair =
-      Mapping::create(2 * PageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE);
-  if (!Pair)
-    return Pair.takeError();
+  char *Pair = nullptr;
+  if (Repeatable.isReserved()) {
+    if (Error Err = Repeatable.takeForThunks(2 * PageBytes).moveInto(Pair))
+      return Err;
+  } else {
+    if (Error Err =
+            Mapping::create(2 * PageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE)
+                .moveInto(PagePairs.emplace_back()))
+      return Err;
+    Pair = PagePairs.back().base();
+  }
   static_assert(isPowerOf2_64(sizeof(ThunkTarget)));
   for (size_t Offset = 0; Offset != PageBytes; Offset += sizeof(ThunkTarget))
-    arch::writeThunk(Pair->base() + Offset, PageBytes);
-  arch::flushInstructionCache(Pair->base(), PageBytes);
-  if (::mprotect(Pair->base(), PageBytes, PROT_READ | PROT_EXEC) != 0)
+    arch::writeThunk(Pair + Offset, PageBytes);
+  arch::flushInstructionCache(Pair, PageBytes);
+  if (::mprotect(Pair, PageBytes, PROT_READ | PROT_EXEC) != 0)
     return systemError("cannot protect memory in the executor");
-  PagePairs.push_back(std::move(*Pair));
+  LastPair = Pair;
   Used = 0;
   return Error::success();
 }
@@ -55,10 +62,10 @@ Expected<ExecutorAddr> Thunks::make(uint64_t Tag, uint64_t EncodedShape) {
     return makeError("the shape of the call is invalid");
   size_t PageBytes = ::getpagesize();
   std::lock_guard Lock(Mutex);
-  if (PagePairs.empty() || Used == PageBytes)
+  if (!LastPair || Used == PageBytes)
     if (Error Err = grow(PageBytes))
       return Err;
-  char *Code = PagePairs.back().base() + Used;
+  char *Code = LastPair + Used;
   new (Code + PageBytes) ThunkTarget{callController, &Controller, Tag, Shape};
   Used += sizeof(ThunkTarget);
   return ExecutorAddr::fromPtr(Code);

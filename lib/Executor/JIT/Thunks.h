@@ -11,6 +11,7 @@
 #define OUTBOARD_EXECUTOR_JIT_THUNKS_H
 
 #include "Executor/JIT/ControllerPeer.h"
+#include "Executor/JIT/Zone.h"
 #include "System/Mapping.h"
 
 #include <mutex>
@@ -20,7 +21,8 @@ namespace outboard {
 /// Thread-safe.
 class Thunks {
 public:
-  explicit Thunks(ControllerPeer &Controller) : Controller(Controller) {}
+  Thunks(ControllerPeer &Controller, Zone &Repeatable)
+      : Controller(Controller), Repeatable(Repeatable) {}
 
   /// Gives a function of that CallShape which calls \p Tag in the controller.
   llvm::Expected<llvm::orc::ExecutorAddr> make(uint64_t Tag,
@@ -30,8 +32,11 @@ private:
   llvm::Error grow(size_t PageBytes);
 
   ControllerPeer &Controller;
+  Zone &Repeatable;
   std::mutex Mutex;
+  /// Those that aren't in the zone.
   std::vector<Mapping> PagePairs;
+  char *LastPair = nullptr;
   size_t Used = 0;
 };
 

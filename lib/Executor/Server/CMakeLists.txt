@@ -2,6 +2,7 @@ outboard_add_module(Executor/Server
   SOURCES
     CrashCapture.cpp
     ExecutorSession.cpp
+    Parking.cpp
     ServiceTable.cpp
     Services.cpp
     Standalone.cpp

@@ -13,6 +13,8 @@
 #include "Executor/Arch/Arch.h"
 #include "Executor/Glibc/SignalHandlers.h"
 #include "Executor/Glibc/Unwinder.h"
+#include "Protocol/CrashRecord.h"
+#include "Support/Error.h"
 #include "System/Futex.h"
 #include "System/Signals.h"
 #include "System/Time.h"
@@ -36,6 +38,7 @@ static constexpr unsigned UnfoldedFrames = 128;
 
 static CrashRecord *Capture;
 static pid_t CapturedProcess;
+static pthread_t MainThread;
 
 static char ExecutorPath[512];
 /// The thread that is writing the capture, and where a fault takes it.
@@ -237,9 +240,34 @@ static void onSample(int Signal, siginfo_t *Info, void *Context) {
   errno = Errno;
 }
 
-void installCrashCapture(CrashRecord &Shared) {
-  Capture = &Shared;
+SampledCall::SampledCall() {
+  if (!Capture)
+    return;
+  if (::pthread_self() == MainThread) {
+    Slot = Capture->ThreadsInCalls;
+    Slot->store(CapturedProcess, std::memory_order_relaxed);
+    return;
+  }
+  static thread_local pid_t Self = ::gettid();
+  for (std::atomic<int32_t> &Each : drop_begin(Capture->ThreadsInCalls))
+    if (int32_t Free = 0; !Slot && Each.compare_exchange_strong(Free, Self))
+      Slot = &Each;
+}
+
+llvm::Error moveCrashCapture(const Descriptor &Record) {
+  // In place, since a gap may be where a library has to go.
+  if (::mmap(Capture, sizeof(CrashRecord), PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_FIXED, Record.get(), 0) == MAP_FAILED)
+    return systemError("cannot map the crash record");
   CapturedProcess = ::getpid();
+  return llvm::Error::success();
+}
+
+void installCrashCapture(Mapping Record) {
+  // Never unmapped, since a crash may come during exit().
+  Capture = reinterpret_cast<CrashRecord *>(Record.release());
+  CapturedProcess = ::getpid();
+  MainThread = ::pthread_self();
   std::ignore =
       ::readlink("/proc/self/exe", ExecutorPath, sizeof(ExecutorPath) - 1);
   installHiddenHandlers(onFatalSignal, onSample);

@@ -2,10 +2,13 @@
 
 #include "Executor/Server/ExecutorSession.h"
 
+#include "Executor/Server/CrashCapture.h"
+#include "Executor/Server/Parking.h"
 #include "Protocol/Services.h"
 #include "outboard/Errors.h"
 
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/BuryPointer.h"
 
 #include <unistd.h>
 
@@ -17,8 +20,8 @@ namespace outboard {
 ExecutorSession::ExecutorSession(std::unique_ptr<Transport> Wire,
                                  const ServeOptions &Options,
                                  std::unique_ptr<Transport> NewRing)
-    : OnEnd(Options.OnEnd), Ring(std::move(NewRing)),
-      Controller(Role::Executor, std::move(Wire), *this, Options) {
+    : OnEnd(Options.OnEnd), Limits(Options), Ring(std::move(NewRing)),
+      Controller(new Channel(Role::Executor, std::move(Wire), *this, Limits)) {
   ::pthread_sigmask(SIG_BLOCK, nullptr, &InheritedMask);
   std::ignore = ::getentropy(&Token, sizeof(Token));
   Table.provide(*this);
@@ -43,9 +46,10 @@ SetupInfo ExecutorSession::describe() const {
 }
 
 Error ExecutorSession::run() {
-  Controller.sendSetup(asBytes(describe().encode()));
-  Controller.serve();
-  Controller.join();
+  Controller->sendSetup(asBytes(describe().encode()));
+  while (std::optional<Frame> Call = Controller->serve())
+    takeCheckpoint(*Call);
+  Controller->join();
   if (Ending.Kind == OutcomeKind::Exited)
     return Error::success();
   return make_error<SessionEnded>(Ending);
@@ -55,9 +59,9 @@ ExecutorAddrRange ExecutorSession::accept(uint64_t Version, uint64_t Flags,
                                           uint64_t MaxFrameBytes) {
   bool WantsRing = Flags & service::UseRing;
   if (HasHadCall || (WantsRing && !Ring)) {
-    Controller.reject(HasHadCall
-                          ? "extensions must be accepted in the first call"
-                          : "the ring was accepted but never offered");
+    Controller->reject(HasHadCall
+                           ? "extensions must be accepted in the first call"
+                           : "the ring was accepted but never offered");
     return {};
   }
   HasHadCall = PeerIsOutboard = true;
@@ -65,21 +69,76 @@ ExecutorAddrRange ExecutorSession::accept(uint64_t Version, uint64_t Flags,
   IsOneProgram = Flags & service::OneProgram;
   if (Flags & service::BufferLines)
     ::setlinebuf(stdout);
-  Controller.peerIsOutboard();
-  Controller.setMaxFrameBytes(MaxFrameBytes);
+  Controller->peerIsOutboard();
+  Controller->setMaxFrameBytes(Limits.MaxFrameBytes = MaxFrameBytes);
   if (!IsOneProgram)
     return Offered.reserveForJIT();
   Offered.program().allow();
+  if (Process)
+    Process->becomeProgram();
   return {};
 }
 
 /// The Result of accept() must have left by the old transport.
 void ExecutorSession::completeHandshake() {
   if (UsesRing)
-    Controller.replaceTransport(std::move(Ring));
+    Controller->replaceTransport(std::move(Ring));
   Ring.reset();
   if (!IsOneProgram)
-    Controller.allowThreads(InheritedMask);
+    Controller->allowThreads(InheritedMask);
+}
+
+/// This runs only if the call couldn't run alone.
+static Expected<bool> refuseCheckpoint(uint64_t, bool) { return false; }
+
+void ExecutorSession::offerCheckpoints(Host &NewProcess) {
+  Process = &NewProcess;
+  Offered.publishForCheckpoints();
+  Table.publish<service::CheckpointSignature, refuseCheckpoint>(
+      service::Checkpoint);
+  CheckpointTag = Table.symbols().at(service::Checkpoint).getValue();
+}
+
+void ExecutorSession::takeCheckpoint(const Frame &Call) {
+  uint64_t Number = 0;
+  bool AllowThreads = false;
+  if (!PeerIsOutboard || IsOneProgram ||
+      !decodeSPS<uint64_t, bool>(bytesOf(Call.Payload), Number, AllowThreads))
+    return Controller->reject("a checkpoint was asked for out of turn, or with "
+                              "malformed arguments");
+  Expected<bool> IsRevived = Process->park(Number, AllowThreads);
+  if (IsRevived && *IsRevived)
+    return;
+  if (IsRevived)
+    *IsRevived = true;
+  std::string Result = encodeSPS<sps::SPSExpected<bool>>(
+      sps::detail::toSPSSerializable(std::move(IsRevived)));
+  Controller->sendResult(Call,
+                         WrapperBuffer::copyFrom(Result.data(), Result.size()));
+}
+
+void ExecutorSession::dropChannel(bool HadOtherThreads) {
+  if (HadOtherThreads)
+    return BuryPointer(std::move(Controller));
+  Controller->disown();
+  Controller.reset();
+}
+
+void ExecutorSession::reconnect(std::unique_ptr<Transport> Wire, bool IsRing) {
+  IsForkedChild = false;
+  UsesRing = IsRing;
+  Offered.revived();
+  // Or the controller could take another fork for this one.
+  std::ignore = ::getentropy(&Token, sizeof(Token));
+  Controller.reset(new Channel(Role::Executor, std::move(Wire), *this, Limits));
+  Controller->peerIsOutboard();
+  Controller->allowThreads(InheritedMask);
+
+  // The rest is as in the first process's.
+  SetupInfo Setup{LLVM_HOST_TRIPLE, uint64_t(::getpagesize())};
+  Setup.setNumber(service::PidKey, ::getpid());
+  Setup.setNumber(service::TokenKey, Token);
+  Controller->sendSetup(asBytes(Setup.encode()));
 }
 
 void ExecutorSession::handleCall(Frame Call) {
@@ -87,23 +146,28 @@ void ExecutorSession::handleCall(Frame Call) {
       !HasHadCall && Call.Tag == Table.symbols().at(service::Accept).getValue();
   if (!HasHadCall && !IsHandshake) {
     HasHadCall = true;
-    Controller.allowThreads(InheritedMask);
+    Controller->allowThreads(InheritedMask);
   }
   if (Call.Tag == 0)
-    return Controller.reject("got a call to address zero");
+    return Controller->reject("got a call to address zero");
   ServiceTable::CallScope Scope(Table);
   if (std::optional<StringRef> Name =
           Table.findMismatch(Call.Tag, bytesOf(Call.Payload)))
-    return Controller.reject("the arguments to " + Name->str() +
-                             " are malformed: they are cut short, or have a "
-                             "count larger than the payload");
+    return Controller->reject("the arguments to " + Name->str() +
+                              " are malformed: they are cut short, or have a "
+                              "count larger than the payload");
 
-  WrapperBuffer Result(ExecutorAddr(Call.Tag).toPtr<ServiceTable::Wrapper *>()(
-      Call.Payload.data(), Call.Payload.size()));
-  // Only the parent answers. The child has nothing to return to.
-  if (IsForkedChild)
-    ::_exit(0);
-  Controller.sendResult(Call, Result);
+  WrapperBuffer Result;
+  {
+    SampledCall Running;
+    Result =
+        WrapperBuffer(ExecutorAddr(Call.Tag).toPtr<ServiceTable::Wrapper *>()(
+            Call.Payload.data(), Call.Payload.size()));
+    // Only the parent answers. The child has nothing to return to.
+    if (IsForkedChild)
+      ::_exit(0);
+  }
+  Controller->sendResult(Call, Result);
   if (IsHandshake)
     completeHandshake();
   // Such a session has no other reader, so the channel is quiet from here on.
@@ -115,7 +179,11 @@ WrapperBuffer ExecutorSession::call(uint64_t Tag, ArrayRef<char> Arguments) {
   if (IsForkedChild)
     return WrapperBuffer::createOutOfBandError(
         "a forked child can't call the controller");
-  Channel::Reply Reply = Controller.call(Tag, Arguments);
+  // The controller is holding back every link, so a lazy call would never land.
+  if (Parking::isBusy())
+    return WrapperBuffer::createOutOfBandError(
+        "a fork handler can't call the controller during a checkpoint");
+  Channel::Reply Reply = Controller->call(Tag, Arguments);
   if (!Reply)
     return WrapperBuffer::createOutOfBandError(toString(Reply.takeError()));
   return std::move(*Reply);
@@ -132,7 +200,7 @@ ServiceTable::RawResult ExecutorSession::dispatch(void *Context,
 
 void ExecutorSession::hangUpForExit() {
   IsExiting = true;
-  Controller.hangUp();
+  Controller->hangUp();
 }
 
 Outcome ExecutorSession::outcomeOf(const CloseReason &Why) const {
@@ -169,7 +237,7 @@ void ExecutorSession::handleClose(const CloseReason &Why) {
   Ending = outcomeOf(Why);
   if (OnEnd)
     OnEnd(Ending);
-  Controller.finish(Ending);
+  Controller->finish(Ending);
 }
 
 Error serve(std::unique_ptr<Transport> ToController,

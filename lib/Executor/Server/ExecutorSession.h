@@ -14,9 +14,26 @@ namespace outboard {
 /// address that it names.
 class ExecutorSession final : Channel::Delegate, ControllerPeer {
 public:
+  /// What a session needs of a process that it has to itself.
+  class Host {
+  public:
+    /// Parks a fork of the process. True in each member that is forked from
+    /// that, once reconnect() has been called.
+    virtual llvm::Expected<bool> park(uint64_t Checkpoint,
+                                      bool AllowThreads) = 0;
+    /// It is to become one program, and so will never be asked to.
+    virtual void becomeProgram() = 0;
+
+  protected:
+    ~Host() = default;
+  };
+
   /// \p Ring, if given, is offered in Setup.
   ExecutorSession(std::unique_ptr<Transport> Wire, const ServeOptions &Options,
                   std::unique_ptr<Transport> Ring = nullptr);
+
+  /// Call it before run().
+  void offerCheckpoints(Host &Process);
 
   /// See serve().
   llvm::Error run();
@@ -26,6 +43,14 @@ public:
   /// To be called in the child after a fork, which shares the transport.
   void forked() { IsForkedChild = true; }
 
+  /// \name For Host::park()
+  /// @{
+  Services &services() { return Offered; }
+  /// Destroys the channel, unless a lost thread may have been using it.
+  void dropChannel(bool HadOtherThreads);
+  void reconnect(std::unique_ptr<Transport> Wire, bool IsRing);
+  /// @}
+
   bool peerIsOutboard() const { return PeerIsOutboard; }
   bool usesRing() const { return UsesRing; }
 
@@ -34,21 +59,26 @@ private:
   llvm::orc::ExecutorAddrRange accept(uint64_t Version, uint64_t Flags,
                                       uint64_t MaxFrameBytes);
   void completeHandshake();
+  void takeCheckpoint(const Frame &Call);
   static ServiceTable::RawResult dispatch(void *Context, const void *Tag,
                                           const char *Arguments, size_t Size);
 
   /// Any thread may call the controller, but not a forked child.
   WrapperBuffer call(uint64_t Tag, llvm::ArrayRef<char> Arguments) override;
+  void awaitWorkers() override { Controller->awaitWorkers(); }
   bool hasEnded() const override {
-    return !IsForkedChild && Controller.isClosed();
+    return !IsForkedChild && Controller->isClosed();
   }
 
   void handleCall(Frame Call) override;
+  bool runsAlone(uint64_t Tag) override { return Tag && Tag == CheckpointTag; }
   void handleClose(const CloseReason &Why) override;
   Outcome outcomeOf(const CloseReason &Why) const;
 
   const std::function<void(const Outcome &)> OnEnd;
-  uint64_t Token = 0;
+  ChannelOptions Limits;
+  Host *Process = nullptr;
+  uint64_t Token = 0, CheckpointTag = 0;
   ServiceTable Table;
   Services Offered{Table, *this};
   std::unique_ptr<Transport> Ring;
@@ -61,7 +91,7 @@ private:
   bool IsForkedChild = false;
   std::atomic<bool> IsExiting{false};
   Outcome Ending;
-  Channel Controller;
+  std::unique_ptr<Channel> Controller;
 };
 
 } // namespace outboard

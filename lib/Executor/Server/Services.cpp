@@ -3,6 +3,7 @@
 #include "Executor/Server/Services.h"
 #include "Executor/Glibc/DynamicLoader.h"
 #include "Executor/JIT/Calls.h"
+#include "Executor/JIT/Quiescence.h"
 #include "Protocol/ProgramServices.h"
 
 using namespace llvm;
@@ -11,7 +12,8 @@ using namespace llvm::orc;
 namespace outboard {
 
 Services::Services(ServiceTable &Table, ControllerPeer &Controller)
-    : Table(Table), Debuggers(Controller), Callbacks(Controller) {
+    : Table(Table), Debuggers(Controller), Dylibs(Controller, Repeatable),
+      Callbacks(Controller, Repeatable) {
   publishStock();
   publishOwn();
 }
@@ -27,6 +29,27 @@ ExecutorAddrRange Services::reserveForJIT() {
   // First, or the arena would take the place just below the thread pointer.
   Threads->reserve();
   return Memory.reserve();
+}
+
+void Services::beforeFork() {
+  Handlers->beforeFork();
+  Threads->beforeFork();
+}
+
+void Services::afterFork(bool IsChild) {
+  Threads->afterFork(IsChild);
+  Handlers->afterFork(IsChild);
+}
+
+void Services::publishForCheckpoints() {
+  using namespace service;
+  Table.provide(Repeatable);
+  Table.publish<ReserveZoneSignature, &Zone::reserve>(ReserveZone);
+  Table.publish<AttachBufferAtSignature, &SharedBuffers::attachAt>(
+      AttachBufferAt);
+  Table.publish<LoadLibrarySignature, &Libraries::load>(LoadLibrary);
+  Table.publish<RepeatLoadSignature, &Libraries::repeatLoad>(RepeatLoad);
+  Table.publish<void(), flushStreams>(FlushStreams);
 }
 
 static void constructStub() {

@@ -11,6 +11,7 @@
 #include "Executor/JIT/ThreadLocals.h"
 #include "Executor/JIT/Thunks.h"
 #include "Executor/JIT/UnwindTables.h"
+#include "Executor/JIT/Zone.h"
 #include "Executor/Program/ProgramLoader.h"
 #include "Executor/Server/ServiceTable.h"
 
@@ -28,20 +29,30 @@ public:
   llvm::orc::ExecutorAddrRange reserveForJIT();
   ProgramLoader &program() { return Program; }
 
+  /// \name For checkpoints
+  /// @{
+  void publishForCheckpoints();
+  void beforeFork();
+  void afterFork(bool IsChild);
+  void revived() { Debuggers.revived(); }
+  void limitMemory(uint64_t Bytes) { Threads->lowerDataLimit(Bytes); }
+  /// @}
+
 private:
   void publishOwn();
   /// In StockServices.cpp.
   void publishStock();
 
   ServiceTable &Table;
-  Arena Memory;
+  Zone Repeatable;
+  Arena Memory{Repeatable};
   Debugging Debuggers;
   /// These two are shared with threads that may outlive the session.
   std::shared_ptr<ExitHandlers> Handlers = std::make_shared<ExitHandlers>();
   std::shared_ptr<ThreadLocals> Threads = std::make_shared<ThreadLocals>();
   Libraries Dylibs;
   ProgramLoader Program;
-  SharedBuffers Attachments;
+  SharedBuffers Attachments{Repeatable};
   Thunks Callbacks;
   UnwindTables Unwinding;
   /// LLVM's own two memory managers.

@@ -4,6 +4,7 @@
 #include "Executor/Glibc/Exit.h"
 #include "Executor/Server/CrashCapture.h"
 #include "Executor/Server/ExecutorSession.h"
+#include "Executor/Server/Parking.h"
 #include "Transport/DescriptorTransport.h"
 #include "Transport/RingTransport.h"
 
@@ -12,16 +13,22 @@
 
 #if LLVM_ADDRESS_SANITIZER_BUILD
 #include <sanitizer/lsan_interface.h>
+#include <sys/mman.h>
 #endif
 
 using namespace llvm;
 
 namespace outboard {
 
-// Never destroyed: JIT'd code may use them until the process is gone.
+// Never destroyed: JIT'd code may use them until the process is gone. The
+// session owns the transports, and keeps the one that it uses.
 static ExecutorSession *TheSession;
 static DescriptorTransport *Descriptors;
+static RingTransport *TheRing;
 static pid_t ServingProcess;
+static bool IsFromCheckpoint;
+/// What they alone pointed to would look like a leak.
+[[maybe_unused]] static bool HasLostThreads;
 
 /// Registered before any JIT'd code runs, and so called after all its handlers.
 static void hangUpAtExit() {
@@ -33,21 +40,91 @@ static void hangUpAtExit() {
 /// exit() would run handlers whose code the controller may have freed.
 [[noreturn]] static void exitNow(const Outcome &Ending) {
   bool IsNormal = Ending.Kind == OutcomeKind::Exited;
-  // An Outboard controller has either said this itself, or is gone.
+  // An Outboard controller has either said this itself, or is gone. It may drop
+  // a fork without a word, if the session ends just then.
   if (!IsNormal &&
+      !(Ending.Kind == OutcomeKind::Disconnected && IsFromCheckpoint) &&
       !(Ending.Kind == OutcomeKind::PeerError && TheSession->peerIsOutboard()))
     errs() << "executor: error: " + Ending.Message + "\n";
 #if LLVM_ADDRESS_SANITIZER_BUILD
   // It is one of exit()'s handlers.
-  __lsan_do_leak_check();
+  if (!HasLostThreads)
+    __lsan_do_leak_check();
 #endif
   flushStreamsWithoutLocking();
   ::_exit(IsNormal ? 0 : 1);
 }
 
+namespace {
+/// Moves the session from one process to the next.
+class CheckpointHost final : public ExecutorSession::Host, Parking::Delegate {
+public:
+  explicit CheckpointHost(Descriptor Lifeline)
+      : Lot(std::move(Lifeline), *this) {}
+
+  Expected<bool> park(uint64_t Checkpoint, bool AllowThreads) override;
+  void becomeProgram() override { Lot.dropLifeline(); }
+
+private:
+  void beforeFork() override { TheSession->services().beforeFork(); }
+  void afterFork(bool IsChild) override {
+    TheSession->services().afterFork(IsChild);
+  }
+  void parked(bool HadOtherThreads) override {
+    TheSession->usesRing() ? TheRing->disown() : Descriptors->disown();
+    TheSession->dropChannel(HadOtherThreads);
+    HasLostThreads |= HadOtherThreads;
+  }
+  void limitMemory(uint64_t Bytes) override {
+    TheSession->services().limitMemory(Bytes);
+  }
+
+  Parking Lot;
+};
+} // namespace
+
+static Expected<std::unique_ptr<Transport>> openTransport(MemberFiles &Files) {
+  if (Files[MemberFiles::Ring]) {
+    auto Ring = RingTransport::create(Files[MemberFiles::Ring],
+                                      RingTransport::Executor);
+    TheRing = Ring ? Ring->get() : nullptr;
+    return Ring;
+  }
+  auto Pipes =
+      DescriptorTransport::create(std::move(Files[MemberFiles::FramesIn]),
+                                  std::move(Files[MemberFiles::FramesOut]));
+  if (Pipes)
+    (Descriptors = Pipes->get())->moveOutOfTheWay();
+  return Pipes;
+}
+
+Expected<bool> CheckpointHost::park(uint64_t Checkpoint, bool AllowThreads) {
+  std::optional<MemberFiles> Files;
+  if (Error Err = Lot.park(Checkpoint, AllowThreads).moveInto(Files))
+    return Err;
+  if (!Files)
+    return false;
+
+  // There is no channel yet to report on, so the status must do.
+  auto Need = [](Error Err) {
+    if (!Err)
+      return;
+    errs() << "executor: error: " + toString(std::move(Err)) + "\n";
+    ::_exit(1);
+  };
+  ServingProcess = ::getpid();
+  IsFromCheckpoint = true;
+  Need(moveCrashCapture((*Files)[MemberFiles::Record]));
+  bool IsRing = bool((*Files)[MemberFiles::Ring]);
+  std::unique_ptr<Transport> Wire;
+  Need(openTransport(*Files).moveInto(Wire));
+  TheSession->reconnect(std::move(Wire), IsRing);
+  return true;
+}
+
 Error serveAndExit(StandaloneOptions Given) {
-  if (Given.Capture)
-    installCrashCapture(*Given.Capture);
+  if (Given.Record)
+    installCrashCapture(std::move(Given.Record));
 
   std::unique_ptr<DescriptorTransport> Wire;
   if (Error Err =
@@ -65,10 +142,15 @@ Error serveAndExit(StandaloneOptions Given) {
   Options.OnEnd = exitNow;
 
   Descriptors = Wire.get();
+  TheRing = Ring.get();
   ServingProcess = ::getpid();
   TheSession = new ExecutorSession(std::move(Wire), Options, std::move(Ring));
   std::atexit(hangUpAtExit);
   ::pthread_atfork(nullptr, nullptr, [] { TheSession->forked(); });
+  std::optional<CheckpointHost> Checkpoints;
+  if (Given.Lifeline)
+    TheSession->offerCheckpoints(
+        Checkpoints.emplace(std::move(Given.Lifeline)));
   return TheSession->run();
 }
 

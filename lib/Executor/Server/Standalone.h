@@ -3,8 +3,8 @@
 #ifndef OUTBOARD_EXECUTOR_SERVER_STANDALONE_H
 #define OUTBOARD_EXECUTOR_SERVER_STANDALONE_H
 
-#include "Protocol/CrashRecord.h"
 #include "System/Descriptor.h"
+#include "System/Mapping.h"
 
 namespace outboard {
 
@@ -13,8 +13,9 @@ struct StandaloneOptions {
   Descriptor In, Out;
   /// Memory for a ring, if the controller handed some over.
   Descriptor Ring;
-  /// Where the keeper, if there is one, looks after a crash.
-  CrashRecord *Capture = nullptr;
+  /// If there is a keeper: where it looks after a crash, and the socket to it.
+  Mapping Record;
+  Descriptor Lifeline;
 };
 
 /// Serves one session and ends the process with it: at once, with status 0

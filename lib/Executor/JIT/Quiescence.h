@@ -1,0 +1,37 @@
+//===- Quiescence.h - Making the program fit to be forked -------*- C++ -*-===//
+
+#ifndef OUTBOARD_EXECUTOR_JIT_QUIESCENCE_H
+#define OUTBOARD_EXECUTOR_JIT_QUIESCENCE_H
+
+#include <string>
+#include <vector>
+
+namespace outboard {
+
+/// Flushes stdio, and the C++ streams, which have buffers of their own once
+/// they have been unsynchronised.
+void flushStreams();
+
+/// Has each OpenMP runtime end its threads, which it would otherwise wait for
+/// in a fork. It starts them again when it needs them.
+class PausedOpenMP {
+public:
+  PausedOpenMP();
+  PausedOpenMP(const PausedOpenMP &) = delete;
+  ~PausedOpenMP();
+
+private:
+  /// LLVM's runtime forgets this setting.
+  struct ThreadCount {
+    void (*Set)(int);
+    int Count;
+  };
+  std::vector<ThreadCount> Settings;
+};
+
+/// Such as "'worker' (1234)", for each thread but this one that isn't exiting.
+std::vector<std::string> listOtherThreads();
+
+} // namespace outboard
+
+#endif // OUTBOARD_EXECUTOR_JIT_QUIESCENCE_H
