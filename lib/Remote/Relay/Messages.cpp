@@ -49,13 +49,13 @@ static Error versionMismatch(Side Older, unsigned ItsNewest, unsigned Needed) {
                    Twine(Needed) + " or later; upgrade the " + Old);
 }
 
-Expected<size_t> checkGreeting(Side Sender, StringRef Bytes) {
+Expected<Greeting> checkGreeting(Side Sender, StringRef Bytes) {
   StringRef Magic = magicOf(Sender);
   if (!Magic.starts_with(Bytes.take_front(Magic.size())))
     return notAGreeting(Sender, Bytes);
   size_t End = Bytes.take_front(MaxGreetingBytes).find('\n');
   if (End == StringRef::npos && Bytes.size() < MaxGreetingBytes)
-    return 0;
+    return Greeting();
 
   auto [OldestText, NewestText] = Bytes.slice(Magic.size(), End).split('-');
   unsigned Oldest = 0, Newest = 0;
@@ -66,7 +66,7 @@ Expected<size_t> checkGreeting(Side Sender, StringRef Bytes) {
     return versionMismatch(Sender, Newest, OldestVersion);
   if (Oldest > NewestVersion)
     return versionMismatch(peerOf(Sender), NewestVersion, Oldest);
-  return End + 1;
+  return Greeting{End + 1, std::min(Newest, NewestVersion)};
 }
 
 using sps::SPSOptional;
@@ -94,12 +94,14 @@ std::string StartRequest::encode() const {
   uint8_t Code = find(CompressionCodes, Compress) - CompressionCodes;
   return encodeSPS<SPSLink, SPSStreams, SPSSequence<SPSString>, SPSEnvironment,
                    SPSString, SPSLimits>(
-      std::tuple(uint64_t(HeartbeatTimeout.count()), Code),
-      std::tuple(uint8_t(Streams.Stdin), uint8_t(Streams.Stdout),
-                 uint8_t(Streams.Stderr), Streams.Rows, Streams.Columns),
-      P.ExecutorArgs, Variables(P.Environment.begin(), P.Environment.end()),
-      P.Directory,
-      std::tuple(CPULimit, P.MemoryLimit, P.CPUs, P.Nice, P.StaticTLSBytes));
+             std::tuple(uint64_t(HeartbeatTimeout.count()), Code),
+             std::tuple(uint8_t(Streams.Stdin), uint8_t(Streams.Stdout),
+                        uint8_t(Streams.Stderr), Streams.Rows, Streams.Columns),
+             P.ExecutorArgs,
+             Variables(P.Environment.begin(), P.Environment.end()), P.Directory,
+             std::tuple(CPULimit, P.MemoryLimit, P.CPUs, P.Nice,
+                        P.StaticTLSBytes)) +
+         (P.HugePages ? encodeSPS<bool>(true) : "");
 }
 
 std::optional<StartRequest> StartRequest::decode(ArrayRef<char> Bytes) {
@@ -111,9 +113,13 @@ std::optional<StartRequest> StartRequest::decode(ArrayRef<char> Bytes) {
   std::tuple<std::optional<uint64_t>, std::optional<uint64_t>,
              std::vector<unsigned>, int, uint64_t>
       Limits;
-  if (!decodeSPS<SPSLink, SPSStreams, SPSSequence<SPSString>, SPSEnvironment,
-                 SPSString, SPSLimits>(Bytes, Link, Streams, P.ExecutorArgs,
-                                       Environment, P.Directory, Limits))
+  auto Decode = [&]<typename... Added>(Added &...Later) {
+    return decodeSPS<SPSLink, SPSStreams, SPSSequence<SPSString>,
+                     SPSEnvironment, SPSString, SPSLimits, Added...>(
+        Bytes, Link, Streams, P.ExecutorArgs, Environment, P.Directory, Limits,
+        Later...);
+  };
+  if (!Decode(P.HugePages) && !Decode())
     return std::nullopt;
 
   auto [Heartbeat, Code] = Link;

@@ -25,14 +25,23 @@ inline Side peerOf(Side Own) {
 }
 
 /// The versions of the protocol that this build speaks.
-inline constexpr unsigned OldestVersion = 1, NewestVersion = 1;
+inline constexpr unsigned OldestVersion = 1, NewestVersion = 2;
+/// The first in which each process has its own streams and events.
+inline constexpr unsigned VersionWithMembers = 2;
 
 /// The line that each side begins with.
 std::string greetingOf(Side Sender);
 
-/// Gives the length of the greeting that \p Bytes begin with, or zero if they
-/// are too few to tell. Fails on anything else, and if no version is shared.
-llvm::Expected<size_t> checkGreeting(Side Sender, llvm::StringRef Bytes);
+struct Greeting {
+  /// Zero if there are too few bytes to tell.
+  size_t Length = 0;
+  /// The newest that both sides speak.
+  unsigned Version = 0;
+};
+
+/// Reads the greeting that \p Bytes begin with. Fails on anything else, and if
+/// no version is shared.
+llvm::Expected<Greeting> checkGreeting(Side Sender, llvm::StringRef Bytes);
 
 inline constexpr Duration DefaultHeartbeatTimeout = 10s;
 inline constexpr Duration LeastHeartbeatTimeout = 1s;

@@ -41,6 +41,7 @@ static constexpr PacketRule Rules[] = {
     {"End", From::StreamSender, 0},
     {"Credit", From::StreamReceiver, sizeof(uint32_t)},
     {"Refuse", From::StreamReceiver, 0},
+    {"Select", From::Either, sizeof(MemberID)},
 };
 
 static Error badPacket(PacketKind Kind, const Twine &Problem) {
@@ -50,6 +51,22 @@ static Error badPacket(PacketKind Kind, const Twine &Problem) {
 
 Multiplexer::Multiplexer(Side Own) : Own(Own) {
   Outgoing.append(greetingOf(Own));
+  for (Stream S : AllStreams)
+    Flows.try_emplace(S);
+}
+
+void Multiplexer::openStreams(const Message &Any) {
+  const auto *Command = std::get_if<ProcessCommand>(&Any);
+  if (!Command || Command->What != ProcessCommand::Fork)
+    return;
+  for (auto [Kind, File] : MemberStreams)
+    if (Command->Files >> File & 1)
+      Flows.try_emplace({Kind, Command->Member});
+}
+
+void Multiplexer::close(MemberID Member) {
+  for (Stream S : AllStreams)
+    Flows.erase({S, Member});
 }
 
 Error Multiplexer::acceptCompression() {
@@ -68,15 +85,24 @@ void Multiplexer::pack(PacketKind Kind, uint8_t StreamNumber,
   Outgoing.append(Payload);
 }
 
+void Multiplexer::packForStream(PacketKind Kind, StreamID S,
+                                StringRef Payload) {
+  if (std::exchange(SelectedHere, S.Member) != S.Member)
+    pack(PacketKind::Select, 0, encodeSPS<MemberID>(S.Member));
+  pack(Kind, S.Kind, Payload);
+}
+
 void Multiplexer::post(const Message &Received) {
+  openStreams(Received);
   // Message's alternatives are in the order of the first PacketKinds.
   pack(PacketKind(Received.index()), 0,
        std::visit([](const auto &Body) { return Body.encode(); }, Received));
 }
 
-size_t Multiplexer::room(Stream S) const {
-  const Flow &F = Flows[S];
-  return F.HasEnded ? 0 : std::min(windowOf(S) - F.Outstanding, MaxBlockBytes);
+size_t Multiplexer::room(StreamID S) const {
+  const Flow &F = Flows.at(S);
+  return F.HasEnded ? 0
+                    : std::min(windowOf(S.Kind) - F.Outstanding, MaxBlockBytes);
 }
 
 std::optional<StringRef> Multiplexer::tryToCompress(Flow &F, StringRef Block) {
@@ -96,35 +122,36 @@ std::optional<StringRef> Multiplexer::tryToCompress(Flow &F, StringRef Block) {
   return Smaller;
 }
 
-void Multiplexer::send(Stream S, StringRef Block) {
-  assert(senderOf(S) == Own && Block.size() <= room(S));
-  Flows[S].Outstanding += Block.size();
-  if (std::optional<StringRef> Smaller = tryToCompress(Flows[S], Block))
-    pack(PacketKind::CompressedData, S, *Smaller);
+void Multiplexer::send(StreamID S, StringRef Block) {
+  assert(senderOf(S.Kind) == Own && Block.size() <= room(S));
+  Flow &F = Flows.at(S);
+  F.Outstanding += Block.size();
+  if (std::optional<StringRef> Smaller = tryToCompress(F, Block))
+    packForStream(PacketKind::CompressedData, S, *Smaller);
   else
-    pack(PacketKind::Data, S, Block);
+    packForStream(PacketKind::Data, S, Block);
 }
 
-void Multiplexer::end(Stream S) {
-  if (!std::exchange(Flows[S].HasEnded, true))
-    pack(PacketKind::End, S);
+void Multiplexer::end(StreamID S) {
+  if (!std::exchange(Flows.at(S).HasEnded, true))
+    packForStream(PacketKind::End, S);
 }
 
-void Multiplexer::consume(Stream S, size_t Count) {
-  Flow &F = Flows[S];
+void Multiplexer::consume(StreamID S, size_t Count) {
+  Flow &F = Flows.at(S);
   F.Received.drop(Count);
   size_t Owed = F.Outstanding - F.Received.size();
-  if (Owed < windowOf(S) / 4 || F.HasEnded)
+  if (Owed < windowOf(S.Kind) / 4 || F.HasEnded)
     return;
   F.Outstanding -= Owed;
-  pack(PacketKind::Credit, S, encodeSPS<uint32_t>(uint32_t(Owed)));
+  packForStream(PacketKind::Credit, S, encodeSPS<uint32_t>(uint32_t(Owed)));
 }
 
-void Multiplexer::refuse(Stream S) {
-  Flow &F = Flows[S];
+void Multiplexer::refuse(StreamID S) {
+  Flow &F = Flows.at(S);
   F.Received.clear();
   if (!std::exchange(F.IsRefused, true) && !F.HasEnded)
-    pack(PacketKind::Refuse, S);
+    packForStream(PacketKind::Refuse, S);
 }
 
 //===----------------------------------------------------------------------===//
@@ -136,14 +163,15 @@ Error Multiplexer::receive(StringRef Bytes) {
   if (Outgoing.size() > MaxUnsentBytes)
     return makeError("the other side keeps sending, and doesn't read");
   Incoming.append(Bytes);
-  if (!IsGreeted) {
-    Expected<size_t> Length = checkGreeting(peerOf(Own), Incoming.bytes());
-    if (!Length)
-      return Length.takeError();
-    Incoming.drop(*Length);
-    IsGreeted = *Length != 0;
+  if (!isGreeted()) {
+    Expected<Greeting> Hello = checkGreeting(peerOf(Own), Incoming.bytes());
+    if (!Hello)
+      return Hello.takeError();
+    Incoming.drop(Hello->Length);
+    Version = Hello->Version;
   }
-  while (IsGreeted && Incoming.size() >= HeaderBytes) {
+
+  while (isGreeted() && Incoming.size() >= HeaderBytes) {
     StringRef Packet = Incoming.bytes();
     uint8_t Number = Packet[0], StreamNumber = Packet[1];
     size_t Size = endian::read32le(Packet.data() + 2);
@@ -177,7 +205,7 @@ static bool maySend(Side Peer, From Sender, Stream S) {
 
 Error Multiplexer::checkHeader(uint8_t Number, uint8_t StreamNumber,
                                size_t Size) const {
-  if (Number >= std::size(Rules))
+  if (Number > uint8_t(hasMembers() ? PacketKind::Select : PacketKind::Refuse))
     return makeError("a packet has the unknown kind " +
                      Twine(unsigned(Number)));
   auto Kind = PacketKind(Number);
@@ -215,24 +243,34 @@ Error Multiplexer::unpack(PacketKind Kind, Stream S, StringRef Payload) {
   case PacketKind::Suspending:
     IsPeerSuspended = Kind == PacketKind::Suspending;
     return Error::success();
-  case PacketKind::Data:
-    return unpackData(S, Payload);
-  case PacketKind::CompressedData: {
+  case PacketKind::Select:
+    return decodeSPS<MemberID>(asBytes(Payload), SelectedByPeer)
+               ? Error::success()
+               : badPacket(Kind, "is malformed");
+  default:
+    return unpackForStream(Kind, S, Payload);
+  }
+}
+
+Error Multiplexer::unpackForStream(PacketKind Kind, Stream S,
+                                   StringRef Payload) {
+  // It may have crossed with that member's end.
+  auto Found = Flows.find({S, SelectedByPeer});
+  if (Found == Flows.end())
+    return Error::success();
+  Flow &F = Found->second;
+  if (Kind == PacketKind::Data)
+    return unpackData(F, S, Payload);
+  if (Kind == PacketKind::Credit)
+    return unpackCredit(F, Payload);
+  if (Kind == PacketKind::CompressedData) {
     if (!Codec)
       return badPacket(Kind, "came, though compression is off");
     Expected<StringRef> Block = Codec->expand(Payload, MaxBlockBytes);
-    return Block ? unpackData(S, *Block) : Block.takeError();
+    return Block ? unpackData(F, S, *Block) : Block.takeError();
   }
-  case PacketKind::End:
-    Flows[S].HasEnded = true;
-    return Error::success();
-  case PacketKind::Credit:
-    return unpackCredit(S, Payload);
-  case PacketKind::Refuse:
-    Flows[S].IsRefused = true;
-    return Error::success();
-  }
-  llvm_unreachable("checkHeader() lets no other kind through");
+  (Kind == PacketKind::End ? F.HasEnded : F.IsRefused) = true;
+  return Error::success();
 }
 
 template <typename T>
@@ -240,12 +278,15 @@ Error Multiplexer::unpackMessage(PacketKind Kind, StringRef Payload) {
   std::optional<T> Body = T::decode(asBytes(Payload));
   if (!Body)
     return badPacket(Kind, "is malformed");
-  Messages.emplace_back(std::move(*Body));
+  if constexpr (std::is_same_v<T, ProcessCommand>)
+    if (Body->What == ProcessCommand::Fork &&
+        (!hasMembers() || Body->Member <= FirstMember))
+      return badPacket(Kind, "asks for an impossible fork");
+  openStreams(Messages.emplace_back(std::move(*Body)));
   return Error::success();
 }
 
-Error Multiplexer::unpackData(Stream S, StringRef Block) {
-  Flow &F = Flows[S];
+Error Multiplexer::unpackData(Flow &F, Stream S, StringRef Block) {
   if (F.HasEnded)
     return badPacket(PacketKind::Data, "came after the end of its stream");
   if (Block.size() > windowOf(S) - F.Outstanding)
@@ -256,13 +297,13 @@ Error Multiplexer::unpackData(Stream S, StringRef Block) {
   return Error::success();
 }
 
-Error Multiplexer::unpackCredit(Stream S, StringRef Payload) {
+Error Multiplexer::unpackCredit(Flow &F, StringRef Payload) {
   uint32_t Amount = 0;
   if (!decodeSPS<uint32_t>(asBytes(Payload), Amount))
     return badPacket(PacketKind::Credit, "is malformed");
-  if (Amount > Flows[S].Outstanding)
+  if (Amount > F.Outstanding)
     return badPacket(PacketKind::Credit, "is for more than was sent");
-  Flows[S].Outstanding -= Amount;
+  F.Outstanding -= Amount;
   return Error::success();
 }
 

@@ -10,6 +10,10 @@
 /// and never needs to stop reading. Back-pressure reaches the writer of one
 /// stream, and no other.
 ///
+/// Those five are the session's, and the frames among them the first process's.
+/// Each later member of its family has streams of its own, so that killing one
+/// in the middle of a frame tears no other's.
+///
 /// This is the whole protocol, for both sides. It takes bytes and gives bytes,
 /// with no I/O, thread or clock, and trusts nothing that it is given.
 ///
@@ -21,9 +25,11 @@
 #include "Remote/Relay/Messages.h"
 #include "Remote/Relay/Zstd.h"
 #include "Support/ByteQueue.h"
+#include "System/MemberFiles.h"
 
 #include <array>
 #include <deque>
+#include <map>
 #include <variant>
 
 namespace outboard::relay {
@@ -38,6 +44,27 @@ enum Stream : uint8_t {
 };
 inline constexpr std::array AllStreams = {ToExecutor, FromExecutor, Stdin,
                                           Stdout, Stderr};
+
+struct StreamID {
+  StreamID(Stream Kind, MemberID Member = 0) : Member(Member), Kind(Kind) {}
+  auto operator<=>(const StreamID &) const = default;
+
+  /// Zero for the session's own.
+  MemberID Member;
+  Stream Kind;
+};
+
+/// A stream that a Fork opens, if it has that file.
+struct MemberStream {
+  Stream Kind;
+  MemberFiles::Role File;
+};
+
+inline constexpr MemberStream MemberStreams[] = {
+    {ToExecutor, MemberFiles::FramesIn},
+    {FromExecutor, MemberFiles::FramesOut},
+    {Stdout, MemberFiles::Stdout},
+    {Stderr, MemberFiles::Stderr}};
 
 inline Side senderOf(Stream S) {
   return S == ToExecutor || S == Stdin ? Side::Controller : Side::Relay;
@@ -66,6 +93,8 @@ enum class PacketKind : uint8_t {
   // From a stream's receiver.
   Credit = 9,
   Refuse = 10,
+  /// The sender's later packets of streams are this member's.
+  Select = 11,
 };
 
 using Message =
@@ -83,7 +112,8 @@ public:
   llvm::Error receive(llvm::StringRef Bytes);
   /// Whoever writes these to the peer drops them.
   ByteQueue &outgoing() { return Outgoing; }
-  bool isGreeted() const { return IsGreeted; }
+  bool isGreeted() const { return Version != 0; }
+  bool hasMembers() const { return Version >= VersionWithMembers; }
   bool isPeerSuspended() const { return IsPeerSuspended; }
 
   /// From now on the peer may send compressed blocks.
@@ -100,28 +130,34 @@ public:
   std::optional<Message> takeMessage();
   /// @}
 
+  /// Forgets a member's streams, which the Fork command had opened. What still
+  /// comes for them is dropped.
+  void close(MemberID Member);
+
   /// \name Streams that this side sends
   /// @{
 
   /// How much send() takes now.
-  size_t room(Stream S) const;
-  void send(Stream S, llvm::StringRef Block);
+  size_t room(StreamID S) const;
+  void send(StreamID S, llvm::StringRef Block);
   /// Idempotent, as is refuse().
-  void end(Stream S);
+  void end(StreamID S);
   /// Whether the peer has nobody to give the stream to.
-  bool isRefused(Stream S) const { return Flows[S].IsRefused; }
+  bool isRefused(StreamID S) const { return Flows.at(S).IsRefused; }
   /// @}
 
   /// \name Streams that this side receives
   /// @{
-  llvm::StringRef received(Stream S) const { return Flows[S].Received.bytes(); }
-  void consume(Stream S, size_t Count);
+  llvm::StringRef received(StreamID S) const {
+    return Flows.at(S).Received.bytes();
+  }
+  void consume(StreamID S, size_t Count);
   /// Drops what has come and what will, and tells the sender to stop.
-  void refuse(Stream S);
+  void refuse(StreamID S);
   /// @}
 
   /// Whether the stream's end has been sent or received.
-  bool hasEnded(Stream S) const { return Flows[S].HasEnded; }
+  bool hasEnded(StreamID S) const { return Flows.at(S).HasEnded; }
 
 private:
   struct Flow {
@@ -135,6 +171,8 @@ private:
 
   void pack(PacketKind Kind, uint8_t StreamNumber = 0,
             llvm::StringRef Payload = {});
+  void packForStream(PacketKind Kind, StreamID S, llvm::StringRef Payload = {});
+  void openStreams(const Message &Any);
   std::optional<llvm::StringRef> tryToCompress(Flow &F, llvm::StringRef Block);
 
   llvm::Error checkHeader(uint8_t Number, uint8_t StreamNumber,
@@ -142,14 +180,19 @@ private:
   llvm::Error unpack(PacketKind Kind, Stream S, llvm::StringRef Payload);
   template <typename T>
   llvm::Error unpackMessage(PacketKind Kind, llvm::StringRef Payload);
-  llvm::Error unpackData(Stream S, llvm::StringRef Block);
-  llvm::Error unpackCredit(Stream S, llvm::StringRef Payload);
+  llvm::Error unpackForStream(PacketKind Kind, Stream S,
+                              llvm::StringRef Payload);
+  llvm::Error unpackData(Flow &F, Stream S, llvm::StringRef Block);
+  llvm::Error unpackCredit(Flow &F, llvm::StringRef Payload);
 
   const Side Own;
   ByteQueue Incoming, Outgoing;
-  std::array<Flow, AllStreams.size()> Flows;
+  std::map<StreamID, Flow> Flows;
+  MemberID SelectedHere = 0, SelectedByPeer = 0;
   std::deque<Message> Messages;
-  bool IsGreeted = false, IsPeerSuspended = false;
+  /// Zero until the peer's greeting has come.
+  unsigned Version = 0;
+  bool IsPeerSuspended = false;
   /// Whether the peer's Start or Welcome has come.
   bool IsOpen = false;
   Compression Compress = Compression::None;

@@ -11,6 +11,7 @@
 #include "System/Signals.h"
 #include "System/Thread.h"
 
+#include <set>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -57,6 +58,7 @@ private:
   void handle(const Message &Received);
   Error start(const StartRequest &Request);
   Error startExecutor(const StartRequest &Request);
+  llvm::Error fork(const ProcessCommand &Command);
   void checkLimits();
   void endExecutor(std::optional<ProcessEvent> Reason);
   void report(ProcessEvent Event);
@@ -75,6 +77,8 @@ private:
   std::optional<ProcessEvent> ForcedEnding;
   std::optional<ProcessEvent> Ending;
   Deadline TimeoutAt, LeaveAt;
+  /// Members that have ended, and whose streams have yet to.
+  std::set<MemberID> Draining;
 };
 } // namespace
 
@@ -108,7 +112,7 @@ Error Relay::startExecutor(const StartRequest &Request) {
     for (bool IsLast = false; !IsLast;)
       if (std::optional<ProcessEvent> Event =
               Executor->next(Deadline::never())) {
-        IsLast = Event->isLast();
+        IsLast = Event->isLast() && !Event->Member;
         Events.post(std::move(*Event));
       }
   };
@@ -134,10 +138,39 @@ Error Relay::start(const StartRequest &Request) {
   return startExecutor(Request);
 }
 
+Error Relay::fork(const ProcessCommand &Command) {
+  MemberFiles Files;
+  Error Failure = Error::success();
+  for (auto [Kind, File] : MemberStreams) {
+    if (!(Command.Files >> File & 1))
+      continue;
+    // One with no file ends at once, as the controller needs each to.
+    Pipe Ends;
+    if (!Failure && !Ending)
+      Failure = Pipe::create().moveInto(Ends);
+    if (Kind == ToExecutor)
+      std::swap(Ends.Read, Ends.Write);
+    Files[File] = std::move(Ends.Write);
+    Pump.attach({Kind, Command.Member}, PolledFile(std::move(Ends.Read)));
+  }
+  if (!Failure && !Ending)
+    Executor->fork(Command, std::move(Files));
+  return Failure;
+}
+
 void Relay::handle(const Message &Received) {
+  const auto *Command = std::get_if<ProcessCommand>(&Received);
+  if (Command && Command->What == ProcessCommand::Fork) {
+    if (Error Err = fork(*Command)) {
+      ProcessEvent Failure = failureToStart(std::move(Err));
+      Failure.Member = Command->Member;
+      report(std::move(Failure));
+    }
+    return;
+  }
   if (Ending)
     return;
-  if (const auto *Command = std::get_if<ProcessCommand>(&Received))
+  if (Command)
     Executor->send(*Command);
   else if (Error Err = start(std::get<StartRequest>(Received)))
     finish(failureToStart(std::move(Err)));
@@ -175,7 +208,11 @@ void Relay::checkLimits() {
 }
 
 void Relay::report(ProcessEvent Event) {
-  if (!Event.isLast())
+  if (Event.isLast() && Event.Member) {
+    Pump.finishSources(Event.Member);
+    Draining.insert(Event.Member);
+  }
+  if (!Event.isLast() || Event.Member)
     return Pump.mux().post(Event);
   if (ForcedEnding) {
     Event.What = ForcedEnding->What;
@@ -216,6 +253,12 @@ ProcessEvent Relay::run(std::unique_ptr<ByteStream> Controller) {
     for (ProcessEvent &Event : Events.takeAll())
       report(std::move(Event));
     Pump.flush();
+    std::erase_if(Draining, [&](MemberID Member) {
+      bool IsDrained = Pump.hasPassedOn(Member);
+      if (IsDrained)
+        Pump.close(Member);
+      return IsDrained;
+    });
     if (isDone())
       break;
     Pump.wait({{Events.fd(), POLLIN, 0}, {StopSignals.get(), POLLIN, 0}},

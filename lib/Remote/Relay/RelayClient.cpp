@@ -19,6 +19,7 @@
 #include "System/Thread.h"
 #include "Transport/DescriptorTransport.h"
 
+#include <map>
 #include <unistd.h>
 
 using namespace llvm;
@@ -39,7 +40,11 @@ static constexpr size_t MaxUnreadEvents = 4096;
 
 namespace {
 struct Suspension {};
-using ClientRequest = std::variant<ProcessCommand, Suspension>;
+struct ForkRequest {
+  ProcessCommand Command;
+  MemberFiles Files;
+};
+using ClientRequest = std::variant<ProcessCommand, Suspension, ForkRequest>;
 
 /// What the threads share.
 struct ClientQueues {
@@ -54,6 +59,7 @@ struct ClientQueues {
   /// Whether some of that is still with its callback. One lot at a time is the
   /// back-pressure.
   std::atomic<bool> HasOutput{false};
+  std::atomic<bool> RelayHasMembers{false};
 };
 
 class FarOutput final : public OutputSource {
@@ -81,7 +87,10 @@ public:
 private:
   Error prepareStreams(const LaunchOptions &Options);
   Shutdown exchange();
-  void handle(const ClientRequest &Next);
+  void handle(ClientRequest &Next);
+  void fork(ForkRequest &Fork);
+  void receiveForMember(ProcessEvent Event);
+  Deadline reportEndedMembers();
   void handle(const ProcessCommand &Command);
   void receive(Message Received);
   void beginWhenReady();
@@ -109,6 +118,15 @@ private:
   /// Set once somebody wants the ending more than the rest of the output.
   std::optional<Deadline::Clock::time_point> EndRequestedAt;
   bool SentFatalSignal = false;
+
+  struct Member {
+    /// Held back until its streams have been delivered.
+    std::optional<ProcessEvent> Ending;
+    /// If somebody wants the ending, that is only for a while.
+    bool IsEndWanted = false;
+    Deadline StopWaitingAt;
+  };
+  std::map<MemberID, Member> Members = {{FirstMember, {}}};
 };
 
 class FarSupervisor final : public Supervisor {
@@ -124,6 +142,10 @@ public:
   std::optional<ProcessEvent> next(Deadline Until) override;
   void interrupt() override { Shared.Events.wake(); }
   void send(ProcessCommand Command) override;
+  bool canFork() const override { return Shared.RelayHasMembers; }
+  void fork(ProcessCommand Command, MemberFiles Files) override {
+    Shared.Requests.post(ForkRequest{Command, std::move(Files)});
+  }
   std::string id() const override { return Way->id(); }
   bool isFar() const override { return true; }
   void aboutToSuspend() override;
@@ -139,6 +161,8 @@ private:
 
 /// Whether a process that has set up no handler would end.
 static bool isFatal(const ProcessCommand &Command) {
+  if (Command.Member)
+    return false;
   if (Command.What != ProcessCommand::Signal)
     return Command.What == ProcessCommand::Terminate ||
            Command.What == ProcessCommand::Kill;
@@ -206,6 +230,10 @@ ProcessEvent RelayClient::ownEnding(const Twine &Why) const {
 void RelayClient::handle(const ProcessCommand &Command) {
   if (!Ending)
     Pump.mux().post(Command);
+  if (auto Found = Members.find(Command.Member);
+      Found != Members.end() && (Command.What == ProcessCommand::Kill ||
+                                 Command.What == ProcessCommand::Terminate))
+    Found->second.IsEndWanted = true;
   if (!isFatal(Command))
     return;
   bool IsSignal = Command.What == ProcessCommand::Signal;
@@ -224,7 +252,54 @@ void RelayClient::handle(const ProcessCommand &Command) {
   }
 }
 
-void RelayClient::handle(const ClientRequest &Next) {
+void RelayClient::fork(ForkRequest &Fork) {
+  if (Ending)
+    return;
+  Fork.Command.Files = Fork.Files.mask();
+  Pump.mux().post(Fork.Command);
+  Members.try_emplace(Fork.Command.Member);
+  for (auto [Kind, File] : MemberStreams)
+    if (Fork.Files[File])
+      Pump.attach({Kind, Fork.Command.Member},
+                  PolledFile(std::move(Fork.Files[File])));
+}
+
+void RelayClient::receiveForMember(ProcessEvent Event) {
+  auto Found = Members.find(Event.Member);
+  if (Found == Members.end() || Found->second.Ending)
+    return;
+  if (!Event.isLast())
+    return Shared.Events.post(
+        {.What = Event.What, .Value = Event.Value, .Member = Event.Member},
+        MaxUnreadEvents);
+  Event.Text = abbreviate(Event.Text, 64 << 10);
+  Found->second.Ending = std::move(Event);
+}
+
+/// Gives when to look again, at the latest.
+Deadline RelayClient::reportEndedMembers() {
+  Deadline Due;
+  for (Member &Each : make_second_range(Members))
+    if (Each.Ending && Each.IsEndWanted && Each.StopWaitingAt.isNever())
+      Each.StopWaitingAt = StallTime;
+  std::erase_if(Members, [&](const auto &Entry) {
+    const auto &[ID, Each] = Entry;
+    if (!Each.Ending)
+      return false;
+    if (!Pump.hasPassedOn(ID) && !Each.StopWaitingAt.hasPassed()) {
+      Due = std::min(Due, Each.StopWaitingAt);
+      return false;
+    }
+    Pump.close(ID);
+    Shared.Events.post(*Each.Ending);
+    return true;
+  });
+  return Due;
+}
+
+void RelayClient::handle(ClientRequest &Next) {
+  if (auto *Fork = std::get_if<ForkRequest>(&Next))
+    return fork(*Fork);
   if (const auto *Command = std::get_if<ProcessCommand>(&Next))
     return handle(*Command);
   Pump.announceSuspension();
@@ -244,6 +319,8 @@ void RelayClient::receive(Message Received) {
   // Only a carrier knows of queues.
   if (Ending || Event.What < ProcessEvent::Started)
     return;
+  if (Event.Member)
+    return receiveForMember(std::move(Event));
   if (!Event.isLast())
     return Shared.Events.post({Event.What, Event.Value}, MaxUnreadEvents);
   if (!Event.Text.empty())
@@ -256,8 +333,10 @@ void RelayClient::receive(Message Received) {
 
 void RelayClient::beginWhenReady() {
   // Before that, the time is the carrier's: a login, or a wait in a queue.
-  if (Pump.mux().isGreeted() && !std::exchange(IsGreeted, true))
+  if (Pump.mux().isGreeted() && !std::exchange(IsGreeted, true)) {
     Pump.startHeartbeats(Request.HeartbeatTimeout);
+    Shared.RelayHasMembers = Pump.mux().hasMembers();
+  }
   // A launch that fails leaves standard input unread.
   if (!Input || Pump.mux().received(FromExecutor).empty())
     return;
@@ -293,7 +372,8 @@ ProcessEvent RelayClient::explain(const PumpFailure &Failure) const {
 }
 
 std::optional<Shutdown> RelayClient::findShutdown() {
-  if (Ending && Pump.hasReceivedAll())
+  // The relay may have left before it heard of the latest Fork.
+  if (Ending && Pump.hasReceivedAll(/*OfMembersToo=*/!Pump.failure()))
     return Shutdown::Reported;
   if (const std::optional<PumpFailure> &Failure = Pump.failure()) {
     // A status would claim that all the output has arrived.
@@ -320,10 +400,11 @@ Shutdown RelayClient::exchange() {
     beginWhenReady();
     while (std::optional<Message> Received = Pump.mux().takeMessage())
       receive(std::move(*Received));
-    for (const ClientRequest &Next : Shared.Requests.takeAll())
+    for (ClientRequest &Next : Shared.Requests.takeAll())
       handle(Next);
     handOverOutput(/*Everything=*/false);
     Pump.flush();
+    Deadline MembersDue = reportEndedMembers();
     if (Pump.mux().outgoing().empty() && std::exchange(IsAnnouncing, false))
       Shared.Announced.set();
 
@@ -337,7 +418,7 @@ Shutdown RelayClient::exchange() {
     if (std::optional<Shutdown> How = findShutdown())
       return *How;
     Watched.push_back({Shared.Requests.fd(), POLLIN, 0});
-    Pump.wait(Watched, std::min(*Due, GiveUpAt));
+    Pump.wait(Watched, std::min({*Due, MembersDue, GiveUpAt}));
   }
 }
 
@@ -347,11 +428,12 @@ void RelayClient::deliverTheRest() {
   handOverOutput(/*Everything=*/true);
   Deadline::Clock::time_point Began = Deadline::Clock::now();
   for (;;) {
-    for (const ClientRequest &Next : Shared.Requests.takeAll())
+    for (ClientRequest &Next : Shared.Requests.takeAll())
       handle(Next);
     Pump.flush();
-    bool HasOutput = Pump.isDelivering(Stdout) || Pump.isDelivering(Stderr);
-    if (!HasOutput && !Pump.isDelivering(FromExecutor))
+    reportEndedMembers();
+    bool HasOutput = Pump.isDeliveringAny({Stdout, Stderr});
+    if (!HasOutput && !Pump.isDeliveringAny({FromExecutor}))
       return;
     Deadline Until;
     if (EndRequestedAt || !HasOutput || Ending->What == ProcessEvent::Lost ||

@@ -27,7 +27,12 @@ static constexpr Duration BackgroundRest = 100ms;
 // Streams
 //===----------------------------------------------------------------------===//
 
-void StreamPump::attach(Stream S, PolledFile File) {
+StreamPump::StreamPump(Side Own) : Own(Own), Mux(Own), Scratch(MaxBlockBytes) {
+  for (Stream S : AllStreams)
+    Ports.try_emplace(S);
+}
+
+void StreamPump::attach(StreamID S, PolledFile File) {
   Ports[S].File = std::move(File);
   Ports[S].IsAttached = true;
 }
@@ -37,43 +42,77 @@ void StreamPump::attachKeyboard(PolledFile Terminal) {
   Ports[Stdin].IsKeyboard = true;
 }
 
+void StreamPump::finishSource(StreamID S) {
+  Port &Source = Ports[S];
+  Source.IsAttached = true;
+  // A terminal counts only a part of what it holds, which is under a block.
+  int Held = MaxBlockBytes;
+  if (!::isatty(Source.File.fd()))
+    ::ioctl(Source.File.fd(), FIONREAD, &Held);
+  Source.BytesLeft = Held;
+  if (!Held)
+    Source.File.close();
+}
+
 void StreamPump::finishSources() {
-  for (Stream S : AllStreams) {
-    if (!isSource(S))
-      continue;
-    Port &Source = Ports[S];
-    Source.IsAttached = true;
-    // A terminal counts only a part of what it holds, which is under a block.
-    int Held = MaxBlockBytes;
-    if (!::isatty(Source.File.fd()))
-      ::ioctl(Source.File.fd(), FIONREAD, &Held);
-    Source.BytesLeft = Held;
-    if (!Held)
-      Source.File.close();
-  }
+  for (StreamID S : make_first_range(Ports))
+    if (isSource(S))
+      finishSource(S);
+}
+
+static bool isWrittenBy(MemberID Member, StreamID S) {
+  return Member == FirstMember ? S == FromExecutor
+                               : S.Member == Member && S.Kind != ToExecutor;
+}
+
+void StreamPump::finishSources(MemberID Member) {
+  for (StreamID S : make_first_range(Ports))
+    if (isWrittenBy(Member, S))
+      finishSource(S);
+}
+
+bool StreamPump::hasPassedOn(MemberID Member) const {
+  return all_of(make_first_range(Ports), [&](StreamID S) {
+    return !isWrittenBy(Member, S) || (Mux.hasEnded(S) && !isDelivering(S));
+  });
+}
+
+void StreamPump::close(MemberID Member) {
+  if (Member == FirstMember)
+    return;
+  std::erase_if(
+      Ports, [&](const auto &Entry) { return Entry.first.Member == Member; });
+  Mux.close(Member);
 }
 
 bool StreamPump::hasSentAll() {
-  return Mux.outgoing().empty() && all_of(AllStreams, [&](Stream S) {
-           return !isSource(S) || Mux.hasEnded(S);
-         });
+  return Mux.outgoing().empty() &&
+         all_of(make_first_range(Ports),
+                [&](StreamID S) { return !isSource(S) || Mux.hasEnded(S); });
 }
 
-bool StreamPump::hasReceivedAll() const {
-  return all_of(AllStreams,
-                [&](Stream S) { return isSource(S) || Mux.hasEnded(S); });
+bool StreamPump::hasReceivedAll(bool OfMembersToo) const {
+  return all_of(make_first_range(Ports), [&](StreamID S) {
+    return isSource(S) || (S.Member && !OfMembersToo) || Mux.hasEnded(S);
+  });
 }
 
-bool StreamPump::isDelivering(Stream S) const {
-  return Ports[S].File && !Mux.received(S).empty();
+bool StreamPump::isDeliveringAny(std::initializer_list<Stream> Kinds) const {
+  return any_of(make_first_range(Ports), [&](StreamID S) {
+    return is_contained(Kinds, S.Kind) && isDelivering(S);
+  });
 }
 
-bool StreamPump::wantsInput(Stream S) {
+bool StreamPump::isDelivering(StreamID S) const {
+  return Ports.at(S).File && !Mux.received(S).empty();
+}
+
+bool StreamPump::wantsInput(StreamID S) {
   return Peer && Ports[S].File && Ports[S].Staged.empty() &&
          Mux.outgoing().size() < MaxBacklogBytes;
 }
 
-void StreamPump::readSource(Stream S) {
+void StreamPump::readSource(StreamID S) {
   Port &Source = Ports[S];
   if (Source.IsKeyboard)
     return readKeyboard(Source);
@@ -105,7 +144,7 @@ void StreamPump::readKeyboard(Port &Keyboard) {
     Keyboard.Staged += char(CEOF);
 }
 
-void StreamPump::sendStaged(Stream S) {
+void StreamPump::sendStaged(StreamID S) {
   Port &Source = Ports[S];
   if (Mux.isRefused(S)) {
     Source.File.close();
@@ -119,12 +158,12 @@ void StreamPump::sendStaged(Stream S) {
     Mux.end(S);
 }
 
-void StreamPump::closeSink(Stream S) {
+void StreamPump::closeSink(StreamID S) {
   Ports[S].File.close();
   Mux.refuse(S);
 }
 
-void StreamPump::deliver(Stream S) {
+void StreamPump::deliver(StreamID S) {
   Port &Sink = Ports[S];
   if (!Sink.File) {
     if (size_t Size = Mux.received(S).size())
@@ -210,8 +249,8 @@ void StreamPump::checkForSilence() {
 //===----------------------------------------------------------------------===//
 
 void StreamPump::flush() {
-  for (Stream S : AllStreams)
-    if (Ports[S].IsAttached)
+  for (auto &[S, Each] : Ports)
+    if (Each.IsAttached)
       isSource(S) ? sendStaged(S) : deliver(S);
   if (!Peer)
     return;
@@ -227,8 +266,7 @@ void StreamPump::flush() {
 void StreamPump::wait(ArrayRef<pollfd> Others, Deadline Until) {
   // One entry for each stream, and then the wire's two.
   SmallVector<pollfd, 12> Watched;
-  for (Stream S : AllStreams) {
-    const Port &P = Ports[S];
+  for (const auto &[S, P] : Ports) {
     if (!isSource(S)) {
       // Even with nothing to write, poll() tells when the reader has left.
       Watched.push_back({P.File.fd(), short(isDelivering(S) ? POLLOUT : 0), 0});
@@ -251,14 +289,13 @@ void StreamPump::wait(ArrayRef<pollfd> Others, Deadline Until) {
     Until = std::min({Until, NextHeartbeat, SilentAt});
   pollUntil(Watched, Until);
 
-  for (Stream S : AllStreams) {
-    if (isSource(S) && wantsInput(S) &&
-        (Watched[S].revents || Ports[S].BytesLeft))
+  for (auto [S, Polled] : zip(make_first_range(Ports), Watched)) {
+    if (isSource(S) && wantsInput(S) && (Polled.revents || Ports[S].BytesLeft))
       readSource(S);
-    else if (!isSource(S) && (Watched[S].revents & ~POLLOUT))
+    else if (!isSource(S) && (Polled.revents & ~POLLOUT))
       closeSink(S);
   }
-  if (Watched[AllStreams.size()].revents)
+  if (Watched[Ports.size()].revents)
     readPeer();
   if (Listens)
     checkForSilence();

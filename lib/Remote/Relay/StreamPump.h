@@ -31,7 +31,7 @@ struct PumpFailure {
 
 class StreamPump {
 public:
-  explicit StreamPump(Side Own) : Own(Own), Mux(Own), Scratch(MaxBlockBytes) {}
+  explicit StreamPump(Side Own);
 
   Multiplexer &mux() { return Mux; }
   void connect(std::unique_ptr<ByteStream> NewPeer) {
@@ -51,21 +51,31 @@ public:
   /// Makes \p File the source or the sink of a stream. Without one, a source
   /// ends at once and a sink drops what it gets. Until this is called, a stream
   /// is left to the owner.
-  void attach(Stream S, PolledFile File);
+  void attach(StreamID S, PolledFile File);
   /// As attach(), for a terminal in line mode whose lines go to another.
   void attachKeyboard(PolledFile Terminal);
   /// Ends each source after what it holds now. Its writer is dead, though that
   /// one's descendants may go on writing for ever.
   void finishSources();
 
+  /// \name One member's streams
+  /// The first member has only the session's frames.
+  /// @{
+  void finishSources(MemberID Member);
+  /// Whether all that it wrote has gone into the wire, or come out and been
+  /// delivered.
+  bool hasPassedOn(MemberID Member) const;
+  void close(MemberID Member);
+  /// @}
+
   /// Whether every source has ended, and the wire has taken all of it.
   bool hasSentAll();
-  bool hasReceivedAll() const;
-  /// Whether received bytes are waiting for the sink.
-  bool isDelivering(Stream S) const;
+  bool hasReceivedAll(bool OfMembersToo) const;
+  /// Whether received bytes of those kinds are waiting for a sink.
+  bool isDeliveringAny(std::initializer_list<Stream> Kinds) const;
   Deadline::Clock::time_point lastDelivery() const { return LastDelivery; }
   /// The first failure to write to a sink, other than its reader's leaving.
-  std::error_code sinkError(Stream S) const { return Ports[S].Failure; }
+  std::error_code sinkError(StreamID S) const { return Ports.at(S).Failure; }
 
   void flush();
   /// Also returns when one of \p Others is ready.
@@ -84,13 +94,15 @@ private:
     std::error_code Failure;
   };
 
-  bool isSource(Stream S) const { return senderOf(S) == Own; }
-  bool wantsInput(Stream S);
-  void readSource(Stream S);
+  bool isSource(StreamID S) const { return senderOf(S.Kind) == Own; }
+  void finishSource(StreamID S);
+  bool isDelivering(StreamID S) const;
+  bool wantsInput(StreamID S);
+  void readSource(StreamID S);
   void readKeyboard(Port &Keyboard);
-  void sendStaged(Stream S);
-  void deliver(Stream S);
-  void closeSink(Stream S);
+  void sendStaged(StreamID S);
+  void deliver(StreamID S);
+  void closeSink(StreamID S);
 
   void readPeer();
   void writePeer();
@@ -102,7 +114,7 @@ private:
   std::unique_ptr<ByteStream> Peer;
   bool PeerReads = true;
   std::optional<PumpFailure> Failure;
-  std::array<Port, AllStreams.size()> Ports;
+  std::map<StreamID, Port> Ports;
   std::vector<char> Scratch;
   Deadline::Clock::time_point LastDelivery;
 
