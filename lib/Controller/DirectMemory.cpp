@@ -51,10 +51,10 @@ static bool transferWithHelp(SystemCall Copy, int Pid, const void *Here,
   return Worked;
 }
 
-DirectMemory::DirectMemory(const SetupInfo &Setup)
-    : Pid(Setup.number(service::PidKey).value_or(0)),
-      Token(Setup.number(service::TokenKey).value_or(0)),
-      TokenAddress(Setup.Symbols.lookup(service::Token)) {}
+DirectMemory::DirectMemory(const SetupInfo &Own, const SetupInfo &First)
+    : Pid(Own.number(service::PidKey).value_or(0)),
+      Token(Own.number(service::TokenKey).value_or(0)),
+      TokenAddress(First.Symbols.lookup(service::Token)) {}
 
 /// In another pid namespace, or after a death, the pid is some other process's.
 bool DirectMemory::isTheExecutor() const {

@@ -15,7 +15,10 @@ struct SetupInfo;
 /// perhaps after part of the copy, and the caller goes through the channel.
 class DirectMemory {
 public:
-  explicit DirectMemory(const SetupInfo &Setup);
+  DirectMemory() = default;
+  /// \p Own is what this very process said, and \p First what the session's
+  /// first did.
+  DirectMemory(const SetupInfo &Own, const SetupInfo &First);
 
   bool write(llvm::orc::ExecutorAddr To, llvm::ArrayRef<char> Bytes) const;
   /// \p Bytes must be empty.
@@ -25,8 +28,8 @@ public:
 private:
   bool isTheExecutor() const;
 
-  int Pid;
-  uint64_t Token;
+  int Pid = 0;
+  uint64_t Token = 0;
   llvm::orc::ExecutorAddr TokenAddress;
 };
 

@@ -55,6 +55,20 @@ Escalation::Step Escalation::fail(OutcomeKind Kind, std::string Message) {
                        : std::min(KillAfter, SettleTime));
 }
 
+Escalation::Step Escalation::interrupt() {
+  HasChannelClosed = true;
+  if (IsBeingEnded || HasProcessEnded)
+    return {};
+  Facts.Own = {OutcomeKind::Interrupted, "the call was interrupted"};
+  return terminate(Duration::zero());
+}
+
+Escalation::Step Escalation::dismiss(std::string Message) {
+  if (!Facts.Own && !HasProcessEnded)
+    Facts.Own = {OutcomeKind::Interrupted, std::move(Message)};
+  return kill();
+}
+
 bool Escalation::wasHungUp() const {
   return Facts.Channel.What == CloseReason::HungUp ||
          Facts.Channel.What == CloseReason::PeerHungUp;

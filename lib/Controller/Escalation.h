@@ -47,6 +47,10 @@ public:
   Step kill();
   /// This side gives up on the executor. The first cause stands.
   Step fail(OutcomeKind Kind, std::string Message);
+  /// The channel has been abandoned, with a call running.
+  Step interrupt();
+  /// The session has no more use for the process.
+  Step dismiss(std::string Message);
   Step channelClosed(const CloseReason &Why);
   /// The process has outlived its channel.
   Step lingered();

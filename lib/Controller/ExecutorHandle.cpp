@@ -26,6 +26,10 @@ std::optional<Outcome> ExecutorHandle::outcome() const {
   return Shared->status().Ending;
 }
 
+std::optional<Outcome> ExecutorHandle::halt() const {
+  return Shared->status().Halt;
+}
+
 std::optional<Outcome> ExecutorHandle::wait(Deadline Until) const {
   return Shared->waitFor(ExecutorState::Completed, Until).Ending;
 }
@@ -53,6 +57,11 @@ void ExecutorHandle::signal(int Signal) const {
 void ExecutorHandle::cancel() const {
   if (std::shared_ptr<ProcessControl> Process = Shared->process())
     Process->cancel();
+}
+
+void ExecutorHandle::interrupt() const {
+  if (std::shared_ptr<Interruptible> Process = Shared->current())
+    Process->interrupt();
 }
 
 void ExecutorHandle::kill() const {

@@ -4,6 +4,7 @@
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 #include "System/Time.h"
+#include "outboard/Errors.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -17,25 +18,66 @@ ExecutorProcess::ExecutorProcess(Connection &Route,
     : Use(Use), MaxFrameBytes(Options.MaxFrameBytes),
       Ring(std::move(Route.Ring)), RequiresRing(Route.RequiresRing),
       CapturesStdout(Route.OnStdout),
-      Monitor(std::make_shared<ProcessMonitor>(
+      FirstMonitor(std::make_shared<ProcessMonitor>(
           std::move(Route.Watcher), std::move(State), Options, Limits)),
+      Monitor(FirstMonitor.get()),
       TheChannel(Role::Controller, std::move(Route.Wire), *this, Options,
                  stallLimit(Options)) {}
 
 Error ExecutorProcess::start(Connection &Route,
                              ProcessMonitor::EndHandler OnEnd) {
-  if (Error Err = Monitor->forwardOutput(Route))
+  if (Error Err = monitor().forwardOutput(Route))
     return Err;
-  return Monitor->start(&TheChannel, std::move(OnEnd));
+  return monitor().start(&TheChannel, std::move(OnEnd));
 }
 
 void ExecutorProcess::hangUp() {
-  Monitor->hangingUp();
+  monitor().hangingUp();
   TheChannel.hangUp();
 }
 
+bool ExecutorProcess::handOver(std::shared_ptr<ProcessMonitor> Own,
+                               ProcessMonitor::EventSink Sink) {
+  std::lock_guard Lock(HandOverMutex);
+  if (!FirstMonitor->handOver(std::move(Sink)))
+    return false;
+  SecondMonitor = std::move(Own);
+  Monitor = SecondMonitor.get();
+  return true;
+}
+
+void ExecutorProcess::handleClose(const CloseReason &Why) {
+  std::lock_guard Lock(HandOverMutex);
+  monitor().channelClosed(Why);
+}
+
+bool ExecutorProcess::isUsersCall(uint64_t Tag) const {
+  using namespace service;
+  auto Found = find_if(setup().Symbols, [&](const auto &Symbol) {
+    return Symbol.second.getValue() == Tag;
+  });
+  return Found == setup().Symbols.end() ||
+         (!Found->first().starts_with("__outboard_") &&
+          !Found->first().starts_with("__llvm_orc_") &&
+          !Found->first().starts_with("orc_rt_")) ||
+         is_contained<StringRef>({CallFunction, RunAsMain, RunAsVoidFunction,
+                                  RunAsIntFunction, RunInitializers,
+                                  RunExitHandlers},
+                                 Found->first());
+}
+
+bool ExecutorProcess::isRunningUsersCall() {
+  return TheChannel.isCalling([&](uint64_t Tag) { return isUsersCall(Tag); });
+}
+
+void ExecutorProcess::interrupt() {
+  std::lock_guard Lock(HandOverMutex);
+  if (TheChannel.abandonIf([&](uint64_t Tag) { return isUsersCall(Tag); }))
+    monitor().interrupt();
+}
+
 void ExecutorProcess::join() {
-  Monitor->join();
+  monitor().join();
   TheChannel.join();
 }
 
@@ -44,26 +86,59 @@ ExecutorProcess::stallLimit(const SessionOptions &Options) const {
   Duration Limit = Options.ConnectTimeout;
   // A relay tells a silent network from a silent executor, so let it speak
   // first. A program's executor sends only small frames, each in one write.
-  if (Monitor->isFar())
+  if (monitor().isFar())
     Limit = std::max(Limit, 2 * Options.HeartbeatTimeout.value_or(10s));
   else if (Use == Purpose::OneProgram)
     Limit = std::min<Duration>(Limit, 1s);
   // An embedder may suspend its executor at any moment, for as long as it
   // likes.
   return {Limit,
-          [this] { return Use == Purpose::JIT && Monitor->stopSignal(); }};
+          [this] { return Use == Purpose::JIT && monitor().stopSignal(); }};
 }
 
-Error ExecutorProcess::handshake() {
+Expected<SetupInfo> ExecutorProcess::awaitSetup() {
   Channel::Reply Payload = TheChannel.awaitSetup();
   if (!Payload)
     return Payload.takeError();
-  if (Error Err = SetupInfo::decode(bytesOf(*Payload)).moveInto(Setup)) {
-    std::string Problem = toString(std::move(Err));
+  Expected<SetupInfo> Setup = SetupInfo::decode(bytesOf(*Payload));
+  if (!Setup) {
+    std::string Problem = toString(Setup.takeError());
     TheChannel.reject(Problem);
     return makeError(Problem);
   }
-  Monitor->gotSetup();
+  monitor().gotSetup();
+  return Setup;
+}
+
+Error ExecutorProcess::beginServing(const SetupInfo &Own) {
+  Pid = Own.number(service::PidKey);
+  Direct = DirectMemory(Own, setup());
+  monitor().running(Pid);
+  return TheChannel.serveInBackground();
+}
+
+Error ExecutorProcess::resume(const ExecutorProcess &Origin, Deadline Until) {
+  Peer = Origin.Peer;
+  TheChannel.peerIsOutboard();
+  ProcessMonitor &Watching = monitor();
+  std::optional<TimerQueue::ID> Timer;
+  if (!Until.isNever())
+    Timer = Watching.at(Until, [&Watching] { Watching.kill(); });
+  Expected<SetupInfo> Own = awaitSetup();
+  if (Timer)
+    Watching.cancelTimer(*Timer);
+  if (Until.hasPassed()) {
+    consumeError(Own.takeError());
+    return make_error<TimedOut>();
+  }
+  return Own ? beginServing(*Own) : Own.takeError();
+}
+
+Error ExecutorProcess::handshake() {
+  auto &[Setup, IsOutboardPeer, HasLLVM23Names, UsesRing, Arena,
+         CallFunctionService] = *Peer;
+  if (Error Err = awaitSetup().moveInto(Setup))
+    return Err;
   CallFunctionService = Setup.Symbols.lookup(service::CallFunction);
 
   IsOutboardPeer = Setup.number(service::VersionKey) &&
@@ -72,8 +147,8 @@ Error ExecutorProcess::handshake() {
   // fixed.
   HasLLVM23Names =
       !IsOutboardPeer && Setup.Symbols.contains(service::LookupSymbols);
-  bool UsesRing = Ring && IsOutboardPeer &&
-                  Setup.number(service::RingKey) == service::RingVersion;
+  UsesRing = Ring && IsOutboardPeer &&
+             Setup.number(service::RingKey) == service::RingVersion;
   if (RequiresRing && !UsesRing)
     return makeError("the executor does not offer the shared-memory transport; "
                      "choose auto, socket or pipe");
@@ -92,15 +167,14 @@ Error ExecutorProcess::handshake() {
     TheChannel.replaceTransport(std::move(Ring));
   Ring.reset();
 
-  Monitor->running(Setup.number(service::PidKey));
-  return TheChannel.serveInBackground();
+  return beginServing(Setup);
 }
 
 Expected<ExecutorAddr> ExecutorProcess::bootstrapSymbol(StringRef Name) const {
-  if (ExecutorAddr Found = Setup.Symbols.lookup(Name))
+  if (ExecutorAddr Found = setup().Symbols.lookup(Name))
     return Found;
   return makeError("the executor does not offer " + Name +
-                   (IsOutboardPeer || !Name.starts_with("__outboard")
+                   (isOutboardPeer() || !Name.starts_with("__outboard")
                         ? ""
                         : "; this needs Outboard's own executor"));
 }
@@ -116,7 +190,7 @@ Error ExecutorProcess::rejectResult(StringRef Name) {
 
 void ExecutorProcess::handleCall(Frame Call) {
   if (CallHandler *To = Handler)
-    return To->handleCall(std::move(Call));
+    return To->handleCall(*this, std::move(Call));
   TheChannel.sendResult(Call, WrapperBuffer::createOutOfBandError(
                                   "this controller takes no calls"));
 }

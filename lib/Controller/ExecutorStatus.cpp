@@ -22,12 +22,14 @@ StringRef toString(ExecutorState State) {
     return "completed";
   case ExecutorState::FailedToSchedule:
     return "failed to schedule";
+  case ExecutorState::Halted:
+    return "halted";
   }
   llvm_unreachable("invalid ExecutorState");
 }
 
 bool hasReached(ExecutorState Now, ExecutorState Goal) {
-  return Now == Goal || Now >= ExecutorState::Completed ||
+  return Now == Goal || isFinal(Now) ||
          (Now > Goal && Goal < ExecutorState::Running);
 }
 
@@ -61,10 +63,19 @@ bool ExecutorStatus::apply(const ProcessEvent &Event) {
 bool ExecutorStatus::ready(std::optional<int> OwnPid) {
   if (OwnPid)
     Pid = OwnPid;
+  Halt.reset();
   return !Ending && enterUp();
 }
 
+bool ExecutorStatus::halt(Outcome OfProcess) {
+  if (Ending)
+    return false;
+  Halt = std::move(OfProcess);
+  return enter(ExecutorState::Halted);
+}
+
 bool ExecutorStatus::end(Outcome Final) {
+  Halt.reset();
   Ending = std::move(Final);
   return enter(WasRefused ? ExecutorState::FailedToSchedule
                           : ExecutorState::Completed);

@@ -10,6 +10,12 @@
 
 namespace outboard {
 
+/// Whether no state can follow it.
+inline bool isFinal(ExecutorState State) {
+  return State == ExecutorState::Completed ||
+         State == ExecutorState::FailedToSchedule;
+}
+
 /// Whether an executor in state \p Now is in \p Goal, or has left it for good.
 bool hasReached(ExecutorState Now, ExecutorState Goal);
 
@@ -21,11 +27,12 @@ struct ExecutorStatus {
   /// The signal that has it stopped, or zero.
   int StopSignal = 0;
   std::string ID, Node, Reason;
-  std::optional<Outcome> Ending;
+  std::optional<Outcome> Halt, Ending;
 
   bool apply(const ProcessEvent &Event);
   /// It takes calls. \p OwnPid is the one that it gave itself, if any.
   bool ready(std::optional<int> OwnPid);
+  bool halt(Outcome OfProcess);
   bool end(Outcome Final);
 
 private:

@@ -34,6 +34,13 @@ public:
     return Tag - FirstTag < Entries.size() ? &Entries[Tag - FirstTag] : nullptr;
   }
 
+  /// Unlike find(), this is safe beside clear().
+  bool runsInline(uint64_t Tag) {
+    std::lock_guard Lock(Mutex);
+    return Tag - FirstTag < Entries.size() &&
+           Entries[Tag - FirstTag].RunsInline;
+  }
+
   /// No call may be running.
   void clear() {
     std::deque<Callee> Dropped;

@@ -1,7 +1,6 @@
 //===- LoadedObjects.cpp - Telling those who care what was linked ---------===//
 
 #include "Controller/LoadedObjects.h"
-#include "Controller/ExecutorProcess.h"
 #include "Protocol/Services.h"
 #include "Symbolize/ToolFormats.h"
 
@@ -12,35 +11,52 @@ using namespace llvm;
 namespace outboard {
 
 Expected<LoadedObjects::Key> LoadedObjects::add(LoadedObject Object) {
-  if (WantsPerfMap) {
-    Expected<std::string> Lines = perfMapOf(Object);
-    if (!Lines)
-      return createFileError(Object.Name, Lines.takeError());
-    if (Error Err = Process.call<service::AppendToPerfMapSignature>(
-            service::AppendToPerfMap, *Lines))
-      return Err;
-  }
-  if (!WantsDebugger)
-    return Symbols.add(std::move(Object));
-
-  Expected<std::string> Image = debuggerImageOf(Object);
+  Expected<std::string> Lines = WantsPerfMap ? perfMapOf(Object) : "";
+  if (!Lines)
+    return createFileError(Object.Name, Lines.takeError());
+  Expected<std::string> Image = WantsDebugger ? debuggerImageOf(Object) : "";
   if (!Image)
     return createFileError(Object.Name, Image.takeError());
-  Key Added = Symbols.add(std::move(Object));
-  if (Error Err = Process.call<service::AddDebugObjectSignature>(
-          service::AddDebugObject, Added, StringRef(*Image))) {
-    Symbols.remove(Added);
+
+  Key Added{Symbols.add(std::move(Object)), Contents.note()};
+  auto TellTools = [&]() -> Error {
+    if (WantsPerfMap)
+      if (Error Err = Contents.add<service::AppendToPerfMapSignature>(
+              {Added.PerfLines = Contents.newKey(), "names for perf"},
+              service::AppendToPerfMap, *Lines))
+        return Err;
+    if (!WantsDebugger)
+      return Error::success();
+    return Contents.add<service::AddDebugObjectSignature>(
+        {Added.DebugObject = Contents.newKey(), "an object for the debugger"},
+        service::AddDebugObject, Added.Symbols, StringRef(*Image));
+  };
+  if (Error Err = TellTools()) {
+    remove(Added);
     return Err;
   }
   return Added;
 }
 
-void LoadedObjects::remove(Key Object) {
-  Symbols.remove(Object);
-  // This fails only if the executor is gone, and the debugger's list with it.
-  if (WantsDebugger)
-    consumeError(Process.call<service::RemoveDebugObjectSignature>(
-        service::RemoveDebugObject, Object));
+void LoadedObjects::remove(const Key &Object) {
+  // A checkpoint that still has the code may yet crash in it.
+  Contents.forget({Object.Listing, Resources::lease([this, Object] {
+                     Symbols.remove(Object.Symbols);
+                   })});
+  if (Object.PerfLines)
+    Contents.forget({Object.PerfLines});
+  if (!Object.DebugObject)
+    return;
+  // The debugger must have taken its breakpoints out before the memory goes.
+  auto Removed = std::make_shared<std::promise<void>>();
+  Contents.removeAsync<service::RemoveDebugObjectSignature>(
+      {{Object.DebugObject}}, service::RemoveDebugObject,
+      [Removed](Error Err) {
+        consumeError(std::move(Err));
+        Removed->set_value();
+      },
+      Object.Symbols);
+  Removed->get_future().wait();
 }
 
 Error LoadedObjects::awaitDebugger() {
@@ -49,10 +65,11 @@ Error LoadedObjects::awaitDebugger() {
   std::lock_guard Lock(WaitMutex);
   if (std::exchange(HasWaited, true))
     return Error::success();
-  if (Error Err = Process.call<void()>(service::AllowDebugger))
+  if (Error Err = Contents.add<void()>(
+          {Contents.newKey(), "leave for a debugger"}, service::AllowDebugger))
     return Err;
 
-  Process.monitor().stopClock();
+  Clock.stopClock();
 
   std::string Node = Handle.node();
   errs() << formatv("outboard: executor pid {0}{1} is waiting for a debugger: "
@@ -60,8 +77,8 @@ Error LoadedObjects::awaitDebugger() {
                     Handle.pid().value_or(0), Node.empty() ? "" : " on " + Node)
                 .str();
   Error Err =
-      Process.call<service::AwaitDebuggerSignature>(service::AwaitDebugger);
-  Process.monitor().restartClock();
+      Contents.add<service::AwaitDebuggerSignature>({}, service::AwaitDebugger);
+  Clock.restartClock();
   return Err;
 }
 

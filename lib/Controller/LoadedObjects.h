@@ -3,6 +3,7 @@
 #ifndef OUTBOARD_CONTROLLER_LOADEDOBJECTS_H
 #define OUTBOARD_CONTROLLER_LOADEDOBJECTS_H
 
+#include "Controller/Resources.h"
 #include "Symbolize/Symbolizer.h"
 #include "outboard/ExecutorHandle.h"
 #include "outboard/Options.h"
@@ -11,17 +12,19 @@
 
 namespace outboard {
 
-class ExecutorProcess;
-
 /// The one place where a linker reports its objects: for backtraces and, if the
 /// session's options ask, for a debugger and for perf. Thread-safe.
 class LoadedObjects {
 public:
-  using Key = Symbolizer::Key;
+  /// One object's entries.
+  struct Key {
+    Symbolizer::Key Symbols = 0;
+    Resources::Key Listing = 0, PerfLines = 0, DebugObject = 0;
+  };
 
-  LoadedObjects(ExecutorProcess &Process, ExecutorHandle Handle,
-                const SessionOptions &Options)
-      : Process(Process), Handle(std::move(Handle)),
+  LoadedObjects(Resources &Contents, ProcessMonitor &Clock,
+                ExecutorHandle Handle, const SessionOptions &Options)
+      : Contents(Contents), Clock(Clock), Handle(std::move(Handle)),
         WantsPerfMap(Options.PerfMap), WantsDebugger(Options.WaitForDebugger) {}
 
   Symbolizer &symbolizer() { return Symbols; }
@@ -30,14 +33,15 @@ public:
   /// writes its breakpoints at once.
   llvm::Expected<Key> add(LoadedObject Object);
   /// Call this before its memory is used again.
-  void remove(Key Object);
+  void remove(const Key &Object);
 
   /// Waits, the first time, if WaitForDebugger is set. Call it after add(), so
   /// that the debugger knows the functions as soon as it has attached.
   llvm::Error awaitDebugger();
 
 private:
-  ExecutorProcess &Process;
+  Resources &Contents;
+  ProcessMonitor &Clock;
   const ExecutorHandle Handle;
   const bool WantsPerfMap, WantsDebugger;
   Symbolizer Symbols;

@@ -67,7 +67,8 @@ Error ProcessMonitor::forwardOutput(Connection &Route) {
 }
 
 Error ProcessMonitor::start(Channel *NewChannel, EndHandler OnEnd) {
-  State->setProcess(weak_from_this());
+  if (!IsMember)
+    State->setProcess(weak_from_this());
   Guard Lock(Mutex);
   TheChannel = NewChannel;
   if (TheChannel)
@@ -80,9 +81,16 @@ Error ProcessMonitor::start(Channel *NewChannel, EndHandler OnEnd) {
   if (Error Err =
           Thread::start("outboard-watch", std::move(Body)).moveInto(Runner))
     return Err;
-  if (!TheChannel)
+  if (!NewChannel)
     Runner.detach();
   return Error::success();
+}
+
+void ProcessMonitor::setMember(bool IsCurrent) {
+  Guard Lock(Mutex);
+  if (!IsMember)
+    IsMember = true;
+  UpdatesState = IsCurrent;
 }
 
 void ProcessMonitor::join() {
@@ -187,7 +195,8 @@ void ProcessMonitor::running(std::optional<int> Pid) {
     Changed.wait_for(Lock, Escalation::SettleTime,
                      [&] { return HasStarted || Policy.hasProcessEnded(); });
   StartTime = Deadline::Clock::now();
-  State->ready(Pid);
+  if (UpdatesState)
+    State->ready(Pid);
 }
 
 void ProcessMonitor::programStarted() {
@@ -212,10 +221,48 @@ void ProcessMonitor::aboutToSuspend() {
     Far->aboutToSuspend();
 }
 
+bool ProcessMonitor::canFork() const {
+  Guard Lock(Mutex);
+  // Once it has ended, that is the better reason to give.
+  return HasProcess && (!Watcher || Watcher->canFork());
+}
+
+bool ProcessMonitor::handOver(EventSink Sink) {
+  Guard Lock(Mutex);
+  if (Policy.hasProcessEnded() || Policy.hasChannelClosed() ||
+      Policy.isEndWanted())
+    return false;
+  TheChannel = nullptr;
+  disarm(StopTimer);
+  Family = std::move(Sink);
+  return true;
+}
+
+void ProcessMonitor::send(ProcessCommand Command, MemberFiles Files) {
+  Guard Lock(Mutex);
+  if (Policy.hasProcessEnded())
+    return;
+  if (Command.What == ProcessCommand::Fork)
+    Watcher->fork(Command, std::move(Files));
+  else
+    Watcher->send(Command);
+}
+
+bool ProcessMonitor::isEnding() const {
+  Guard Lock(Mutex);
+  return Policy.hasProcessEnded() || Policy.isEndWanted();
+}
+
+bool ProcessMonitor::wasEndRequested() const {
+  Guard Lock(Mutex);
+  return Policy.evidence().WasRequested;
+}
+
 void ProcessMonitor::apply(const ProcessEvent &Event) {
   if (Policy.hasProcessEnded())
     return;
-  State->apply(Event);
+  if (UpdatesState)
+    State->apply(Event);
   switch (Event.What) {
   case ProcessEvent::Queued:
     disarm(ConnectTimer);
@@ -282,6 +329,17 @@ void ProcessMonitor::kill() {
   take(Policy.kill());
 }
 
+void ProcessMonitor::interrupt() {
+  Guard Lock(Mutex);
+  take(Policy.interrupt());
+  Changed.notify_all();
+}
+
+void ProcessMonitor::dismiss(std::string Message) {
+  Guard Lock(Mutex);
+  take(Policy.dismiss(std::move(Message)));
+}
+
 void ProcessMonitor::hangingUp() {
   Guard Lock(Mutex);
   take(Policy.hangingUp());
@@ -344,14 +402,19 @@ void ProcessMonitor::run(EndHandler &OnEnd) {
     Supervisor &Source = *Watcher;
     Lock.unlock();
     std::optional<ProcessEvent> Event = Source.next(Until);
-    State->setID(Source.id());
+    if (!IsMember)
+      State->setID(Source.id());
     Lock.lock();
     NextLook = Deadline::immediate();
-    if (Event)
+    if (Event && !Event->Member)
       apply(*Event);
+    else if (Event && Family)
+      Family(*Event);
     runTimers(Lock);
   }
   Deadline::Clock::time_point EndTime = Deadline::Clock::now();
+  if (Family)
+    Family(Policy.evidence().End);
   collectTheRest(Lock);
 
   Outcome Ending = judge(Policy.evidence());

@@ -29,10 +29,17 @@ public:
   using EndHandler =
       llvm::unique_function<void(Outcome, llvm::ArrayRef<RawStackFrame>)>;
 
+  using EventSink = std::function<void(const ProcessEvent &)>;
+
   /// \p Watcher may be null.
   ProcessMonitor(std::unique_ptr<Supervisor> Watcher,
                  std::shared_ptr<SessionState> State,
                  const SessionOptions &Options, const ProcessOptions &Limits);
+
+  /// Makes it the monitor of one process among a session's several. It then
+  /// leaves the handles to the session's own, and the state alone unless it is
+  /// the current process. The first call must come before start().
+  void setMember(bool IsCurrent);
 
   /// Call it before start().
   llvm::Error forwardOutput(Connection &Route);
@@ -65,6 +72,22 @@ public:
   /// Gives up on the executor, and ends it. The first cause stands.
   void fail(OutcomeKind Kind, std::string Message);
   /// @}
+
+  /// \name As the monitor of a whole family
+  /// @{
+  bool canFork() const;
+  /// Lets go of the channel, and from now on gives \p Sink the members' events
+  /// and the last one. False if the process is on its way out.
+  bool handOver(EventSink Sink);
+  /// Only a Fork has \p Files.
+  void send(ProcessCommand Command, MemberFiles Files = {});
+  bool isEnding() const;
+  bool wasEndRequested() const;
+  /// @}
+
+  /// See Escalation.
+  void interrupt();
+  void dismiss(std::string Message);
 
   void signal(int Signal) override;
   void cancel() override;
@@ -105,6 +128,7 @@ private:
   const bool HasProcess, IsFar;
   const std::shared_ptr<SessionState> State;
   Channel *TheChannel = nullptr;
+  bool IsMember = false;
 
   mutable std::mutex Mutex;
   std::condition_variable Changed;
@@ -112,6 +136,9 @@ private:
   std::shared_ptr<Supervisor> Watcher;
   Escalation Policy;
   bool HasStarted = false, IsRunning = false, HasOutputLeft = false;
+  bool UpdatesState = true;
+  /// Set at most once.
+  EventSink Family;
   Deadline::Clock::time_point StartTime = Deadline::Clock::now();
 
   TimerQueue Timers;

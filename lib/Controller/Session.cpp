@@ -14,19 +14,42 @@ static constexpr Duration CallbackTime = 1s;
 
 Session::Session(Connection &Route, std::shared_ptr<SessionState> NewState,
                  const SessionOptions &Options, const ProcessOptions &Limits,
-                 Purpose Use)
-    : State(std::move(NewState)), Process(Route, State, Options, Limits, Use),
-      Objects(Process, handle(), Options) {}
+                 Purpose Use, std::shared_ptr<Session> NewParent)
+    : Parent(std::move(NewParent)), State(std::move(NewState)),
+      Launched(std::make_shared<ExecutorProcess>(Route, State, Options, Limits,
+                                                 Use)),
+      Contents(
+          Launched, *State,
+          Parent ? std::function<Error()>()
+                 : [this] { return Saved.findStandIn(); }),
+      Objects(Contents, Monitor, handle(), Options),
+      Processes(Launched, State, Contents,
+                (Parent ? Parent->Objects : Objects).symbolizer(), Options,
+                Limits) {}
+
+/// Each of the session's channels gets a copy, and they must take turns.
+static std::function<void(StringRef)>
+shareTrace(std::function<void(StringRef)> Trace) {
+  auto Shared = std::make_shared<std::pair<std::mutex, decltype(Trace)>>();
+  Shared->second = std::move(Trace);
+  return [Shared](StringRef Line) {
+    std::lock_guard Lock(Shared->first);
+    Shared->second(Line);
+  };
+}
 
 Expected<std::unique_ptr<Session>>
-Session::create(Connection Route, const SessionOptions &Options,
-                const ProcessOptions &Limits, Purpose Use) {
+Session::create(Connection Route, SessionOptions Options,
+                const ProcessOptions &Limits, Purpose Use,
+                std::shared_ptr<Session> Parent) {
   std::shared_ptr<SessionState> State;
   if (Error Err = SessionState::create().moveInto(State))
     return Err;
-  std::unique_ptr<Session> New(
-      new Session(Route, std::move(State), Options, Limits, Use));
-  if (Error Err = New->Process.start(
+  if (Options.Trace)
+    Options.Trace = shareTrace(std::move(Options.Trace));
+  std::unique_ptr<Session> New(new Session(Route, std::move(State), Options,
+                                           Limits, Use, std::move(Parent)));
+  if (Error Err = New->Launched->start(
           Route, std::bind_front(&Session::end, New.get()))) {
     New->end({}, {});
     return Err;
@@ -34,31 +57,107 @@ Session::create(Connection Route, const SessionOptions &Options,
   return New;
 }
 
+template <typename T>
+static void lower(std::optional<T> &Limit, std::optional<T> To) {
+  if (To)
+    Limit = std::min(Limit.value_or(*To), *To);
+}
+
+Expected<std::unique_ptr<Session>>
+Session::branch(const std::shared_ptr<Session> &Parent,
+                const Checkpoints::Parked &From, const BranchOptions &Given) {
+  Lineage &Origin = Parent->Processes;
+  LaunchOptions Options = Origin.memberOptions();
+  // A branch may outlive what the parent's callback refers to.
+  Options.Trace = nullptr;
+  Options.Timeout = Given.Timeout;
+  lower(Options.CPULimit, Given.CPULimit);
+  lower(Options.MemoryLimit, Given.MemoryLimit);
+  Options.OnStdout = Given.OnStdout;
+  Options.OnStderr = Given.OnStderr;
+
+  std::shared_ptr<Resources::Image> Held =
+      Parent->Contents.copy(*From.Contents);
+  Expected<Connection> Route =
+      Origin.family().fork(From.Number, Origin.family().nextID(),
+                           Parent->Launched->usesRing(), Options);
+  if (!Route)
+    return Route.takeError();
+  std::unique_ptr<Session> New;
+  if (Error Err =
+          create(std::move(*Route), Options, Options, Purpose::JIT, Parent)
+              .moveInto(New))
+    return Err;
+  {
+    std::lock_guard Lock(New->InheritedMutex);
+    New->Inherited = std::move(Held);
+  }
+  if (Error Err = New->Launched->resume(*Parent->Launched, Given.Until)) {
+    New->handle().kill();
+    return Origin.explainFailedFork(std::move(Err));
+  }
+  New->State->setCurrent(New->Launched);
+  if (Options.CPULimit)
+    New->Monitor.send(
+        {ProcessCommand::LimitCPU, uint64_t(Options.CPULimit->count())});
+  return New;
+}
+
+Error Session::catchUp(Deadline Until) {
+  std::unique_lock Lock(InheritedMutex);
+  std::shared_ptr<Resources::Image> Held = Inherited;
+  Lock.unlock();
+  return Held ? Parent->Contents.catchUp(*Launched, *Held, Until)
+              : Error::success();
+}
+
+void Session::followParent(Deadline Until) {
+  // A handler may be part of the very catching up that it would wait for.
+  if (isInherited() || isOnOwnThread())
+    return;
+  uint64_t Version = Parent->Contents.version();
+  Error Err = catchUp(Until);
+  if (!Err)
+    CaughtUpTo = Version;
+  // The call that follows reports these.
+  else if (Err.isA<TimedOut>() || Monitor.isEnding())
+    consumeError(std::move(Err));
+  else
+    Monitor.fail(OutcomeKind::LinkError, toString(std::move(Err)));
+}
+
 Error Session::handshake() {
-  Error Err = Process.handshake();
+  Error Err = Launched->handshake();
+  if (!Err)
+    State->setCurrent(Launched);
   if (!Err || Err.isA<SessionEnded>())
     return Err;
-  Process.monitor().fail(OutcomeKind::LaunchError, toString(std::move(Err)));
-  Process.channel().hangUp();
+  Monitor.fail(OutcomeKind::LaunchError, toString(std::move(Err)));
+  Launched->channel().hangUp();
   return make_error<SessionEnded>(*handle().wait());
 }
 
 void Session::end(Outcome Ending, ArrayRef<RawStackFrame> Stack) {
-  if (Ending.Kind == OutcomeKind::TimedOut ||
-      (Ending.Kind == OutcomeKind::Signaled && !Ending.Requested))
-    Ending.Backtrace = Objects.symbolizer().symbolize(Stack);
+  Ending = Processes.conclude(std::move(Ending), Stack);
   Objects.symbolizer().clear();
+  if (std::lock_guard Lock(InheritedMutex); Inherited)
+    Inherited.reset();
+  std::shared_ptr<ExecutorProcess> Last = current();
+  // A halted one has no calls left to hold back.
+  if (Last->channel().isFinished())
+    Last->channel().finish(Ending);
   // A callback that has blocked may be waiting for one of those calls.
-  if (!Process.monitor().awaitOutput(CallbackTime)) {
-    Process.channel().finish(Ending);
-    Process.monitor().awaitOutput();
+  if (!Monitor.awaitOutput(CallbackTime)) {
+    Last->channel().finish(Ending);
+    Monitor.awaitOutput();
   }
   State->end(Ending, CallbackTime);
-  Process.channel().finish(Ending);
+  Last->channel().finish(Ending);
 }
 
 bool Session::isOnOwnThread() const {
-  return Thread::isOwnedBy(State.get()) || Process.isInHandler();
+  return Thread::isOwnedBy(State.get()) || BranchCalls.isInside() ||
+         Processes.isInHandler();
 }
 
 void Session::disown() {
@@ -70,19 +169,20 @@ Error Session::disconnect() {
   if (isInherited())
     return Error::success();
   bool IsFirst = !HasDisconnected.exchange(true);
-  Process.hangUp();
+  hangUp();
   // The Outcome may be waiting for this very thread.
   if (Thread::isOwnedBy(State.get()))
     return Error::success();
 
   // So may a handler of a call that had to fail before there was one.
-  if (Process.isInHandler() && Process.channel().isFinished() &&
+  if (Processes.isInHandler() && current()->channel().isFinished() &&
       !handle().outcome())
     return Error::success();
   Outcome Ending = *handle().wait();
   if (!isOnOwnThread()) {
     std::lock_guard Lock(JoinMutex);
-    Process.join();
+    Processes.join();
+    BranchCalls.close();
     State->callbacks().join();
   }
   bool IsClean =
@@ -95,8 +195,8 @@ Error Session::disconnect() {
 
 void Session::close() {
   consumeError(disconnect());
-  Process.channel().release();
-  Process.setCallHandler(nullptr);
+  Processes.release();
+  Contents.close();
   Exposed.clear();
 }
 

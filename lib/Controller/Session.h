@@ -3,7 +3,8 @@
 #ifndef OUTBOARD_CONTROLLER_SESSION_H
 #define OUTBOARD_CONTROLLER_SESSION_H
 
-#include "Controller/ExecutorProcess.h"
+#include "Controller/CallGate.h"
+#include "Controller/Checkpoints.h"
 #include "Controller/ExposedFunctions.h"
 #include "Controller/LoadedObjects.h"
 
@@ -12,29 +13,66 @@ namespace outboard {
 namespace detail {
 
 /// What lasts from launch to Outcome: the state that handles share, the exposed
-/// functions and the loaded objects. It has one process. It knows nothing of
-/// ExecutorProcessControl, and the command line uses it directly. Thread-safe
-/// once handshake() has returned.
+/// functions, the loaded objects and the checkpoints. At any time it has one
+/// current process. It knows nothing of ExecutorProcessControl, and the command
+/// line uses it directly. Thread-safe once handshake() has returned.
 ///
 /// A RemoteFunction shares it, so that a call never finds it gone. close()
 /// frees its threads, transport and callbacks, and then every call fails.
 class Session {
 public:
-  /// Starts supervising, and returns at once.
+  /// Starts supervising, and returns at once. Only a branch has a \p Parent.
   static llvm::Expected<std::unique_ptr<Session>>
-  create(Connection Route, const SessionOptions &Options,
-         const ProcessOptions &Limits, Purpose Use);
+  create(Connection Route, SessionOptions Options, const ProcessOptions &Limits,
+         Purpose Use, std::shared_ptr<Session> Parent = nullptr);
+
+  /// Forks a checkpoint of \p Parent's into a session that takes calls, and has
+  /// yet to catchUp().
+  static llvm::Expected<std::unique_ptr<Session>>
+  branch(const std::shared_ptr<Session> &Parent,
+         const Checkpoints::Parked &From, const BranchOptions &Options);
   ~Session() { close(); }
 
   /// Waits until the executor takes calls. Fails with SessionEnded.
   llvm::Error handshake();
 
-  ExecutorProcess &process() { return Process; }
+  /// The first process. What its Setup said holds for all.
+  ExecutorProcess &launched() { return *Launched; }
+  std::shared_ptr<ExecutorProcess> current() const {
+    return Processes.current();
+  }
+  /// The same, for a call or an access of the user's. ORC links at the first
+  /// lookup, which may well come after the branch that it is for was made.
+  std::shared_ptr<ExecutorProcess> ready(Deadline Until = Deadline::never()) {
+    if (Parent && CaughtUpTo != Parent->Contents.version())
+      followParent(Until);
+    return current();
+  }
+  /// The one whose timers last as long as the session.
+  ProcessMonitor &monitor() { return Monitor; }
+  Resources &resources() { return Contents; }
+  ZoneAllocator &zone() { return Zone; }
+  Lineage &lineage() { return Processes; }
+  Checkpoints &checkpoints() { return Saved; }
   LoadedObjects &objects() { return Objects; }
   ExposedFunctions &exposed() { return Exposed; }
   ExecutorHandle handle() const { return ExecutorHandle(State); }
+
+  /// \name Branches
+  /// @{
+  /// Null unless this is one.
+  Session *parent() const { return Parent.get(); }
+  /// Gives a branch what has been put into its parent since it last asked.
+  llvm::Error catchUp(Deadline Until);
+  /// The calls that this session's branches make to it.
+  CallGate &branchCalls() { return BranchCalls; }
+  /// @}
+
   /// See SessionState::isInherited(). Such a session must never be destroyed.
   bool isInherited() const { return State->isInherited(); }
+
+  /// Returns at once.
+  void hangUp() { Processes.hangUp(); }
 
   /// Hangs up, and waits for the executor to be gone and, unless this is one of
   /// them, for the handlers. See RemoteExecutor::disconnect().
@@ -51,13 +89,27 @@ public:
 private:
   Session(Connection &Route, std::shared_ptr<SessionState> State,
           const SessionOptions &Options, const ProcessOptions &Limits,
-          Purpose Use);
+          Purpose Use, std::shared_ptr<Session> Parent);
+
+  void followParent(Deadline Until);
   void end(Outcome Ending, llvm::ArrayRef<RawStackFrame> Stack);
 
+  const std::shared_ptr<Session> Parent;
   const std::shared_ptr<SessionState> State;
   ExposedFunctions Exposed;
-  ExecutorProcess Process;
+  CallGate BranchCalls;
+  const std::shared_ptr<ExecutorProcess> Launched;
+  ProcessMonitor &Monitor = Launched->monitor();
+  ZoneAllocator Zone;
+  Resources Contents;
   LoadedObjects Objects;
+  Lineage Processes;
+  Checkpoints Saved{Processes, Contents, Zone};
+
+  /// What a branch has of its parent's resources, until it ends.
+  std::shared_ptr<Resources::Image> Inherited;
+  std::mutex InheritedMutex;
+  std::atomic<uint64_t> CaughtUpTo{0};
 
   std::atomic<bool> HasDisconnected{false};
   std::mutex JoinMutex;

@@ -34,6 +34,11 @@ void SessionState::setProcess(std::weak_ptr<ProcessControl> New) {
   Control = std::move(New);
 }
 
+void SessionState::setCurrent(std::weak_ptr<Interruptible> New) {
+  std::lock_guard Lock(Mutex);
+  Current = std::move(New);
+}
+
 void SessionState::setID(std::string ID) {
   std::lock_guard Lock(Mutex);
   Status.ID = std::move(ID);
@@ -47,6 +52,11 @@ void SessionState::apply(const ProcessEvent &Event) {
 void SessionState::ready(std::optional<int> OwnPid) {
   std::lock_guard Lock(Mutex);
   publish(Status.ready(OwnPid));
+}
+
+void SessionState::halt(Outcome OfProcess) {
+  std::lock_guard Lock(Mutex);
+  publish(Status.halt(std::move(OfProcess)));
 }
 
 void SessionState::end(Outcome Final, Deadline Until) {
@@ -116,6 +126,13 @@ std::shared_ptr<ProcessControl> SessionState::process() const {
     return nullptr;
   std::lock_guard Lock(Mutex);
   return Control.lock();
+}
+
+std::shared_ptr<Interruptible> SessionState::current() const {
+  if (isInherited())
+    return nullptr;
+  std::lock_guard Lock(Mutex);
+  return Current.lock();
 }
 
 } // namespace outboard

@@ -20,6 +20,15 @@ protected:
   ~ProcessControl() = default;
 };
 
+/// The process that is running the session's calls.
+class Interruptible {
+public:
+  virtual void interrupt() = 0;
+
+protected:
+  ~Interruptible() = default;
+};
+
 namespace detail {
 
 /// A session's status, for any thread to read or wait on, and its subscribers.
@@ -34,9 +43,11 @@ public:
   /// \name For the session
   /// @{
   void setProcess(std::weak_ptr<ProcessControl> New);
+  void setCurrent(std::weak_ptr<Interruptible> New);
   void setID(std::string ID);
   void apply(const ProcessEvent &Event);
   void ready(std::optional<int> OwnPid);
+  void halt(Outcome OfProcess);
   /// Gives the subscribers until \p Until to hear of it.
   void end(Outcome Final, Deadline Until);
   void dropSubscribers();
@@ -56,6 +67,7 @@ public:
                  Deadline Until = Deadline::never());
   /// Null if there is none.
   std::shared_ptr<ProcessControl> process() const;
+  std::shared_ptr<Interruptible> current() const;
   /// @}
 
   /// Whether this is a forked child's copy, which has no threads and whose
@@ -71,6 +83,7 @@ private:
   ExecutorStatus Status;
   Subscribers Listeners;
   std::weak_ptr<ProcessControl> Control;
+  std::weak_ptr<Interruptible> Current;
   CallbackThread Callbacks;
 };
 

@@ -38,7 +38,7 @@ public:
       if (Goal ? !hasReached(Entered, *Goal) : OnlyGoals)
         return false;
       Due.push_back(Notify);
-      return Goal || Entered >= ExecutorState::Completed;
+      return Goal || isFinal(Entered);
     });
     return Due;
   }

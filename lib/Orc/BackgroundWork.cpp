@@ -1,5 +1,4 @@
-//===- BackgroundWork.cpp - ORC's work on threads that the user doesn't see
-//-===//
+//===- BackgroundWork.cpp - ORC's work on hidden threads ------------------===//
 
 #include "Orc/BackgroundWork.h"
 

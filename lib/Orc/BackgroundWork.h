@@ -1,5 +1,4 @@
-//===- BackgroundWork.h - ORC's work on threads that the user doesn't see -*-
-// C++ -*-===//
+//===- BackgroundWork.h - ORC's work on hidden threads ----------*- C++ -*-===//
 ///
 /// \file
 /// A lazy function is compiled when JIT'd code calls it, a link goes on when a

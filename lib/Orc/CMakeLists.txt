@@ -1,7 +1,9 @@
 outboard_add_module(Orc
   SOURCES
+    ArenaPools.cpp
     BackgroundWork.cpp
     Call.cpp
+    Checkpoint.cpp
     DSOHandle.cpp
     Initializers.cpp
     Internals.cpp
@@ -16,5 +18,6 @@ outboard_add_module(Orc
     RuntimeServices.cpp
     SessionDispatcher.cpp
     SharedBuffer.cpp
+    StubPointers.cpp
   USES Controller Link/Passes
   LLVM OrcJIT JITLink)

@@ -28,21 +28,25 @@ struct Expiry {
 template <typename Handler>
 static void callAsync(Session &TheSession, ExecutorAddr Callee,
                       ArrayRef<char> Arguments, Deadline Until, Handler Then) {
-  Channel &Calls = TheSession.process().channel();
+  std::shared_ptr<ExecutorProcess> Process = TheSession.ready(Until);
+  Channel &Calls = Process->channel();
   if (Until.isNever()) {
     Calls.callAsync(Callee.getValue(), Arguments, std::move(Then));
     return;
   }
   auto Limit = std::make_shared<Expiry>();
-  Limit->Monitor = TheSession.process().monitor().shared_from_this();
+  Limit->Monitor = TheSession.monitor().shared_from_this();
   std::optional<uint64_t> Pending = Calls.callAsync(
       Callee.getValue(), Arguments,
       [Limit, Then = std::move(Then)](Channel::Reply Reply) mutable {
         Then(std::move(Reply));
       });
   if (Pending)
-    Limit->Timer = Limit->Monitor->at(
-        Until, [&Calls, Pending] { Calls.expire(*Pending); });
+    Limit->Timer =
+        Limit->Monitor->at(Until, [Called = std::weak_ptr(Process), Pending] {
+          if (std::shared_ptr<ExecutorProcess> Live = Called.lock())
+            Live->channel().expire(*Pending);
+        });
 }
 
 static ArrayRef<char> bytesOf(ArrayRef<uint64_t> Words) {
@@ -52,7 +56,7 @@ static ArrayRef<char> bytesOf(ArrayRef<uint64_t> Words) {
 
 static Expected<uint64_t> wordIn(Session &TheSession, Channel::Reply Reply) {
   if (!Reply || Reply->size() != sizeof(uint64_t))
-    return TheSession.process().decode<uint64_t(), uint64_t>(
+    return TheSession.current()->decode<uint64_t(), uint64_t>(
         service::CallFunction, std::move(Reply));
   uint64_t Word = 0;
   std::memcpy(&Word, Reply->data(), sizeof(Word));
@@ -67,9 +71,9 @@ static Expected<ExecutorAddr> serviceFor(Session &TheSession,
                                          ArrayRef<uint64_t> Words) {
   if (Words.front() == 0)
     return nullCallee();
-  if (ExecutorAddr Service = TheSession.process().callFunctionService())
+  if (ExecutorAddr Service = TheSession.launched().callFunctionService())
     return Service;
-  return TheSession.process().bootstrapSymbol(service::CallFunction);
+  return TheSession.launched().bootstrapSymbol(service::CallFunction);
 }
 
 std::shared_ptr<Session> detail::sessionOf(RemoteExecutor &Remote) {
@@ -81,7 +85,7 @@ Expected<uint64_t> detail::callPlain(Session &TheSession,
   Expected<ExecutorAddr> Service = serviceFor(TheSession, Words);
   if (!Service)
     return Service.takeError();
-  return wordIn(TheSession, TheSession.process().channel().call(
+  return wordIn(TheSession, TheSession.ready(Until)->channel().call(
                                 Service->getValue(), bytesOf(Words), Until));
 }
 
@@ -103,8 +107,8 @@ Expected<WrapperBuffer> detail::callWrapper(Session &TheSession,
                                             Deadline Until) {
   if (!Callee)
     return nullCallee();
-  return TheSession.process().channel().call(Callee.getValue(),
-                                             bytesOf(Arguments), Until);
+  return TheSession.ready(Until)->channel().call(Callee.getValue(),
+                                                 bytesOf(Arguments), Until);
 }
 
 void detail::callWrapper(Session &TheSession, ExecutorAddr Callee,
@@ -133,8 +137,18 @@ detail::expose(RemoteExecutor &Remote, CallShape Shape, RunOn Thread,
     return make_error<SessionEnded>(inheritedOutcome());
   uint64_t Tag =
       TheSession.exposed().add({std::move(Handler), Thread == RunOn::Reader});
-  return TheSession.process().call<service::MakeThunkSignature, ExecutorAddr>(
-      service::MakeThunk, Tag, Shape.encode());
+  Resources &Contents = TheSession.resources();
+  return Contents.add<service::MakeThunkSignature, ExecutorAddr>(
+      {Contents.newKey(), "an exposed function"}, service::MakeThunk, Tag,
+      Shape.encode());
+}
+
+RemoteExecutor &caller() {
+  const CallOrigin *Origin = ExecutorAccess::callOrigin();
+  if (!Origin || !Origin->Remote)
+    reportFatalUsageError("outboard::caller() was used outside an exposed "
+                          "function, or after its executor was destroyed");
+  return *Origin->Remote;
 }
 
 /// Asks one of the services that read a list of places for just one.
@@ -142,12 +156,12 @@ template <typename Signature, typename Place>
 static Expected<std::string> readOne(Session &TheSession, StringRef Service,
                                      const Place &From) {
   Expected<std::vector<std::string>> Read =
-      TheSession.process().call<Signature, std::vector<std::string>>(
+      TheSession.ready()->call<Signature, std::vector<std::string>>(
           Service, ArrayRef(From));
   if (!Read)
     return Read.takeError();
   if (Read->size() != 1)
-    return TheSession.process().rejectResult(Service);
+    return TheSession.current()->rejectResult(Service);
   return std::move(Read->front());
 }
 
@@ -165,7 +179,7 @@ Error detail::read(RemoteExecutor &Remote, ExecutorAddr From, void *To,
   if (!Read)
     return Read.takeError();
   if (Read->size() != Size)
-    return TheSession.process().rejectResult(service::Buffers.Read);
+    return TheSession.current()->rejectResult(service::Buffers.Read);
   std::memcpy(To, Read->data(), Size);
   return Error::success();
 }

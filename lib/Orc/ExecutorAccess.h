@@ -9,12 +9,28 @@
 
 namespace outboard {
 
+class Initializers;
+
+/// Where the exposed function that a thread is running was called from.
+struct CallOrigin {
+  Session &TheSession;
+  ExecutorProcess &Process;
+  RemoteExecutor *Remote;
+};
+
 struct detail::ExecutorAccess {
   /// Wraps a session whose handshake is done. Only the dispatcher is taken from
   /// \p Options.
   static std::unique_ptr<RemoteExecutor> wrap(std::unique_ptr<Session> Ready,
                                               const SessionOptions &Options);
   static const std::shared_ptr<Session> &session(const RemoteExecutor &Remote);
+  /// Where configure() puts the JIT's. A checkpoint may be older than that.
+  static const std::shared_ptr<std::weak_ptr<Initializers>> &
+  initializers(RemoteExecutor &Remote);
+
+  /// Null outside an exposed function.
+  static const CallOrigin *callOrigin();
+
   /// It lasts for as long as any of the session's handlers runs.
   static BackgroundWork &background(RemoteExecutor &Remote);
   /// The JIT is being destroyed. Disconnects, and waits until ORC is idle, as

@@ -3,6 +3,7 @@
 #include "Orc/Initializers.h"
 #include "Orc/Internals.h"
 #include "Protocol/Services.h"
+#include "outboard/Errors.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -115,11 +116,37 @@ static void appendInOrder(std::vector<ExecutorAddr> &Addresses,
     Addresses.push_back(Address);
 }
 
-Error Initializers::run(StringRef Service, ArrayRef<ExecutorAddr> Addresses) {
+static std::vector<ExecutorAddr> inOrder(std::map<uint64_t, Slots> ByBatch) {
+  std::vector<ExecutorAddr> Addresses;
+  for (Slots &Batch : make_second_range(ByBatch))
+    appendInOrder(Addresses, Batch);
+  return Addresses;
+}
+
+static Error runIn(ExecutorProcess &Process, StringRef Service,
+                   ArrayRef<ExecutorAddr> Addresses) {
   if (Addresses.empty())
     return Error::success();
   return Process.call<service::AddressListSignature>(Service, Addresses);
 }
+
+/// From when functions are marked as run until they have been. It keeps to the
+/// process that the marks are about. Make it under the lock, and end it
+/// outside.
+class Initializers::Run {
+public:
+  explicit Run(Initializers &Owner) : Owner(Owner), Process(Owner.Process) {
+    ++Owner.RunsBegun;
+  }
+  Run(const Run &) = delete;
+  ~Run() {
+    std::lock_guard Lock(Owner.Mutex);
+    ++Owner.RunsEnded;
+  }
+
+  Initializers &Owner;
+  const ProcessRef Process;
+};
 
 Error Initializers::initialize(JITDylib &Root) {
   // Linking a lazy module may add a JITDylib to the order.
@@ -130,21 +157,36 @@ Error Initializers::initialize(JITDylib &Root) {
       return joinErrors(std::move(Errors), std::move(Err));
   } while (linkNext(Order, Errors));
 
-  std::vector<ExecutorAddr> Constructors;
-  {
-    std::lock_guard Lock(Mutex);
-    Roots.insert(&Root);
-    for (const JITDylibSP &JD : Order) {
-      Dylib &State = Dylibs[JD.get()];
-      Slots Due;
-      for (ObjectID ID : std::exchange(State.Due, {}))
-        append_range(Due,
-                     std::exchange(State.Objects[ID].Tables.Constructors, {}));
-      appendInOrder(Constructors, Due);
+  std::map<uint64_t, Slots> ByBatch;
+  std::vector<std::pair<JITDylib *, ObjectID>> Marked;
+  std::unique_lock Lock(Mutex);
+  Run This(*this);
+  Roots.insert(&Root);
+  for (const JITDylibSP &JD : Order) {
+    Dylib &State = Dylibs[JD.get()];
+    ++LastBatch;
+    for (ObjectID ID : std::exchange(State.Due, {})) {
+      Object &Due = State.Objects[ID];
+      Due.Done.IsConstructed = true;
+      if (!Due.Batch)
+        Due.Batch = LastBatch;
+      append_range(ByBatch[Due.Batch], Due.Tables.Constructors);
+      Marked.emplace_back(JD.get(), ID);
     }
   }
-  return joinErrors(std::move(Errors),
-                    run(service::RunInitializers, Constructors));
+  Lock.unlock();
+
+  Error Err = runIn(*This.Process, service::RunInitializers,
+                    inOrder(std::move(ByBatch)));
+  // Or every later branch would run the one that crashed.
+  if (std::lock_guard Again(Mutex);
+      Err.isA<Halted>() && Process == This.Process)
+    for (auto [JD, ID] : Marked)
+      if (Dylib &State = Dylibs[JD]; State.Objects.contains(ID)) {
+        State.Objects[ID].Done.IsConstructed = false;
+        State.Due.insert(ID);
+      }
+  return joinErrors(std::move(Errors), std::move(Err));
 }
 
 Error Initializers::deinitialize(JITDylib &Root) {
@@ -167,29 +209,80 @@ Error Initializers::deinitialize(JITDylib &Root) {
   });
 
   std::vector<ExecutorAddr> Handles, Destructors;
-  {
-    std::lock_guard Lock(Mutex);
-    for (const JITDylibSP &JD : Order) {
-      Slots Due;
-      for (auto &[ID, Each] : Dylibs[JD.get()].Objects) {
-        if (Each.Tables.Handle)
-          Handles.push_back(Each.Tables.Handle);
-        if (Each.Tables.Constructors.empty())
-          append_range(Due, std::exchange(Each.Tables.Destructors, {}));
-      }
-      appendInOrder(Destructors, Due);
+  std::unique_lock Lock(Mutex);
+  Run This(*this);
+  for (const JITDylibSP &JD : Order) {
+    Slots Due;
+    for (auto &[ID, Each] : Dylibs[JD.get()].Objects) {
+      if (Each.Tables.Handle)
+        Handles.push_back(Each.Tables.Handle);
+      if ((Each.Done.IsConstructed || Each.Tables.Constructors.empty()) &&
+          !Each.Tables.Destructors.empty() &&
+          !std::exchange(Each.Done.IsDestroyed, true))
+        append_range(Due, Each.Tables.Destructors);
     }
+    appendInOrder(Destructors, Due);
   }
+  Lock.unlock();
   std::reverse(Destructors.begin(), Destructors.end());
 
-  if (Error Err = run(service::RunExitHandlers, Handles))
+  if (Error Err = runIn(*This.Process, service::RunExitHandlers, Handles))
     return Err;
   if (Destructors.empty())
     return Error::success();
-  if (Error Err = run(service::RunInitializers, Destructors))
+  if (Error Err = runIn(*This.Process, service::RunInitializers, Destructors))
     return Err;
   // A destructor may have registered more.
-  return run(service::RunExitHandlers, Handles);
+  return runIn(*This.Process, service::RunExitHandlers, Handles);
+}
+
+std::optional<Initializers::Snapshot> Initializers::save() {
+  std::lock_guard Lock(Mutex);
+  if (RunsBegun != RunsEnded)
+    return std::nullopt;
+  Snapshot Now;
+  Now.Roots = Roots;
+  Now.RunsBegun = RunsBegun;
+  for (const Dylib &State : make_second_range(Dylibs))
+    for (const auto &[ID, Each] : State.Objects)
+      if (Each.Done.IsConstructed || Each.Done.IsDestroyed)
+        Now.Objects[ID] = Each.Done;
+  return Now;
+}
+
+bool Initializers::hasRunSince(const Snapshot &Earlier) {
+  std::lock_guard Lock(Mutex);
+  return RunsBegun != Earlier.RunsBegun;
+}
+
+void Initializers::rewind(const Snapshot &To, ProcessRef Successor) {
+  std::lock_guard Lock(Mutex);
+  Process = std::move(Successor);
+  Roots.clear();
+  for (auto &[JD, State] : Dylibs) {
+    if (To.Roots.contains(JD))
+      Roots.insert(JD);
+    for (auto &[ID, Each] : State.Objects) {
+      bool HadRun =
+          std::exchange(Each.Done, To.Objects.lookup(ID)).IsConstructed;
+      if (Each.Done.IsConstructed)
+        State.Due.erase(ID);
+      else if (HadRun)
+        State.Due.insert(ID);
+    }
+  }
+}
+
+std::vector<ExecutorAddr>
+Initializers::constructorsRunSince(const Snapshot &Then) {
+  std::map<uint64_t, Slots> ByBatch;
+  std::unique_lock Lock(Mutex);
+  for (const Dylib &State : make_second_range(Dylibs))
+    for (const auto &[ID, Each] : State.Objects)
+      if (Each.Done.IsConstructed && !Then.Objects.lookup(ID).IsConstructed)
+        append_range(ByBatch[Each.Batch], Each.Tables.Constructors);
+  Lock.unlock();
+  return inOrder(std::move(ByBatch));
 }
 
 } // namespace outboard

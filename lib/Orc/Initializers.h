@@ -3,7 +3,8 @@
 /// \file
 /// An object that has constructors passes through three states. It is *awaited*
 /// from when it is added, by its initializer symbol alone; *linked* once it has
-/// been emitted, which brings its tables; and *done* when they have run.
+/// been emitted, which brings its tables; and *done* when they have run. That
+/// last is a fact about a process, and so rolls back with a restore.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -36,7 +37,23 @@ public:
   using JITDylib = llvm::orc::JITDylib;
   using ResourceKey = llvm::orc::ResourceKey;
 
-  explicit Initializers(ExecutorProcess &Process) : Process(Process) {}
+  using ProcessRef = std::shared_ptr<ExecutorProcess>;
+  /// Counts the objects in the order in which they were added.
+  using ObjectID = uint64_t;
+
+  /// What has been run for one object.
+  struct Progress {
+    bool IsConstructed = false, IsDestroyed = false;
+  };
+
+  /// What has been run in one process.
+  struct Snapshot {
+    llvm::DenseMap<ObjectID, Progress> Objects;
+    std::set<JITDylib *> Roots;
+    uint64_t RunsBegun = 0;
+  };
+
+  explicit Initializers(ProcessRef Process) : Process(std::move(Process)) {}
 
   /// An object that fails to link is reported once, and holds up no other.
   llvm::Error initialize(JITDylib &Root);
@@ -50,13 +67,26 @@ public:
   void transfer(JITDylib &JD, ResourceKey To, ResourceKey From);
   void forget(JITDylib &JD);
 
+  /// \name For checkpoints
+  /// @{
+  /// Nothing while some are being run.
+  std::optional<Snapshot> save();
+  bool hasRunSince(const Snapshot &Earlier);
+  void rewind(const Snapshot &To, ProcessRef Successor);
+  std::vector<llvm::orc::ExecutorAddr>
+  constructorsRunSince(const Snapshot &Then);
+  /// @}
+
 private:
-  /// Counts the objects in the order in which they were added.
-  using ObjectID = uint64_t;
+  class Run;
 
   struct Object {
     llvm::orc::SymbolStringPtr Name;
     ObjectTables Tables;
+    Progress Done;
+    /// Its constructors first ran with those of others that have the same
+    /// number, after those with a lower one. They keep that order ever after.
+    uint64_t Batch = 0;
   };
 
   struct Dylib {
@@ -73,11 +103,9 @@ private:
   /// False if none was awaited. Adds any failure to \p Errors.
   bool linkNext(llvm::ArrayRef<llvm::orc::JITDylibSP> Order,
                 llvm::Error &Errors);
-  llvm::Error run(llvm::StringRef Service,
-                  llvm::ArrayRef<llvm::orc::ExecutorAddr> Addresses);
-
-  ExecutorProcess &Process;
   std::mutex Mutex;
+  ProcessRef Process;
+  uint64_t LastBatch = 0, RunsBegun = 0, RunsEnded = 0;
   ObjectID NextID = 0;
   std::map<JITDylib *, Dylib> Dylibs;
   /// What initialize() has been given, and deinitialize() hasn't since.

@@ -73,6 +73,14 @@ static void renameSection(jitlink::LinkGraph &G, StringRef From, StringRef To) {
     G.mergeSections(getSection(G, To, Old->getMemProt()), *Old);
 }
 
+bool holdsStubs(jitlink::LinkGraph &G) {
+  if (!G.getName().empty())
+    return G.findSectionByName("__orc_stub_ptrs");
+  return any_of(G.sections(), [](const jitlink::Section &Each) {
+    return (Each.getMemProt() & MemProt::Exec) != MemProt::None;
+  });
+}
+
 void hideEHFrame(jitlink::LinkGraph &G) {
   if (jitlink::Section *EHFrame = G.findSectionByName(section::EHFrame))
     for (jitlink::Block *B : EHFrame->blocks())

@@ -52,6 +52,12 @@ using StubsManagerFactory =
 StubsManagerFactory withDestructionHook(StubsManagerFactory Make,
                                         std::function<void()> Action);
 
+/// Whether \p G is one in which ORC makes stubs, and so whether its writable
+/// data is their pointers. Assumes that EPCIndirectionUtils makes a nameless
+/// graph with code and data, and that JITLinkRedirectableSymbolManager names
+/// its section. unittests/Orc/CheckpointTest.cpp checks both.
+bool holdsStubs(llvm::jitlink::LinkGraph &G);
+
 /// Keeps JITLink from taking a graph's .eh_frame apart, as it would to drop the
 /// records of dead functions, until revealEHFrame() is called after pruning.
 /// Assumes that JITLink knows the section only by its name.

@@ -65,7 +65,7 @@ static Error defineCPUFeatureSymbols(JITDylib &Dylib, RemoteExecutor &Remote) {
 static Error chooseTarget(LLJITBuilderState &Builder, RemoteExecutor &Remote) {
   // Another machine's processor may lack this one's features.
   if (!Builder.JTMB &&
-      !ExecutorAccess::session(Remote)->process().monitor().isLocal())
+      !ExecutorAccess::session(Remote)->launched().monitor().isLocal())
     Builder.JTMB.emplace(Remote.getTargetTriple());
   if (!Builder.JTMB)
     if (Error Err =
@@ -91,13 +91,17 @@ static Error configureState(LLJITBuilderState &Builder,
         "the builder's NumCompileThreads doesn't apply to a remote "
         "executor; set SessionOptions::MakeDispatcher instead");
   Session &TheSession = *ExecutorAccess::session(*Remote);
+  if (TheSession.parent())
+    return makeError("a branch can't have a JIT of its own; link into the "
+                     "session that was branched from");
   std::shared_ptr<RuntimeServices> Services;
   if (Error Err = RuntimeServices::create(TheSession).moveInto(Services))
     return Err;
   if (Error Err = chooseTarget(Builder, *Remote))
     return Err;
 
-  auto Pending = std::make_shared<Initializers>(TheSession.process());
+  auto Pending = std::make_shared<Initializers>(TheSession.current());
+  *ExecutorAccess::initializers(*Remote) = Pending;
   Builder.ES = std::make_unique<ExecutionSession>(std::move(Remote));
   setLinkingLayer(Builder,
                   [Services, Pending](ExecutionSession &ES,

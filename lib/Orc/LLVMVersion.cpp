@@ -21,18 +21,18 @@ static service::SymbolQuery queryFor(const SymbolLookupSet &Symbols) {
 namespace {
 class RemoteDylibManager final : public DylibManager {
 public:
-  RemoteDylibManager(ExecutorProcess &Process, BackgroundWork &Background)
-      : Process(Process), Background(Background) {}
+  RemoteDylibManager(Session &TheSession, BackgroundWork &Background)
+      : TheSession(TheSession), Background(Background) {}
 
   Expected<tpctypes::DylibHandle> loadDylib(const char *Path) override {
-    return openLibrary(Process, Path ? Path : "");
+    return openLibrary(TheSession, Path ? Path : "");
   }
 
 #if LLVM_VERSION_MAJOR >= 23
   void lookupSymbolsAsync(tpctypes::DylibHandle Handle,
                           const SymbolLookupSet &Symbols,
                           SymbolLookupCompleteFn Then) override {
-    lookupInLibrary(Process, Handle, queryFor(Symbols),
+    lookupInLibrary(TheSession, Handle, queryFor(Symbols),
                     Background.track(std::move(Then)));
   }
 #else
@@ -66,19 +66,19 @@ private:
           Symbol.emplace(*Address, JITSymbolFlags::Exported);
       lookUpNext(std::move(Remaining), std::move(Results), std::move(Then));
     };
-    lookupInLibrary(Process, Handle, Names,
+    lookupInLibrary(TheSession, Handle, Names,
                     Background.track(std::move(Continue)));
   }
 #endif
 
-  ExecutorProcess &Process;
+  Session &TheSession;
   BackgroundWork &Background;
 };
 } // namespace
 
-std::unique_ptr<DylibManager> makeDylibManager(ExecutorProcess &Process,
+std::unique_ptr<DylibManager> makeDylibManager(Session &TheSession,
                                                BackgroundWork &Background) {
-  return std::make_unique<RemoteDylibManager>(Process, Background);
+  return std::make_unique<RemoteDylibManager>(TheSession, Background);
 }
 
 #if LLVM_VERSION_MAJOR >= 23
@@ -112,12 +112,12 @@ RemoteExecutor::createDefaultMemoryManager() {
 
 Expected<std::unique_ptr<DylibManager>>
 RemoteExecutor::createDefaultDylibMgr() {
-  return makeDylibManager(Impl->TheSession->process(), Impl->Background);
+  return makeDylibManager(*Impl->TheSession, Impl->Background);
 }
 
 Expected<std::unique_ptr<MemoryAccess>>
 RemoteExecutor::createDefaultMemoryAccess() {
-  return makeMemoryAccess(Impl->TheSession->process());
+  return makeMemoryAccess(*Impl->TheSession, Impl->Stubs);
 }
 
 jitlink::JITLinkMemoryManager &RemoteExecutor::getMemMgr() const {

@@ -10,7 +10,7 @@
 #ifndef OUTBOARD_ORC_LLVMVERSION_H
 #define OUTBOARD_ORC_LLVMVERSION_H
 
-#include "Controller/ExecutorProcess.h"
+#include "Controller/Session.h"
 #include "Orc/BackgroundWork.h"
 #include "outboard/RemoteExecutor.h"
 
@@ -20,7 +20,7 @@
 namespace outboard {
 
 std::unique_ptr<llvm::orc::DylibManager>
-makeDylibManager(ExecutorProcess &Process, BackgroundWork &Background);
+makeDylibManager(Session &TheSession, BackgroundWork &Background);
 
 llvm::Expected<std::unique_ptr<llvm::orc::EPCIndirectionUtils>>
 makeIndirectionUtils(RemoteExecutor &Remote);

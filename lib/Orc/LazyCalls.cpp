@@ -83,16 +83,23 @@ private:
     ExecutorAccess::background(Remote).await(
         [&] { return (Body = *Landing).has_value(); });
     // With no answer, the JIT is being destroyed.
-    if (!Body || *Body)
-      return Body.value_or(ExecutorAddr());
+    if (!Body)
+      return {};
+    // In a branch, the code has yet to be.
+    const CallOrigin &From = *ExecutorAccess::callOrigin();
+    Error Err =
+        *Body ? From.TheSession.catchUp(Deadline::never()) : Error::success();
+    std::string Why = Err ? ": " + toString(std::move(Err)) : "";
+    if (*Body && Why.empty())
+      return *Body;
     // The caller is in the middle of JIT'd code, and has nowhere to go.
     Expected<ReexportsEntry> Wanted = findReexport(Trampoline);
     std::string Name = Wanted ? "'" + abbreviate(*Wanted->SymbolName) + "'"
                               : std::string("a function");
     consumeError(Wanted.takeError());
-    ExecutorAccess::session(Remote)->process().monitor().fail(
+    From.Process.monitor().fail(
         OutcomeKind::LinkError,
-        Name + " was called, and could not be compiled and linked");
+        Name + " was called, and could not be compiled and linked" + Why);
     return {};
   }
 

@@ -4,6 +4,7 @@
 #define OUTBOARD_ORC_MANAGERS_H
 
 #include "Controller/Session.h"
+#include "Orc/Initializers.h"
 #include "Orc/MemoryManager.h"
 #include "Orc/SessionDispatcher.h"
 #include "outboard/RemoteExecutor.h"
@@ -17,12 +18,16 @@ namespace outboard {
 struct RemoteExecutor::Managers final : ExecutorProcess::CallHandler {
   explicit Managers(std::unique_ptr<Session> Ready);
 
-  void handleCall(Frame Call) override;
+  void handleCall(ExecutorProcess &From, Frame Call) override;
   bool runsInline(uint64_t Tag) override;
   bool isOnOwnThread() const;
 
+  /// Runs a call that has come to \p Caller, which is this or a branch of it.
+  void run(Managers &Caller, ExecutorProcess &From, Frame Call);
+
   const std::shared_ptr<Session> TheSession;
   BackgroundWork Background;
+  StubPointers Stubs;
   MemoryManager Memory;
   const std::unique_ptr<llvm::orc::MemoryAccess> Access;
   const std::unique_ptr<llvm::orc::DylibManager> Dylibs;
@@ -30,9 +35,11 @@ struct RemoteExecutor::Managers final : ExecutorProcess::CallHandler {
   /// Null unless the user gave a dispatcher. The RemoteExecutor owns it.
   SessionDispatcher *Dispatcher = nullptr;
   /// Null once the RemoteExecutor is being destroyed.
-  RemoteExecutor *Owner = nullptr;
+  std::atomic<RemoteExecutor *> Owner{nullptr};
   std::mutex OwnerMutex;
   std::function<void()> BeforeDestruction;
+  const std::shared_ptr<std::weak_ptr<Initializers>> Pending =
+      std::make_shared<std::weak_ptr<Initializers>>();
 };
 
 } // namespace outboard

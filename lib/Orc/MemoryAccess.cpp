@@ -9,8 +9,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Orc/MemoryAccess.h"
-#include "Controller/DirectMemory.h"
-#include "Controller/ExecutorProcess.h"
+#include "Controller/Session.h"
+#include "Orc/StubPointers.h"
 #include "Protocol/Services.h"
 
 using namespace llvm;
@@ -51,8 +51,8 @@ struct Batch {
 
 class RemoteMemoryAccess final : public MemoryAccess {
 public:
-  explicit RemoteMemoryAccess(ExecutorProcess &Process)
-      : Process(Process), Direct(Process.setup()) {}
+  RemoteMemoryAccess(Session &TheSession, StubPointers &Stubs)
+      : TheSession(TheSession), Stubs(Stubs) {}
 
   void writeUInt8sAsync(ArrayRef<tpctypes::UInt8Write> Writes,
                         WriteResultFn Then) override {
@@ -68,12 +68,12 @@ public:
   }
   void writeUInt64sAsync(ArrayRef<tpctypes::UInt64Write> Writes,
                          WriteResultFn Then) override {
-    write<uint64_t>(service::UInt64s.Write, Writes, std::move(Then));
+    writeWords<uint64_t>(service::UInt64s.Write, Writes, std::move(Then));
   }
   void writePointersAsync(ArrayRef<tpctypes::PointerWrite> Writes,
                           WriteResultFn Then) override {
-    write<sps::SPSExecutorAddr>(service::Pointers.Write, Writes,
-                                std::move(Then));
+    writeWords<sps::SPSExecutorAddr>(service::Pointers.Write, Writes,
+                                     std::move(Then));
   }
   void writeBuffersAsync(ArrayRef<tpctypes::BufferWrite> Writes,
                          WriteResultFn Then) override;
@@ -108,31 +108,50 @@ public:
 private:
   template <typename Tag, typename Write>
   void write(StringRef Name, ArrayRef<Write> Writes, WriteResultFn Then) {
-    Process.callAsync<service::WriteSignature<Tag>>(Name, std::move(Then),
-                                                    Writes);
+    TheSession.ready()->callAsync<service::WriteSignature<Tag>>(
+        Name, std::move(Then), Writes);
+  }
+
+  template <typename Tag, typename Write>
+  void writeWords(StringRef Name, ArrayRef<Write> Writes, WriteResultFn Then) {
+    if (Writes.empty() || TheSession.isInherited() ||
+        !Stubs.holds(Writes.front().Addr, Writes.back().Addr))
+      return write<Tag>(Name, Writes, std::move(Then));
+    Resources::Key Key = TheSession.resources().newKey();
+    TheSession.resources().addAsync<service::WriteSignature<Tag>>(
+        {Key, "a stub's pointer"}, Name,
+        [&Stubs = Stubs, Key, First = Writes.front().Addr,
+         Count = Writes.size(), Then = std::move(Then)](Error Err) mutable {
+          if (!Err)
+            Stubs.written(First, Count, Key);
+          Then(std::move(Err));
+        },
+        Writes);
   }
 
   template <typename Tag, typename T>
   void read(StringRef Name, ArrayRef<ExecutorAddr> From,
             unique_function<void(Expected<std::vector<T>>)> Then) {
-    auto CheckCount = [this, Name, Count = From.size(), Then = std::move(Then)](
-                          Expected<std::vector<T>> Values) mutable {
-      if (Values && Values->size() != Count)
-        return Then(Process.rejectResult(Name));
-      Then(std::move(Values));
-    };
-    Process.callAsync<service::ReadSignature<Tag>, std::vector<T>>(
+    std::shared_ptr<ExecutorProcess> Process = TheSession.ready();
+    auto CheckCount =
+        [Process, Name, Count = From.size(),
+         Then = std::move(Then)](Expected<std::vector<T>> Values) mutable {
+          if (Values && Values->size() != Count)
+            return Then(Process->rejectResult(Name));
+          Then(std::move(Values));
+        };
+    Process->callAsync<service::ReadSignature<Tag>, std::vector<T>>(
         Name, std::move(CheckCount), From);
   }
 
   /// A direct copy would overtake calls that are still on their way.
-  bool mayCopyDirectly(uint64_t Size) const {
+  static bool mayCopyDirectly(ExecutorProcess &Process, uint64_t Size) {
     return Size >= PieceBytes && Process.monitor().isLocal() &&
            Process.channel().isQuiet();
   }
 
-  ExecutorProcess &Process;
-  const DirectMemory Direct;
+  Session &TheSession;
+  StubPointers &Stubs;
 };
 } // namespace
 
@@ -165,6 +184,9 @@ void RemoteMemoryAccess::writeBuffersAsync(
   // Calls may run in any order, and of two writes the later must win.
   if (overlap(Writes))
     return write<sps::SPSString>(Name, Writes, std::move(Then));
+
+  std::shared_ptr<ExecutorProcess> Held = TheSession.ready();
+  ExecutorProcess &Process = *Held;
   Expected<ExecutorAddr> Function = Process.bootstrapSymbol(Name);
   if (!Function)
     return Then(Function.takeError());
@@ -172,8 +194,8 @@ void RemoteMemoryAccess::writeBuffersAsync(
   auto Work = std::make_shared<Batch>();
   Work->OnDone = std::move(Then);
   for (auto [Index, Write] : enumerate(Writes))
-    if (!mayCopyDirectly(Write.Buffer.size()) ||
-        !Direct.write(Write.Addr, Write.Buffer))
+    if (!mayCopyDirectly(Process, Write.Buffer.size()) ||
+        !Process.directMemory().write(Write.Addr, Write.Buffer))
       Work->addBuffer(Index, Write.Buffer.size());
 
   // The SPS form is laid out by hand, so that the bytes needn't be copied into
@@ -199,14 +221,16 @@ void RemoteMemoryAccess::writeBuffersAsync(
   };
   Process.channel().callBatch(
       Function->getValue(), Work->Calls.size(), ArgumentsOf,
-      [this, Name, Work](size_t, Channel::Reply Reply) {
-        Work->note(Process.decode<void(), void>(Name, std::move(Reply)));
+      [Held, Name, Work](size_t, Channel::Reply Reply) {
+        Work->note(Held->decode<void(), void>(Name, std::move(Reply)));
       });
 }
 
 void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
                                           OnReadBuffersCompleteFn Then) {
   StringRef Name = service::Buffers.Read;
+  std::shared_ptr<ExecutorProcess> Held = TheSession.ready();
+  ExecutorProcess &Process = *Held;
   Expected<ExecutorAddr> Function = Process.bootstrapSymbol(Name);
   if (!Function)
     return Then(Function.takeError());
@@ -218,7 +242,8 @@ void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
   };
   for (auto [Index, Range] : enumerate(From)) {
     std::vector<uint8_t> &Bytes = Work->Read.emplace_back();
-    if (mayCopyDirectly(Range.size()) && Direct.read(Range, Bytes))
+    if (mayCopyDirectly(Process, Range.size()) &&
+        Process.directMemory().read(Range, Bytes))
       continue;
     Bytes.resize(Range.size());
     Work->addBuffer(Index, Range.size());
@@ -233,7 +258,7 @@ void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
     Arguments = detail::encodeArguments<service::ReadBuffersSignature>(Ranges);
     return Part = bytesOf(Arguments);
   };
-  auto Store = [this, Name, Work](size_t Call, Channel::Reply Reply) {
+  auto Store = [Held, &Process, Name, Work](size_t Call, Channel::Reply Reply) {
     if (!Reply || Reply->getOutOfBandError())
       return Work->note(Process.decode<void(), void>(Name, std::move(Reply)));
     ArrayRef<Slice> Slices = Work->Calls[Call];
@@ -250,8 +275,9 @@ void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
                               ArgumentsOf, Store);
 }
 
-std::unique_ptr<MemoryAccess> makeMemoryAccess(ExecutorProcess &Process) {
-  return std::make_unique<RemoteMemoryAccess>(Process);
+std::unique_ptr<MemoryAccess> makeMemoryAccess(Session &TheSession,
+                                               StubPointers &Stubs) {
+  return std::make_unique<RemoteMemoryAccess>(TheSession, Stubs);
 }
 
 } // namespace outboard

@@ -7,12 +7,15 @@
 
 namespace outboard {
 
-class ExecutorProcess;
+namespace detail {
+class Session;
+} // namespace detail
+class StubPointers;
 
 /// Works through the stock wrappers, and so with any executor. A bad address
 /// crashes the executor, as it would with LLVM's own.
 std::unique_ptr<llvm::orc::MemoryAccess>
-makeMemoryAccess(ExecutorProcess &Process);
+makeMemoryAccess(detail::Session &TheSession, StubPointers &Stubs);
 
 } // namespace outboard
 

@@ -1,9 +1,10 @@
 //===- MemoryManager.cpp - Memory for JITLink, in the executor ------------===//
 
 #include "Orc/MemoryManager.h"
+#include "Orc/Internals.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
-#include "outboard/Errors.h"
+#include "Support/Units.h"
 
 #include "llvm/ExecutionEngine/JITLink/JITLink.h"
 
@@ -12,9 +13,6 @@ using namespace llvm::jitlink;
 using namespace llvm::orc;
 
 namespace outboard {
-
-/// A pool grows by this much, and gives back what it has beyond twice this.
-static constexpr uint64_t ChunkBytes = 4 << 20;
 
 static uint64_t pagesFor(const BasicLayout::Segment &Segment,
                          uint64_t PageSize) {
@@ -44,11 +42,18 @@ private:
 
 void MemoryManager::InFlight::finalize(OnFinalizedFunction OnFinalized) {
   Request.Actions = std::move(Graph.allocActions());
-  bool IsPooled = !Memory.Reservation;
-  if (IsPooled)
+  bool IsReservation = bool(Memory.Reservation);
+  if (!IsReservation)
     for (const shared::AllocActionCallPair &Actions : Request.Actions)
       if (Actions.Dealloc)
         Memory.DeallocActions.push_back(Actions.Dealloc);
+
+  if (holdsStubs(Graph))
+    for (const tpctypes::SegFinalizeRequest &Segment : Request.Segments)
+      if (Segment.RAG.Prot == (MemProt::Read | MemProt::Write))
+        Parent.Stubs.addTable({Memory.StubTable = Segment.Addr, Segment.Size});
+  Resources::Addition New{Memory.Committed = Parent.Contents.newKey(),
+                          "the code of '" + Graph.getName() + "'"};
 
   auto Done = [&Parent = Parent, Memory = std::move(Memory),
                OnFinalized = std::move(OnFinalized)](Error Err) mutable {
@@ -56,81 +61,59 @@ void MemoryManager::InFlight::finalize(OnFinalizedFunction OnFinalized) {
       return OnFinalized(Parent.keep(std::move(Memory)));
     // The executor has already undone the actions that it had run.
     Memory.DeallocActions.clear();
+    Memory.Committed = 0;
     Parent.release({std::move(Memory)},
                    [Err = std::move(Err), OnFinalized = std::move(OnFinalized)](
                        Error Second) mutable {
                      OnFinalized(joinErrors(std::move(Err), std::move(Second)));
                    });
   };
-  if (IsPooled)
-    return Parent.Process.callAsync<service::CommitMemorySignature>(
-        service::CommitMemory, Parent.Background.track(std::move(Done)),
-        Request);
-  Parent.Process.callAsync<service::InitializeMemorySignature, ExecutorAddr>(
-      Parent.Process.nameOf(service::InitializeMemory),
+  if (!IsReservation)
+    return Parent.Contents.addAsync<service::CommitMemorySignature>(
+        std::move(New), service::CommitMemory,
+        Parent.Background.track(std::move(Done)), Request);
+  Parent.Contents.addAsync<service::InitializeMemorySignature, ExecutorAddr>(
+      std::move(New), Parent.Process.nameOf(service::InitializeMemory),
       [Done = Parent.Background.track(std::move(Done))](
           Expected<ExecutorAddr> Key) mutable { Done(Key.takeError()); },
       Parent.StockInstance, Request);
 }
 
-MemoryManager::MemoryManager(ExecutorProcess &Process,
+MemoryManager::MemoryManager(Session &TheSession, StubPointers &Stubs,
                              BackgroundWork &Background)
-    : Process(Process), Background(Background),
+    : Process(TheSession.launched()), Contents(TheSession.resources()),
+      Zone(TheSession.zone()), Stubs(Stubs), Background(Background),
       PageSize(Process.setup().PageSize),
       StockInstance(Process.setup().Symbols.lookup(
-          Process.nameOf(service::MemoryManager))) {
-  if (Process.arena().Start < Process.arena().End)
-    Unassigned.free(Process.arena());
-}
-
-std::optional<ExecutorAddrRange>
-MemoryManager::take(MemProt Protection, uint64_t Size, uint64_t Alignment) {
-  RangeAllocator &Pool = Pools[Protection];
-  if (std::optional<ExecutorAddrRange> Range = Pool.allocate(Size, Alignment))
-    return Range;
-  std::optional<ExecutorAddrRange> Chunk =
-      Unassigned.allocate(std::max(Size, ChunkBytes), Alignment);
-  if (!Chunk)
-    return std::nullopt;
-  Pool.free({Chunk->Start + Size, Chunk->End});
-  return ExecutorAddrRange(Chunk->Start, Size);
-}
-
-void MemoryManager::giveBack(const PooledRange &Freed) {
-  RangeAllocator &Pool = Pools[Freed.Protection];
-  if (ExecutorAddrRange Whole = Pool.free(Freed.Range);
-      Whole.size() > 2 * ChunkBytes) {
-    Pool.withdraw(Whole);
-    Unassigned.free(Whole);
-  }
-}
+          Process.nameOf(service::MemoryManager))),
+      Pools(std::make_shared<ArenaPools>(Process.arena())) {}
 
 bool MemoryManager::placeInPools(BasicLayout &Layout, Allocation &Memory) {
   if (Process.arena().empty())
     return false;
-  std::lock_guard Lock(Mutex);
   for (auto &[Group, Segment] : Layout.segments()) {
-    std::optional<ExecutorAddrRange> Range =
-        take(Group.getMemProt(), pagesFor(Segment, PageSize),
-             std::max(Segment.Alignment.value(), PageSize));
-    if (!Range) {
-      for (const PooledRange &Taken : Memory.Pooled)
-        giveBack(Taken);
+    std::optional<ArenaPools::Pages> Taken =
+        Pools->take(Group.getMemProt(), pagesFor(Segment, PageSize),
+                    std::max(Segment.Alignment.value(), PageSize));
+    if (!Taken) {
+      Pools->giveBack(Memory.Pooled);
       return false;
     }
-    Segment.Addr = Range->Start;
-    Memory.Pooled.push_back({*Range, Group.getMemProt()});
+    Segment.Addr = Taken->Range.Start;
+    Memory.Pooled.push_back(*Taken);
   }
   return true;
 }
 
-void MemoryManager::placeInReservation(BasicLayout Layout,
-                                       OnAllocatedFunction OnAllocated) {
+void MemoryManager::placeTogether(BasicLayout Layout,
+                                  OnAllocatedFunction OnAllocated) {
   uint64_t Size = PageSize;
   for (auto &[Group, Segment] : Layout.segments())
     Size += pagesFor(Segment, PageSize) +
             alignDown(Segment.Alignment.value() - 1, PageSize);
-  auto Place = [this, Layout = std::move(Layout),
+
+  bool IsInZone = Zone.isOpen();
+  auto Place = [=, this, Layout = std::move(Layout),
                 OnAllocated = std::move(OnAllocated)](
                    Expected<ExecutorAddr> Base) mutable {
     if (!Base)
@@ -140,11 +123,19 @@ void MemoryManager::placeInReservation(BasicLayout Layout,
       Segment.Addr = ExecutorAddr(alignTo(Next, Segment.Alignment));
       Next = Segment.Addr.getValue() + pagesFor(Segment, PageSize);
     }
-    beginFlight(Layout, {.Reservation = *Base}, std::move(OnAllocated));
+    beginFlight(Layout,
+                IsInZone ? Allocation{.InZone = {*Base, Size}}
+                         : Allocation{.Reservation = *Base},
+                std::move(OnAllocated));
   };
-  Process.callAsync<service::ReserveMemorySignature, ExecutorAddr>(
-      Process.nameOf(service::ReserveMemory),
-      Background.track(std::move(Place)), StockInstance, Size);
+  if (!IsInZone)
+    return Contents.addAsync<service::ReserveMemorySignature, ExecutorAddr>(
+        {}, Process.nameOf(service::ReserveMemory),
+        Background.track(std::move(Place)), StockInstance, Size);
+  if (std::optional<ExecutorAddrRange> Piece = Zone.allocate(Size, PageSize))
+    return Place(Piece->Start);
+  Place(makeError("the executor has no room for " + formatSize(Size) +
+                  " more of code and data"));
 }
 
 void MemoryManager::allocate(const JITLinkDylib *, LinkGraph &Graph,
@@ -154,7 +145,7 @@ void MemoryManager::allocate(const JITLinkDylib *, LinkGraph &Graph,
   if (placeInPools(Layout, Memory))
     beginFlight(Layout, std::move(Memory), std::move(OnAllocated));
   else
-    placeInReservation(std::move(Layout), std::move(OnAllocated));
+    placeTogether(std::move(Layout), std::move(OnAllocated));
 }
 
 void MemoryManager::beginFlight(BasicLayout &Layout, Allocation Memory,
@@ -202,48 +193,56 @@ void MemoryManager::deallocate(std::vector<FinalizedAlloc> Allocations,
   release(std::move(Released), std::move(OnDeallocated));
 }
 
-static Error ignoreEndedSession(Error Err) {
-  return handleErrors(std::move(Err), [](const SessionEnded &) {});
+Resources::Lease MemoryManager::leaseFor(const Allocation &Memory) {
+  return Resources::lease([Pools = Pools, Pooled = Memory.Pooled, &Zone = Zone,
+                           InZone = Memory.InZone] {
+    Pools->giveBack(Pooled);
+    if (!InZone.empty())
+      Zone.free(InZone);
+  });
 }
 
 void MemoryManager::release(std::vector<Allocation> Released,
                             OnDeallocatedFunction OnReleased) {
-  std::vector<PooledRange> Pooled;
+  std::vector<Resources::Removal> Dealt, Reserved;
   std::vector<ExecutorAddrRange> Ranges;
   std::vector<shared::WrapperFunctionCall> Actions;
   std::vector<ExecutorAddr> Reservations;
   for (Allocation &Memory : Released) {
-    for (const PooledRange &Each : Memory.Pooled)
-      Ranges.push_back(Pooled.emplace_back(Each).Range);
-    move(Memory.DeallocActions, std::back_inserter(Actions));
-    if (Memory.Reservation)
+    if (Memory.StubTable)
+      Stubs.removeTable(Memory.StubTable);
+    if (Memory.Reservation) {
+      Reserved.push_back({Memory.Committed});
       Reservations.push_back(Memory.Reservation);
+      continue;
+    }
+    Dealt.push_back({Memory.Committed, leaseFor(Memory)});
+    for (const ArenaPools::Pages &Each : Memory.Pooled)
+      Ranges.push_back(Each.Range);
+    if (!Memory.InZone.empty())
+      Ranges.push_back(Memory.InZone);
+    move(Memory.DeallocActions, std::back_inserter(Actions));
   }
 
-  auto ReleaseReservations =
-      [this, Pooled = std::move(Pooled), Reservations = std::move(Reservations),
-       OnReleased = std::move(OnReleased)](Error Err) mutable {
-        // Only now are the pages zero again, and fit for another graph.
-        {
-          std::lock_guard Lock(Mutex);
-          for (const PooledRange &Each : Pooled)
-            giveBack(Each);
-        }
-        auto Done = [Err = std::move(Err),
-                     OnReleased = std::move(OnReleased)](Error Second) mutable {
-          OnReleased(ignoreEndedSession(
-              joinErrors(std::move(Err), std::move(Second))));
-        };
-        if (Reservations.empty())
-          return Done(Error::success());
-        Process.callAsync<service::ReleaseReservationsSignature>(
-            Process.nameOf(service::ReleaseReservations), std::move(Done),
-            StockInstance, Reservations);
-      };
-  if (Ranges.empty() && Actions.empty())
+  auto ReleaseReservations = [this, Reserved = std::move(Reserved),
+                              Reservations = std::move(Reservations),
+                              OnReleased =
+                                  std::move(OnReleased)](Error Err) mutable {
+    if (Reservations.empty())
+      return OnReleased(std::move(Err));
+    Contents.removeAsync<service::ReleaseReservationsSignature>(
+        std::move(Reserved), Process.nameOf(service::ReleaseReservations),
+        [Err = std::move(Err),
+         OnReleased = std::move(OnReleased)](Error Second) mutable {
+          OnReleased(joinErrors(std::move(Err), std::move(Second)));
+        },
+        StockInstance, Reservations);
+  };
+  if (Dealt.empty())
     return ReleaseReservations(Error::success());
-  Process.callAsync<service::ReleaseMemorySignature>(
-      service::ReleaseMemory, std::move(ReleaseReservations), Actions, Ranges);
+  Contents.removeAsync<service::ReleaseMemorySignature>(
+      std::move(Dealt), service::ReleaseMemory, std::move(ReleaseReservations),
+      Actions, Ranges);
 }
 
 } // namespace outboard

@@ -1,23 +1,22 @@
 //===- MemoryManager.h - Memory for JITLink, in the executor ----*- C++ -*-===//
 ///
 /// \file
-/// The kernel allows a process some 65,000 mappings, and neighbouring pages
-/// count as one only if their protection is the same. So the executor's arena
-/// is dealt out in a pool for each protection, and any number of objects need
-/// only a few mappings. All the bookkeeping is here: allocating takes no round
-/// trip, and finalizing and freeing take one each.
+/// All the bookkeeping for the executor's arena is on this side: allocating
+/// takes no round trip, and finalizing and freeing take one each.
 ///
 /// A stock executor has no arena, and a graph may be too large for one. Such a
-/// graph gets a reservation of its own, from LLVM's service.
+/// graph gets a reservation of its own, from LLVM's service, or once there has
+/// been a checkpoint, a piece of the zone.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef OUTBOARD_ORC_MEMORYMANAGER_H
 #define OUTBOARD_ORC_MEMORYMANAGER_H
 
-#include "Controller/ExecutorProcess.h"
+#include "Controller/Session.h"
+#include "Orc/ArenaPools.h"
 #include "Orc/BackgroundWork.h"
-#include "Support/RangeAllocator.h"
+#include "Orc/StubPointers.h"
 
 #include "llvm/ExecutionEngine/JITLink/JITLinkMemoryManager.h"
 #include "llvm/ExecutionEngine/Orc/Shared/TargetProcessControlTypes.h"
@@ -28,7 +27,8 @@ namespace outboard {
 
 class MemoryManager final : public llvm::jitlink::JITLinkMemoryManager {
 public:
-  MemoryManager(ExecutorProcess &Process, BackgroundWork &Background);
+  MemoryManager(Session &TheSession, StubPointers &Stubs,
+                BackgroundWork &Background);
 
   void allocate(const llvm::jitlink::JITLinkDylib *Dylib,
                 llvm::jitlink::LinkGraph &Graph,
@@ -42,40 +42,40 @@ public:
 private:
   class InFlight;
 
-  struct PooledRange {
-    llvm::orc::ExecutorAddrRange Range;
-    llvm::orc::MemProt Protection;
-  };
-
-  /// One graph's memory: either pooled ranges, or a reservation.
+  /// One graph's memory: pooled pages, a piece of the zone, or a reservation.
   struct Allocation {
-    llvm::SmallVector<PooledRange, 3> Pooled;
-    std::vector<llvm::orc::shared::WrapperFunctionCall> DeallocActions;
+    llvm::SmallVector<ArenaPools::Pages, 3> Pooled;
+    llvm::orc::ExecutorAddrRange InZone;
     llvm::orc::ExecutorAddr Reservation;
+    std::vector<llvm::orc::shared::WrapperFunctionCall> DeallocActions;
+    /// Once it has been committed.
+    Resources::Key Committed = 0;
+    llvm::orc::ExecutorAddr StubTable;
   };
 
   bool placeInPools(llvm::jitlink::BasicLayout &Layout, Allocation &Memory);
-  void placeInReservation(llvm::jitlink::BasicLayout Layout,
-                          OnAllocatedFunction OnAllocated);
+  void placeTogether(llvm::jitlink::BasicLayout Layout,
+                     OnAllocatedFunction OnAllocated);
   void beginFlight(llvm::jitlink::BasicLayout &Layout, Allocation Memory,
                    OnAllocatedFunction OnAllocated);
   FinalizedAlloc keep(Allocation Memory);
   void release(std::vector<Allocation> Released,
                OnDeallocatedFunction OnReleased);
 
-  // These two need the lock.
-  std::optional<llvm::orc::ExecutorAddrRange>
-  take(llvm::orc::MemProt Protection, uint64_t Size, uint64_t Alignment);
-  void giveBack(const PooledRange &Freed);
+  Resources::Lease leaseFor(const Allocation &Memory);
 
   ExecutorProcess &Process;
+  Resources &Contents;
+  ZoneAllocator &Zone;
+  StubPointers &Stubs;
   BackgroundWork &Background;
   const uint64_t PageSize;
   const llvm::orc::ExecutorAddr StockInstance;
 
+  /// Leases share it, and may end on any thread.
+  const std::shared_ptr<ArenaPools> Pools;
+
   std::mutex Mutex;
-  RangeAllocator Unassigned;
-  std::map<llvm::orc::MemProt, RangeAllocator> Pools;
   uint64_t NextKey = 1;
   std::unordered_map<uint64_t, Allocation> Finalized;
 };

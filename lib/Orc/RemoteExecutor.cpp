@@ -10,6 +10,7 @@
 
 #include "llvm/ExecutionEngine/Orc/Core.h"
 #include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -26,48 +27,66 @@ static std::vector<char> identityOf(const ExecutorProcessControl &Control) {
   return {Bytes.begin(), Bytes.end()};
 }
 
+static thread_local const CallOrigin *CurrentOrigin = nullptr;
+
 RemoteExecutor::Managers::Managers(std::unique_ptr<Session> Ready)
-    : TheSession(std::move(Ready)), Memory(TheSession->process(), Background),
-      Access(makeMemoryAccess(TheSession->process())),
-      Dylibs(makeDylibManager(TheSession->process(), Background)) {}
+    : TheSession(std::move(Ready)), Stubs(TheSession->resources()),
+      Memory(*TheSession, Stubs, Background),
+      Access(makeMemoryAccess(*TheSession, Stubs)),
+      Dylibs(makeDylibManager(*TheSession, Background)) {}
 
 bool RemoteExecutor::Managers::runsInline(uint64_t Tag) {
-  ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Tag);
-  return Exposed && Exposed->RunsInline;
+  Session &Home = TheSession->parent() ? *TheSession->parent() : *TheSession;
+  return Home.exposed().runsInline(Tag);
 }
 
 bool RemoteExecutor::Managers::isOnOwnThread() const {
   return TheSession->isOnOwnThread() || (Dispatcher && Dispatcher->isInTask());
 }
 
-void RemoteExecutor::Managers::handleCall(Frame Call) {
-  auto Answer = [](Session &To, const FrameHeader &Header,
-                   const WrapperBuffer &Result) {
-    To.process().channel().sendResult(Header, Result);
-  };
+void RemoteExecutor::Managers::handleCall(ExecutorProcess &From, Frame Call) {
+  Session *Parent = TheSession->parent();
+  if (!Parent)
+    return run(*this, From, std::move(Call));
+  if (CallGate::Pass Admitted(Parent->branchCalls()); Admitted)
+    return static_cast<Managers *>(Parent->launched().callHandler())
+        ->run(*this, From, std::move(Call));
+  From.channel().sendResult(
+      Call, WrapperBuffer::createOutOfBandError("the session has ended"));
+}
+
+void RemoteExecutor::Managers::run(Managers &Caller, ExecutorProcess &From,
+                                   Frame Call) {
   ExposedFunctions::Callee *Exposed = TheSession->exposed().find(Call.Tag);
-  bool RunsHere = !Dispatcher || (Exposed && Exposed->RunsInline);
-  auto Run = [this, Answer, Exposed, Call = std::move(Call)]() mutable {
-    if (Exposed)
-      return Answer(*TheSession, Call, Exposed->Run(bytesOf(Call.Payload)));
+  // A branch keeps to its own threads, which it waits for as it ends.
+  bool RunsHere =
+      !Dispatcher || &Caller != this || (Exposed && Exposed->RunsInline);
+  auto Run = [this, &Caller, Exposed](ExecutorProcess &From, Frame &Call) {
+    if (Exposed) {
+      CallOrigin Origin{*Caller.TheSession, From, Caller.Owner};
+      SaveAndRestore<const CallOrigin *> Scope(CurrentOrigin, &Origin);
+      return From.channel().sendResult(Call,
+                                       Exposed->Run(bytesOf(Call.Payload)));
+    }
     std::unique_lock Lock(OwnerMutex);
-    ExecutionSession *ES = Owner ? Owner->ES : nullptr;
+    ExecutionSession *ES = Owner ? Owner.load()->ES : nullptr;
     Lock.unlock();
     if (!ES)
-      return Answer(
-          *TheSession, Call,
-          WrapperBuffer::createOutOfBandError(
-              "the controller has no ExecutionSession to take calls"));
+      return From.channel().sendResult(
+          Call, WrapperBuffer::createOutOfBandError(
+                    "the controller has no ExecutionSession to take calls"));
     // ORC may answer after the RemoteExecutor has gone.
     ES->runJITDispatchHandler(
-        [Answer, To = TheSession, Header = FrameHeader(Call)](
-            WrapperBuffer Result) { Answer(*To, Header, Result); },
+        [To = From.shared_from_this(), Header = FrameHeader(Call)](
+            WrapperBuffer Result) { To->channel().sendResult(Header, Result); },
         ExecutorAddr(Call.Tag), std::move(Call.Payload));
   };
   if (RunsHere)
-    Run();
-  else
-    Dispatcher->dispatchCall(std::move(Run));
+    return Run(From, Call);
+  Dispatcher->dispatchCall(
+      [Run, To = From.shared_from_this(), Call = std::move(Call)]() mutable {
+        Run(*To, Call);
+      });
 }
 
 RemoteExecutor::RemoteExecutor(std::unique_ptr<Managers> NewImpl)
@@ -76,7 +95,7 @@ RemoteExecutor::RemoteExecutor(std::unique_ptr<Managers> NewImpl)
       Impl(std::move(NewImpl)) {
   if (Impl->Dispatcher)
     D.reset(Impl->Dispatcher);
-  ExecutorProcess &Process = Impl->TheSession->process();
+  ExecutorProcess &Process = Impl->TheSession->launched();
   const SetupInfo &Setup = Process.setup();
   TargetTriple = Triple(Setup.Triple);
   PageSize = Setup.PageSize;
@@ -147,6 +166,13 @@ detail::asRemoteExecutor(ExecutorProcessControl &Control) {
   return static_cast<RemoteExecutor &>(Control);
 }
 
+const CallOrigin *ExecutorAccess::callOrigin() { return CurrentOrigin; }
+
+const std::shared_ptr<std::weak_ptr<Initializers>> &
+ExecutorAccess::initializers(RemoteExecutor &Remote) {
+  return Remote.Impl->Pending;
+}
+
 BackgroundWork &ExecutorAccess::background(RemoteExecutor &Remote) {
   return Remote.Impl->Background;
 }
@@ -158,7 +184,7 @@ void ExecutorAccess::stopJIT(RemoteExecutor &Remote) {
   // ORC may have set a lazy call's lookup aside, to fail once this has
   // returned. That call must give up now, and its answer mustn't reach the
   // executor.
-  Impl.TheSession->process().hangUp();
+  Impl.TheSession->hangUp();
   Impl.Background.stop();
   consumeError(Remote.disconnect());
   if (Impl.Dispatcher)
@@ -173,27 +199,27 @@ void ExecutorAccess::beforeDestruction(RemoteExecutor &Remote,
 
 Expected<int32_t> RemoteExecutor::runAsMain(ExecutorAddr Main,
                                             ArrayRef<std::string> Arguments) {
-  return Impl->TheSession->process().call<service::RunAsMainSignature, int64_t>(
+  return Impl->TheSession->ready()->call<service::RunAsMainSignature, int64_t>(
       service::RunAsMain, Main, Arguments);
 }
 
 Expected<int32_t> RemoteExecutor::runAsVoidFunction(ExecutorAddr Function) {
-  return Impl->TheSession->process()
-      .call<service::RunAsVoidFunctionSignature, int32_t>(
+  return Impl->TheSession->ready()
+      ->call<service::RunAsVoidFunctionSignature, int32_t>(
           service::RunAsVoidFunction, Function);
 }
 
 Expected<int32_t> RemoteExecutor::runAsIntFunction(ExecutorAddr Function,
                                                    int Argument) {
-  return Impl->TheSession->process()
-      .call<service::RunAsIntFunctionSignature, int32_t>(
+  return Impl->TheSession->ready()
+      ->call<service::RunAsIntFunctionSignature, int32_t>(
           service::RunAsIntFunction, Function, Argument);
 }
 
 void RemoteExecutor::callWrapperAsync(ExecutorAddr Wrapper,
                                       IncomingWFRHandler OnComplete,
                                       ArrayRef<char> Arguments) {
-  Impl->TheSession->process().channel().callAsync(
+  Impl->TheSession->ready()->channel().callAsync(
       Wrapper.getValue(), Arguments,
       [OnComplete = std::move(OnComplete)](Channel::Reply Reply) mutable {
         OnComplete(Reply ? std::move(*Reply)

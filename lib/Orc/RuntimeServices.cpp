@@ -15,7 +15,7 @@ static constexpr int64_t Origin = int64_t(1) << 31;
 
 Expected<std::unique_ptr<RuntimeServices>>
 RuntimeServices::create(Session &TheSession) {
-  ExecutorProcess &Process = TheSession.process();
+  ExecutorProcess &Process = TheSession.launched();
   std::unique_ptr<RuntimeServices> New(new RuntimeServices(TheSession));
   const std::pair<Address &, StringRef> Wanted[] = {
       {New->AtExit, service::AtExit},
@@ -33,8 +33,8 @@ RuntimeServices::create(Session &TheSession) {
 
   using Offer = std::pair<uint64_t, std::vector<std::pair<int64_t, uint64_t>>>;
   Expected<Offer> Offered =
-      Process.call<service::ThreadLocalAreasSignature, Offer>(
-          service::ThreadLocalAreas);
+      New->Contents.add<service::ThreadLocalAreasSignature, Offer>(
+          {}, service::ThreadLocalAreas);
   if (!Offered)
     return Offered.takeError();
   New->MaxAlignment = Offered->first;
@@ -61,7 +61,7 @@ RuntimeServices::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
   uint64_t Largest = 0;
   for (AreaAllocator &Each : Areas) {
     if (auto Range = Each.Free.allocate(Size, Alignment))
-      return ThreadLocalPlace{NextKey++,
+      return ThreadLocalPlace{Contents.note(),
                               int64_t(Range->Start.getValue()) - Origin, Size};
     Largest = std::max(Largest, Each.Whole.size());
   }
@@ -72,10 +72,13 @@ RuntimeServices::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
 
 void RuntimeServices::free(const ThreadLocalPlace &Place) {
   ExecutorAddrRange Range(ExecutorAddr(Origin + Place.Offset), Place.Size);
-  std::lock_guard Lock(Mutex);
-  find_if(Areas, [&](const AreaAllocator &Each) {
-    return Each.Whole.contains(Range.Start);
-  })->Free.free(Range);
+  auto GiveBack = [Self = shared_from_this(), Range] {
+    std::lock_guard Lock(Self->Mutex);
+    find_if(Self->Areas, [&](const AreaAllocator &Each) {
+      return Each.Whole.contains(Range.Start);
+    })->Free.free(Range);
+  };
+  Contents.forget({Place.Key, Resources::lease(GiveBack)});
 }
 
 Expected<int64_t> RuntimeServices::findThreadLocal(StringRef Name) {
@@ -84,8 +87,8 @@ Expected<int64_t> RuntimeServices::findThreadLocal(StringRef Name) {
     return Known;
   Lock.unlock();
   Expected<int64_t> Offset =
-      Process.call<service::FindThreadLocalSignature, int64_t>(
-          service::FindThreadLocal, Name);
+      Contents.add<service::FindThreadLocalSignature, int64_t>(
+          {}, service::FindThreadLocal, Name);
   Lock.lock();
   if (Offset)
     LibraryOffsets[Name] = *Offset;

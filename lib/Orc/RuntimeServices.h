@@ -9,13 +9,13 @@
 namespace outboard {
 
 /// Thread-safe.
-class RuntimeServices {
+class RuntimeServices : public std::enable_shared_from_this<RuntimeServices> {
 public:
   using Address = llvm::orc::ExecutorAddr;
 
   /// A stretch of every thread's storage.
   struct ThreadLocalPlace {
-    uint64_t Key;
+    Resources::Key Key;
     int64_t Offset;
     uint64_t Size;
   };
@@ -26,11 +26,12 @@ public:
 
   llvm::Expected<ThreadLocalPlace> allocateThreadLocals(uint64_t Size,
                                                         uint64_t Alignment);
+  /// It is dealt out again once no checkpoint has the variables.
   void free(const ThreadLocalPlace &Place);
   /// The offset of a variable of the executor's own libraries.
   llvm::Expected<int64_t> findThreadLocal(llvm::StringRef Name);
 
-  ExecutorProcess &Process;
+  Resources &Contents;
   LoadedObjects &Objects;
   Address AtExit, AtThreadExit, ExitHandlerTable, ForgetExitHandlers;
   Address DefineThreadLocals, UndefineThreadLocals;
@@ -43,11 +44,11 @@ private:
   };
 
   explicit RuntimeServices(Session &TheSession)
-      : Process(TheSession.process()), Objects(TheSession.objects()) {}
+      : Contents(TheSession.resources()), Objects(TheSession.objects()) {}
 
   uint64_t MaxAlignment = 1;
   std::mutex Mutex;
-  uint64_t NextKey = 0;
+
   std::vector<AreaAllocator> Areas;
   llvm::StringMap<int64_t> LibraryOffsets;
 };

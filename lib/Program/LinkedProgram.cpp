@@ -39,9 +39,9 @@ uint64_t LinkedProgram::staticTLSAlignment() const {
 
 Error LinkedProgram::start(Session &TheSession, ArrayRef<std::string> Argv) {
   std::unique_ptr<Loader> Far =
-      TheSession.process().isOutboardPeer()
-          ? createOutboardLoader(TheSession.process(), Image->plan())
-          : createStockLoader(TheSession.process(), Image->plan());
+      TheSession.launched().isOutboardPeer()
+          ? createOutboardLoader(TheSession.launched(), Image->plan())
+          : createStockLoader(TheSession, Image->plan());
   Expected<Placement> Place = Far->open();
   if (!Place)
     return Place.takeError();

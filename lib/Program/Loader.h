@@ -3,7 +3,7 @@
 #ifndef OUTBOARD_PROGRAM_LOADER_H
 #define OUTBOARD_PROGRAM_LOADER_H
 
-#include "Controller/ExecutorProcess.h"
+#include "Controller/Session.h"
 #include "Link/Image/ProgramImage.h"
 
 namespace outboard {
@@ -30,7 +30,7 @@ std::unique_ptr<Loader> createOutboardLoader(ExecutorProcess &Process,
 
 /// Uses only what llvm-jitlink-executor has, and refuses a program that needs
 /// more.
-std::unique_ptr<Loader> createStockLoader(ExecutorProcess &Process,
+std::unique_ptr<Loader> createStockLoader(Session &TheSession,
                                           const ImagePlan &Plan);
 
 } // namespace outboard

@@ -106,8 +106,8 @@ static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
   Watchdog.follow(TheSession.handle());
   Error Err = Program.start(TheSession, Request.Arguments);
   if (!Err)
-    TheSession.process().monitor().programStarted();
-  else if (!TheSession.process().channel().isClosed())
+    TheSession.launched().monitor().programStarted();
+  else if (!TheSession.launched().channel().isClosed())
     return Err;
   consumeError(std::move(Err));
   return Error::success();
@@ -145,7 +145,7 @@ RunResult runProgram(const RunRequest &Request) {
   }
 
   RunResult Result{*TheSession.handle().wait(),
-                   TheSession.process().monitor().hasProgramStarted()};
+                   TheSession.launched().monitor().hasProgramStarted()};
   if (int Signal = Signals.stop(); Signal && !Result.ProgramStarted)
     Result = {{.Kind = OutcomeKind::Signaled,
                .Requested = true,

@@ -84,7 +84,7 @@ void SignalForwarder::run() {
     // A program may ignore Ctrl-Z, or tidy up first, so follow its lead.
     // SIGTTIN and SIGTTOU stop the whole group, this process included, by
     // themselves.
-    int Stop = TheSession.process().monitor().stopSignal();
+    int Stop = TheSession.launched().monitor().stopSignal();
     if (Watched[1].revents && (Stop == SIGTSTP || (Stop && WasAskedToSuspend)))
       suspend();
   }
@@ -92,12 +92,12 @@ void SignalForwarder::run() {
 
 void SignalForwarder::suspend() {
   WasAskedToSuspend = false;
-  TheSession.process().monitor().aboutToSuspend();
+  TheSession.launched().monitor().aboutToSuspend();
   raiseUnblocked(SIGTSTP);
 }
 
 bool SignalForwarder::programHasIt(const signalfd_siginfo &Info) const {
-  if (TheSession.process().monitor().isFar())
+  if (TheSession.launched().monitor().isFar())
     return false;
   // A terminal signals the whole group, except that it tells only the session's
   // leader of a hang-up.
@@ -108,7 +108,7 @@ bool SignalForwarder::programHasIt(const signalfd_siginfo &Info) const {
   if (int(Info.ssi_pid) == TheSession.handle().pid())
     return true;
   return Info.ssi_signo == SIGCONT &&
-         !TheSession.process().monitor().stopSignal();
+         !TheSession.launched().monitor().stopSignal();
 }
 
 void SignalForwarder::handle(const signalfd_siginfo &Info) {
@@ -118,7 +118,7 @@ void SignalForwarder::handle(const signalfd_siginfo &Info) {
     return;
   // The program may begin before this side hears of it, so once there is an
   // executor the signal goes there in any case.
-  if (!TheSession.process().monitor().hasProgramStarted() &&
+  if (!TheSession.launched().monitor().hasProgramStarted() &&
       isFatalAtStart(Signal))
     InterruptedBy = Signal;
   if (TheSession.handle().state() < ExecutorState::Running) {

@@ -23,8 +23,8 @@ namespace outboard {
 namespace {
 class StockLoader final : public Loader {
 public:
-  StockLoader(ExecutorProcess &Process, const ImagePlan &Plan)
-      : Process(Process), Plan(Plan) {}
+  StockLoader(Session &TheSession, const ImagePlan &Plan)
+      : TheSession(TheSession), Process(TheSession.launched()), Plan(Plan) {}
 
   Expected<Placement> open() override;
   Error fill(const Placement &Place,
@@ -39,6 +39,7 @@ private:
   Error fill(const Segment &Part, uint64_t Image,
              ArrayRef<ProgramImage::Content> Contents);
 
+  Session &TheSession;
   ExecutorProcess &Process;
   const ImagePlan &Plan;
   ExecutorAddr MemoryManager;
@@ -71,7 +72,7 @@ Error StockLoader::resolveFrom(const NeededLibrary &Library,
   std::string Path = Library.Directory.empty()
                          ? Library.Name
                          : Library.Directory + "/" + Library.Name;
-  Expected<ExecutorAddr> Handle = openLibrary(Process, Path);
+  Expected<ExecutorAddr> Handle = openLibrary(TheSession, Path);
   if (!Handle)
     return Handle.takeError();
 
@@ -85,7 +86,7 @@ Error StockLoader::resolveFrom(const NeededLibrary &Library,
   }
   std::promise<Expected<service::SymbolAddresses>> Reply;
   std::future<Expected<service::SymbolAddresses>> Later = Reply.get_future();
-  lookupInLibrary(Process, *Handle, Names,
+  lookupInLibrary(TheSession, *Handle, Names,
                   [Reply = std::move(Reply)](auto Found) mutable {
                     Reply.set_value(std::move(Found));
                   });
@@ -199,9 +200,9 @@ Error StockLoader::start(const Placement &Place, ArrayRef<std::string> Argv) {
   return Error::success();
 }
 
-std::unique_ptr<Loader> createStockLoader(ExecutorProcess &Process,
+std::unique_ptr<Loader> createStockLoader(Session &TheSession,
                                           const ImagePlan &Plan) {
-  return std::make_unique<StockLoader>(Process, Plan);
+  return std::make_unique<StockLoader>(TheSession, Plan);
 }
 
 } // namespace outboard
