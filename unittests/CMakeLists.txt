@@ -15,6 +15,9 @@ outboard_add_program(unittests
     Launch/PoolTest.cpp
     Link/Input/InputsTest.cpp
     Orc/CallTest.cpp
+    Orc/BranchTest.cpp
+    Orc/CheckpointModelTest.cpp
+    Orc/CheckpointTest.cpp
     Orc/EndingStressTest.cpp
     Orc/HostFaultsTest.cpp
     Orc/InternalsTest.cpp
@@ -52,6 +55,11 @@ set_tests_properties(unittests PROPERTIES FIXTURES_REQUIRED built TIMEOUT 600)
 
 add_library(call-back MODULE Controller/CallBack.cpp)
 target_link_libraries(call-back PRIVATE OutboardOptions)
-add_dependencies(unittests call-back)
+add_library(counter MODULE Orc/CounterLibrary.cpp)
+add_dependencies(unittests call-back counter)
+string(REPLACE , + sanitizers "${OUTBOARD_SANITIZE}") # BOOL takes no commas.
 target_compile_definitions(unittests PRIVATE
-  OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>")
+  OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>"
+  OUTBOARD_COUNTER_LIBRARY="$<TARGET_FILE:counter>"
+  OUTBOARD_STOCK_EXECUTOR="${LLVM_TOOLS_BINARY_DIR}/llvm-jitlink-executor"
+  OUTBOARD_IS_SANITIZED=$<BOOL:${sanitizers}>)

@@ -7,7 +7,7 @@ BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libzstd-dev libssl-dev zlib1g-
 TEST_PACKAGES=(
   llvm-22 llvm-22-tools llvm-22-runtime clang-22 clang-tools-22 libclang-rt-22-dev
   python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev mold gdb git
-  dpkg-dev file time iproute2 openssh-client openssl
+  dpkg-dev file time iproute2 openssh-client openssl libomp5-19
 )
 
 # Unpacked and never installed; see unpack-test-servers.

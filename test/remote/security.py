@@ -164,7 +164,7 @@ class Wire(unittest.TestCase):
         for pattern in (
             r"(Server|Peer) Temp Key: \w+|Negotiated TLS1.3 group: \w+",
             r"Reused, TLSv1\.3",
-            "outboard-relay 1-1",
+            "outboard-relay 1-2",
         ):
             read_until(client.stdout.fileno(), pattern)
 

@@ -45,12 +45,13 @@ TEST(SessionAlone, FailsEveryCallOnceClosedAndLetsGoOfTheUsersFunctions) {
   EXPECT_EQ(Held.use_count(), 1);
   EXPECT_TRUE(TheSession.handle().outcome()->Requested);
   EXPECT_TRUE(failsWith<SessionEnded>(
-      TheSession.process().call<void()>(service::RunAsMain)));
+      TheSession.launched().call<void()>(service::RunAsMain)));
 }
 
 TEST(ExecutorProcess, UsesTheNamesOfItsPeersLLVM) {
   auto NameFor = [](const char *Offered) {
-    return SilentPeer(Offered).TheSession->process().nameOf(service::OpenDylib);
+    return SilentPeer(Offered).TheSession->launched().nameOf(
+        service::OpenDylib);
   };
   EXPECT_EQ(NameFor(service::ResolveSymbols), service::OpenDylib.InLLVM22);
   EXPECT_EQ(NameFor(service::LookupSymbols), service::OpenDylib.InLLVM23);

@@ -223,7 +223,7 @@ TEST_P(Supervision, AnIdleExecutorStopsWakingUp) {
 
 /// Takes the executor's calls, and answers each with its own bytes.
 struct Echo final : ExecutorProcess::CallHandler {
-  void handleCall(Frame Call) override {
+  void handleCall(ExecutorProcess &, Frame Call) override {
     Calls->sendResult(Call, Call.Payload);
   }
   bool runsInline(uint64_t Tag) override { return Tag % 2; }
@@ -238,8 +238,8 @@ TEST_P(Supervision, EveryHandlerRunsOnceWhateverBefallsThePeer) {
     SCOPED_TRACE(Seed);
     Echo Answers;
     start();
-    Answers.Calls = &ExecutorAccess::session(*Remote)->process().channel();
-    ExecutorAccess::session(*Remote)->process().setCallHandler(&Answers);
+    Answers.Calls = &ExecutorAccess::session(*Remote)->launched().channel();
+    ExecutorAccess::session(*Remote)->launched().setCallHandler(&Answers);
     ExecutorAddr CallBack = lookUp("callBack", OUTBOARD_CALL_BACK_LIBRARY);
     auto [Dispatch, Context] = Remote->getJITDispatchInfo();
 

@@ -11,6 +11,10 @@
 ///   init, deinit
 ///   call=NAME        call `int NAME(void)`, and print the result
 ///   start=NAME       the same, but leave it running after a millisecond
+///   library=FILE     load a shared library
+///   checkpoint=MARK, restore=MARK
+///   branch=MARK,NAME call that function in a branch
+///   pid              print the current process's, and wait for a line of input
 ///   cycle=N,FILE,NAME   add, initialize, call and remove, N times over
 ///   spread=N,FILE,NAME  the same, each in a new JITDylib that stays
 ///
@@ -20,9 +24,11 @@
 ///
 //===----------------------------------------------------------------------===//
 
+#include "outboard/Checkpoint.h"
 #include "outboard/LLJIT.h"
 #include "outboard/Launch.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
@@ -52,8 +58,8 @@ public:
       JIT = Check(Builder.create());
     }
     Dylib = &JIT->getMainJITDylib();
-    Check(outboard::expose(*JIT, "say", [this](ExecutorAddr Text) {
-      outs() << Check(outboard::readString(remote(), Text)) + "\n";
+    Check(outboard::expose(*JIT, "say", [](ExecutorAddr Text) {
+      outs() << Check(outboard::readString(outboard::caller(), Text)) + "\n";
     }));
   }
 
@@ -74,6 +80,20 @@ public:
       return enterDylib(Operand), Error::success();
     if (Verb == "cycle" || Verb == "spread")
       return repeat(Operand, Verb == "cycle"), Error::success();
+    if (Verb == "library")
+      return Dylib->addToLinkOrder(
+                 Check(JIT->loadPlatformDynamicLibrary(Operand.str().c_str()))),
+             Error::success();
+    if (Verb == "checkpoint")
+      return outboard::checkpoint(remote()).moveInto(Marks[Operand]);
+    if (Verb == "restore")
+      return Marks[Operand]->restore();
+    if (Verb == "branch")
+      return callInBranch(Operand.split(',').first, Operand.split(',').second);
+    if (Verb == "pid") {
+      outs() << "pid " << *remote().handle().pid() << "\n";
+      return std::getchar(), Error::success();
+    }
     if (Verb != "call" && Verb != "start")
       return add(Step);
     Expected<int> Result =
@@ -112,6 +132,17 @@ private:
     if (!Address)
       return Address.takeError();
     return outboard::RemoteFunction<int()>(remote(), *Address)(Until);
+  }
+
+  Error callInBranch(StringRef Mark, StringRef Name) {
+    ExecutorAddr Function = Check(JIT->lookup(*Dylib, Name));
+    auto Copy = Marks[Mark]->branch();
+    if (!Copy)
+      return Copy.takeError();
+    Expected<int> Result = outboard::RemoteFunction<int()>(**Copy, Function)();
+    if (Result)
+      outs() << Name << " = " << *Result << " in a branch\n";
+    return Result.takeError();
   }
 
   /// In KiB: this process's heap, and the executor's resident set.
@@ -153,6 +184,7 @@ private:
   LLLazyJIT *Lazy = nullptr;
   JITDylib *Dylib = nullptr;
   StringMap<ResourceTrackerSP> Trackers;
+  StringMap<std::optional<outboard::Checkpoint>> Marks;
 };
 } // namespace
 
@@ -162,6 +194,7 @@ int main(int Count, char **Arguments) {
   outs().SetUnbuffered();
 
   outboard::LaunchOptions Options;
+
   bool IsLazy = false;
   ArrayRef<char *> Words(Arguments + 1, Arguments + Count);
   for (; !Words.empty() && Words[0][0] == '-'; Words = Words.drop_front()) {
@@ -173,11 +206,23 @@ int main(int Count, char **Arguments) {
       Options.ExecutorPath = Word;
     if (Word.consume_front("--memory-limit=")) // In MiB.
       Options.MemoryLimit = std::stoull(Word.str()) << 20;
+    if (Word.consume_front("--connect="))
+      Options.Connect = Word;
+    if (Word.consume_front("--via="))
+      for (StringRef Each : split(Word, ' '))
+        if (!Each.empty())
+          Options.Via.push_back(Each.str());
+    if (Word == "--slurm")
+      Options.Slurm.emplace();
     if (Word == "--threads")
       Options.MakeDispatcher = [] {
         return std::make_unique<DynamicThreadPoolTaskDispatcher>(std::nullopt);
       };
   }
+
+  // A relay would read ahead, and take the line that `pid` waits for.
+  if (!Options.Connect.empty() || !Options.Via.empty() || Options.Slurm)
+    Options.StdinFD = -1;
 
   auto Session = std::make_unique<Driver>(Options, IsLazy);
   outboard::ExecutorHandle Handle = Session->remote().handle();

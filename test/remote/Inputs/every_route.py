@@ -4,8 +4,24 @@ import os
 import random
 import signal
 import subprocess
+from pathlib import Path
 
-from remote import SCRATCH, Run, read_line, read_until
+from remote import (
+    BIN,
+    SCRATCH,
+    Child,
+    Run,
+    Watched,
+    parent_of,
+    read_line,
+    read_until,
+)
+
+COUNTER = """
+static int Count;
+int count(void) { return ++Count; }
+int crash(void) { return *(volatile int *)0; }
+"""
 
 
 class EveryRoute:
@@ -19,6 +35,29 @@ class EveryRoute:
         self.assertEqual((run.output, run.errors), (b"exit 42\n", b""))
         self.assertTrue(run.report["orderly"])
         self.assertGreater(run.report["max_rss_bytes"], 0)
+
+    def test_checkpoints_work_and_go_with_a_killed_controller(self):
+        code = SCRATCH / "counter.o"
+        command = ["gcc", "-c", "-xc", "-", "-o", code]
+        subprocess.run(command, input=COUNTER.encode(), check=True)
+        steps = "call=count checkpoint=a call=count call=crash branch=a,count"
+        steps += " branch=a,crash restore=a call=count pid"
+        host = Child(self, [BIN / "jit-driver", *self.route, code, *steps.split()])
+        for expected in (
+            "count = 1",
+            "count = 2",
+            "call=crash failed: the session is halted: .* SIGSEGV",
+            "count = 2 in a branch",
+            "branch=a,crash failed: .* SIGSEGV",
+            "count = 2",
+        ):
+            self.assertRegex(read_line(host.stdout), "^" + expected)
+        current = int(read_line(host.stdout).split()[1])
+        parked = parent_of(current)
+        self.assertEqual(Path(f"/proc/{parked}/comm").read_text(), "outboard-parked\n")
+        family = [Watched(pid) for pid in (current, parked, parent_of(parked))]
+        host.kill()
+        self.assertEqual([each.ends() for each in family], [True] * 3)
 
     def test_streams_are_binary_clean(self):
         # Several windows' worth, some of which compresses.

@@ -73,6 +73,10 @@ def children_of(pid):
     return [int(child) for each in lists for child in each.read_text().split()]
 
 
+def parent_of(pid):
+    return int(re.search(r"PPid:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
 def status_kilobytes(pid, field):
     return int(
         re.search(field + r":\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]

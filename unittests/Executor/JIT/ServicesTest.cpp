@@ -37,10 +37,12 @@ struct AddingController final : ControllerPeer {
     return WrapperBuffer::copyFrom(reinterpret_cast<char *>(&Sum), 8);
   }
   bool hasEnded() const override { return false; }
+  void awaitWorkers() override {}
 };
 
 TEST(ArenaService, ReleasedPagesAreZeroAndStrayRangesAreRefused) {
-  Arena Memory;
+  Zone Unreserved;
+  Arena Memory(Unreserved);
   ExecutorAddrRange Whole = Memory.reserve();
   uint64_t Page = ::getpagesize();
   auto Commit = [&](ExecutorAddr Where) {
@@ -73,7 +75,9 @@ TEST(ExitHandlersService, RunsOneObjectsNewestFirstAndForgetsAnothers) {
 }
 
 TEST(LibrariesService, TellsARequiredSymbolFromAWeakOne) {
-  Libraries Dylibs;
+  Zone Unreserved;
+  AddingController Controller;
+  Libraries Dylibs(Controller, Unreserved);
   ExecutorAddr Process = Must(Dylibs.open("", 0));
   EXPECT_THAT(
       Must(Dylibs.lookup(
@@ -104,7 +108,8 @@ TEST(ThreadLocalsService, InitialisesABlockInEachNewThread) {
 
 TEST(ThunksService, SendsItsTagAndItsArguments) {
   AddingController Controller;
-  Thunks Callbacks(Controller);
+  Zone Unreserved;
+  Thunks Callbacks(Controller, Unreserved);
   ExecutorAddr Thunk = Must(
       Callbacks.make(40, outboard::detail::CallShape{.Integers = 1}.encode()));
   EXPECT_EQ(Thunk.toPtr<uint64_t(uint64_t)>()(2), 42U);
@@ -114,7 +119,8 @@ TEST(ThunksService, SendsItsTagAndItsArguments) {
 TEST(SharedBuffersService, AttachesOnlyTheSegmentThatWasMeant) {
   SharedSegment Theirs = Must(SharedSegment::create(8));
   auto &Mark = *static_cast<uint64_t *>(Theirs.base()) = 41;
-  SharedBuffers Attachments;
+  Zone Unreserved;
+  SharedBuffers Attachments(Unreserved);
   EXPECT_THAT(messageOf(Attachments.attach(Theirs.id(), 40)),
               HasSubstr("another IPC namespace"));
   ++*Must(Attachments.attach(Theirs.id(), 41)).toPtr<uint64_t *>();

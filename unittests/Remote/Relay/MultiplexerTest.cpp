@@ -35,6 +35,12 @@ static std::string noise(size_t Size) {
   return Bytes;
 }
 
+/// Of checkpoint 1, with pipes for its frames.
+static ProcessCommand forkOf(MemberID Member) {
+  return {ProcessCommand::Fork, 1, Member,
+          1 << MemberFiles::FramesIn | 1 << MemberFiles::FramesOut};
+}
+
 /// Gives how many bytes crossed.
 static size_t carry(Multiplexer &From, Multiplexer &To) {
   size_t Size = From.outgoing().size();
@@ -101,7 +107,7 @@ TEST(RelayVersion1, ControllersBytes) {
   EXPECT_EQ(
       toHex(Controller.outgoing().bytes()),
       toHex(
-          "outboard-controller 1-1\n" + packet(PacketKind(0), 0, Start) +
+          "outboard-controller 1-2\n" + packet(PacketKind(0), 0, Start) +
           bytes(
               "02 00 09000000 00 0f00000000000000 04 00 00000000 05 00 00000000"
               "06 02 02000000 6869 08 02 00000000 0a 03 00000000")));
@@ -127,7 +133,7 @@ TEST(RelayVersion1, RelaysBytes) {
   EXPECT_EQ(
       toHex(Relay.outgoing().bytes()),
       toHex(
-          "outboard-relay 1-1\n" +
+          "outboard-relay 1-2\n" +
           bytes("01 00 13000000 01 0100000000000000 37 0100000000000000 6e"
                 "03 00 55000000 06 0b000000 0100000000000000 74"
                 "01 0500000000000000 00 01 1000000000000000 01 0100000000000000"
@@ -135,11 +141,45 @@ TEST(RelayVersion1, RelaysBytes) {
                 "0010000000000000 0100000000000000 62")));
 }
 
+// And these are what version 2 adds.
+TEST_F(RelayStreams, Version2sBytes) {
+  ProcessCommand Fork = forkOf(2);
+  Fork.MemoryLimit = 0x1000;
+  Near.post(Fork);
+  Near.send({ToExecutor, 2}, "a");
+  Near.end({ToExecutor, 2});
+  Near.send(ToExecutor, "b");
+  EXPECT_EQ(toHex(Near.outgoing().bytes()),
+            toHex(bytes("02 00 1a000000 07 0100000000000000"
+                        "0200000000000000 03 0010000000000000"
+                        "0b 00 08000000 0200000000000000"
+                        "06 00 01000000 61 08 00 00000000"
+                        "0b 00 08000000 0000000000000000 06 00 01000000 62")));
+}
+
+TEST(RelayVersion1, HasNoMembers) {
+  auto Complaint = [](const std::string &Packets) {
+    Multiplexer Relay(Side::Relay);
+    return messageOf(Relay.receive(
+        "outboard-controller 1-1\n" +
+        packet(PacketKind::Start, 0, StartRequest().encode()) + Packets));
+  };
+  EXPECT_THAT(Complaint(packet(PacketKind::Select, 0, std::string(8, 0))),
+              HasSubstr("unknown kind 11"));
+  EXPECT_THAT(Complaint(packet(PacketKind::Command, 0, forkOf(2).encode())),
+              HasSubstr("an impossible fork"));
+}
+
 TEST(RelayGreeting, WaitsForTheWholeLine) {
   StringRef Line = "outboard-relay 1-1\n";
   for (size_t Size = 0; Size != Line.size(); ++Size)
-    EXPECT_EQ(Must(checkGreeting(Side::Relay, Line.take_front(Size))), 0U);
-  EXPECT_EQ(Must(checkGreeting(Side::Relay, Line.str() + "more")), Line.size());
+    EXPECT_EQ(Must(checkGreeting(Side::Relay, Line.take_front(Size))).Length,
+              0U);
+  EXPECT_EQ(Must(checkGreeting(Side::Relay, Line.str() + "more")).Length,
+            Line.size());
+  EXPECT_EQ(Must(checkGreeting(Side::Relay, Line)).Version, 1U);
+  EXPECT_EQ(Must(checkGreeting(Side::Relay, "outboard-relay 1-9\n")).Version,
+            2U);
 }
 
 TEST(RelayGreeting, Versions) {
@@ -171,7 +211,7 @@ TEST(RelayPackets, EachFaultIsNamed) {
   using enum PacketKind;
   std::string Reply = packet(PacketKind::Welcome, 0, relay::Welcome().encode());
   const std::pair<std::string, const char *> Faults[] = {
-      {packet(PacketKind(11), 0), "unknown kind 11"},
+      {packet(PacketKind(12), 0), "unknown kind 12"},
       {packet(Data, 5), "unknown stream 5"},
       {packet(Data, Stdin), "Data came from the wrong side"},
       {packet(Refuse, Stdout), "Refuse came from the wrong side"},
@@ -185,6 +225,7 @@ TEST(RelayPackets, EachFaultIsNamed) {
        "after the end of its stream"},
       {packet(Credit, Stdin, bytes("01000000")), "for more than was sent"},
       {packet(Credit, Stdin, "x"), "Credit is malformed"},
+      {packet(Select, 0, "x"), "Select is malformed"},
       {packet(CompressedData, Stdout, "x"), "though compression is off"},
   };
   for (const auto &[Packets, Complaint] : Faults)
@@ -219,6 +260,32 @@ TEST_F(RelayStreams, FullWindowStopsOnlyItsOwnStream) {
   EXPECT_EQ(fill(Stdout), windowOf(Stdout) / 2);
   EXPECT_THAT(messageOf(Near.receive(packet(PacketKind::Data, Stdout, "x"))),
               HasSubstr("overran its stream's window"));
+}
+
+TEST_F(RelayStreams, EachMemberHasItsOwn) {
+  Near.post(forkOf(2));
+  Near.post(forkOf(3));
+  carry(Near, Far);
+  Far.send({FromExecutor, 2}, "two");
+  Far.send(FromExecutor, "first");
+  Far.send({FromExecutor, 3}, "three");
+  Far.end({FromExecutor, 2});
+  carry(Far, Near);
+  EXPECT_EQ(Near.received({FromExecutor, 2}), "two");
+  EXPECT_EQ(Near.received({FromExecutor, 3}), "three");
+  EXPECT_EQ(Near.received(FromExecutor), "first");
+  EXPECT_TRUE(Near.hasEnded({FromExecutor, 2}));
+  EXPECT_FALSE(Near.hasEnded({FromExecutor, 3}) || Near.hasEnded(FromExecutor));
+}
+
+TEST_F(RelayStreams, WhatCrossesWithAMembersEndIsDropped) {
+  Near.post(forkOf(2));
+  carry(Near, Far);
+  Far.close(2);
+  Near.send({ToExecutor, 2}, "late");
+  Near.send(ToExecutor, "first");
+  carry(Near, Far);
+  EXPECT_EQ(Far.received(ToExecutor), "first");
 }
 
 TEST_F(RelayStreams, RefusalDropsWhatIsOnItsWay) {
