@@ -1,22 +1,42 @@
-// Times candidate kernels, each in an executor of its own from a pool. Some of
-// them crash and some hang, and the search goes on.
+// Times candidate kernels on data that is prepared once. Some of them crash and
+// some hang, and a restore after each lets the search go on.
 
+#include <outboard/Checkpoint.h>
 #include <outboard/LLJIT.h>
 #include <outboard/Launch.h>
-#include <outboard/Pool.h>
 
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 
-#include <numeric>
-
 using namespace llvm;
 using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 
 static const ExitOnError Check("autotuner: ");
+
+static constexpr unsigned Count = 1 << 18;
+
+/// Gives the numbers from zero up, on the executor's heap.
+static constexpr char Preparation[] = R"(
+  declare ptr @malloc(i64)
+  define ptr @prepare(i64 %count) {
+  entry:
+    %bytes = mul i64 %count, 4
+    %data = call ptr @malloc(i64 %bytes)
+    br label %loop
+  loop:
+    %i = phi i64 [0, %entry], [%next, %loop]
+    %at = getelementptr i32, ptr %data, i64 %i
+    %value = trunc i64 %i to i32
+    store i32 %value, ptr %at
+    %next = add i64 %i, 1
+    %done = icmp eq i64 %next, %count
+    br i1 %done, label %exit, label %loop
+  exit:
+    ret ptr %data
+  })";
 
 /// Sums an array Width elements at a time, and moves on by Step.
 struct Candidate {
@@ -41,37 +61,23 @@ static constexpr char Kernel[] = R"(
     ret i32 %total
   })";
 
-static orc::ThreadSafeModule generate(Candidate Choice) {
+static orc::ThreadSafeModule parse(StringRef Text) {
   auto Context = std::make_unique<LLVMContext>();
   SMDiagnostic Problem;
-  auto Module = parseAssemblyString(
-      formatv(Kernel, Choice.Width, Choice.Step).str(), Problem, *Context);
+  auto Module = parseAssemblyString(Text, Problem, *Context);
   return {std::move(Module), std::move(Context)};
 }
 
-static Expected<nanoseconds> measure(outboard::Pool &Executors,
-                                     Candidate Choice) {
-  orc::LLJITBuilder Builder;
-  Check(outboard::configure(Builder, Check(Executors.take())));
-  auto JIT = Check(Builder.create());
-  outboard::RemoteExecutor &Remote = outboard::executorOf(*JIT);
-  Check(JIT->addIRModule(generate(Choice)));
-  auto Sum = Check(outboard::lookup<unsigned(unsigned *, size_t)>(*JIT, "sum"));
-
-  auto Buffer = Check(outboard::SharedBuffer::create(Remote, 1 << 20));
-  MutableArrayRef<unsigned> Data = Buffer.contents<unsigned>();
-  std::iota(Data.begin(), Data.end(), 0);
-
+static Expected<nanoseconds> measure(orc::LLJIT &JIT, orc::ExecutorAddr Data) {
+  auto Sum = Check(outboard::lookup<unsigned(unsigned *, size_t)>(JIT, "sum"));
   nanoseconds Best = nanoseconds::max();
   for (int Run = 0; Run != 20; ++Run) {
     auto Start = std::chrono::steady_clock::now();
-    Expected<unsigned> Total = Sum(Buffer.address(), Data.size(), 2s);
+    Expected<unsigned> Total = Sum(Data, Count, 2s);
     Best = std::min(Best, std::chrono::steady_clock::now() - Start);
-    if (Total.errorIsA<outboard::TimedOut>())
-      Remote.handle().kill();
     if (!Total)
       return Total.takeError();
-    if (*Total != std::accumulate(Data.begin(), Data.end(), 0U))
+    if (*Total != Count / 2 * (Count - 1))
       return createStringError("gives the wrong answer");
   }
   return Best;
@@ -80,15 +86,32 @@ static Expected<nanoseconds> measure(outboard::Pool &Executors,
 int main() {
   InitializeNativeTarget();
   InitializeNativeTargetAsmPrinter();
-  auto Executors = Check(
-      outboard::Pool::create([] { return outboard::launch({}); }, {.Size = 2}));
+  outboard::LaunchOptions Options;
+  Options.HugePages = true;
+  orc::LLJITBuilder Builder;
+  Check(outboard::configure(Builder, Check(outboard::launch(Options))));
+  auto JIT = Check(Builder.create());
+
+  Check(JIT->addIRModule(parse(Preparation)));
+  orc::ExecutorAddr Data = Check(
+      Check(outboard::lookup<unsigned *(size_t)>(*JIT, "prepare"))(Count));
+  outs() << "prepared the data\n";
+  outboard::Checkpoint Prepared =
+      Check(outboard::checkpoint(outboard::executorOf(*JIT)));
 
   const Candidate Candidates[] = {{1, 1}, {3, 3}, {4, 4},
                                   {4, 0}, {4, 8}, {16, 16}};
   std::pair<nanoseconds, int> Winner(nanoseconds::max(), 0);
   for (Candidate Choice : Candidates) {
     outs() << "width " << Choice.Width << ", step " << Choice.Step << ": ";
-    Expected<nanoseconds> Time = measure(Executors, Choice);
+    orc::ResourceTrackerSP Code =
+        JIT->getMainJITDylib().createResourceTracker();
+    Check(JIT->addIRModule(
+        Code, parse(formatv(Kernel, Choice.Width, Choice.Step).str())));
+    Expected<nanoseconds> Time = measure(*JIT, Data);
+    // This also ends a call that has timed out and is still running.
+    Check(Prepared.restore());
+    Check(Code->remove());
     if (Time) {
       outs() << Time->count() << " ns\n";
       Winner = std::min(Winner, {*Time, Choice.Width});
@@ -97,7 +120,7 @@ int main() {
     handleAllErrors(
         Time.takeError(),
         [](const outboard::TimedOut &) { outs() << "hangs\n"; },
-        [](const outboard::SessionEnded &Crash) {
+        [](const outboard::Halted &Crash) {
           outs() << Crash.outcome().Message << "\n";
         },
         [](const ErrorInfoBase &Other) { outs() << Other.message() << "\n"; });

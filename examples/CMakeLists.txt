@@ -21,6 +21,9 @@ target_compile_definitions(repl PRIVATE
 add_executable(autotuner Autotuner.cpp)
 target_link_libraries(autotuner PRIVATE Outboard::Controller LLVM)
 
+add_executable(queries Queries.cpp)
+target_link_libraries(queries PRIVATE Outboard::Controller LLVM)
+
 add_executable(own-executor OwnExecutor.cpp)
 target_link_libraries(own-executor PRIVATE
   Outboard::Controller Outboard::Executor LLVM)
