@@ -87,6 +87,27 @@ void measure(benchmark::State &State, Fn &&Work, unsigned Operations = 1) {
   report(State, std::move(Samples));
 }
 
+/// Times two kinds of work by turns, so that the machine's moods fall on both
+/// alike. Each runs once untimed first, while the other's executor goes to
+/// sleep.
+template <typename FirstFn, typename SecondFn>
+void compare(benchmark::State &State, const char *FirstName, FirstFn &&First,
+             const char *SecondName, SecondFn &&Second, unsigned Operations) {
+  std::map<std::string, std::vector<double>> Samples;
+  auto Sample = [&](const char *Name, auto &Work) {
+    Work();
+    Samples[Name].push_back(nanosecondsFor(Work) / Operations);
+  };
+  for ([[maybe_unused]] auto Iteration : State) {
+    Sample(FirstName, First);
+    Sample(SecondName, Second);
+  }
+  for (auto &[Name, Times] : Samples) {
+    llvm::sort(Times);
+    State.counters["@" + Name] = Times[Times.size() / 2];
+  }
+}
+
 /// Registers \p Body as "<Row>/<peer>" for each peer.
 int registerRow(const char *Row, void (*Body)(benchmark::State &, Peer),
                 std::initializer_list<Peer> Peers);

@@ -1,6 +1,7 @@
 //===- Kernels.cpp - What the benchmarks call, in every kind of executor --===//
 
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 
 /// A wrapper function's result, when it is eight bytes or fewer.
@@ -22,6 +23,20 @@ uint64_t callRepeatedly(uint64_t (*Function)(uint64_t), uint64_t Times) {
   for (; Times; --Times)
     Number = Function(Number);
   return Number;
+}
+
+void *prepareData(uint64_t Size) {
+  auto *Words = static_cast<uint64_t *>(std::malloc(Size));
+  for (uint64_t Index = 0; Index != Size / sizeof(*Words); ++Index)
+    Words[Index] = Index;
+  return Words;
+}
+
+uint64_t sumPages(const char *Data, uint64_t Size) {
+  uint64_t Sum = 0;
+  for (uint64_t Offset = 0; Offset < Size; Offset += 4096)
+    Sum += Data[Offset];
+  return Sum;
 }
 
 char LargeBuffer[16 << 20];

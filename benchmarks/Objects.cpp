@@ -1,13 +1,16 @@
 //===- Objects.cpp - What adding and removing objects costs ---------------===//
 
 #include "Harness.h"
+#include "outboard/Checkpoint.h"
 #include "outboard/LLJIT.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/TargetSelect.h"
 
+#include <filesystem>
 #include <fstream>
+#include <thread>
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -49,11 +52,13 @@ public:
     return Tracker;
   }
 
-  ExecutorAddr addThrower() {
+  ExecutorAddr addThrower(StringRef Function = "throwAndCatch") {
     Must(Engine->addObjectFile(Must(
         errorOrToExpected(MemoryBuffer::getFile(OUTBOARD_THROWER_OBJECT)))));
-    return Must(Engine->lookup("throwAndCatch"));
+    return Must(Engine->lookup(Function));
   }
+
+  outboard::RemoteExecutor &remote() { return outboard::executorOf(*Engine); }
 
   int ExecutorPid = 0;
 
@@ -121,3 +126,77 @@ static void churn(State &S) {
   }
 }
 BENCHMARK(churn)->Iterations(1);
+
+static void linkWhileHeld(State &S) {
+  JIT Held(Peer::SharedMemory), Plain(Peer::SharedMemory);
+  outboard::Checkpoint Mark = Must(outboard::checkpoint(Held.remote()));
+  auto Twenty = [](JIT &Session) {
+    for (int Count = 0; Count != 20; ++Count)
+      Must(Session.addAndRun()->remove());
+  };
+  compare(
+      S, "held", [&] { Twenty(Held); }, "plain", [&] { Twenty(Plain); }, 20);
+}
+BENCHMARK(linkWhileHeld)->Name("checkpointed-link")->UseRealTime();
+
+static void crashAndRestore(State &S) {
+  JIT Session(Peer::SharedMemory);
+  outboard::RemoteFunction<int(void *)> Load(Session.remote(),
+                                             Session.addThrower("load"));
+  outboard::Checkpoint Mark = Must(outboard::checkpoint(Session.remote()));
+  measure(S, [&] {
+    Must(handleErrors(
+        Load(ExecutorAddr()).takeError(), [](const outboard::Halted &Crash) {
+          return Crash.outcome().Backtrace.at(0).Function == "load"
+                     ? Error::success()
+                     : createStringError("a crash had the wrong backtrace");
+        }));
+    Must(Mark.restore());
+  });
+}
+BENCHMARK(crashAndRestore)->Name("crash")->UseRealTime();
+
+static double countEntries(const std::string &Directory) {
+  return std::distance(std::filesystem::directory_iterator(Directory), {});
+}
+
+/// Those that are below \p Pid, and haven't ended.
+static double countDescendants(const std::string &Pid) {
+  double Count = 0;
+  std::error_code Gone;
+  for (const auto &Task :
+       std::filesystem::directory_iterator("/proc/" + Pid + "/task", Gone)) {
+    std::ifstream Children(Task.path() / "children");
+    for (std::string Child; Children >> Child;)
+      Count += 1 + countDescendants(Child);
+  }
+  return Count;
+}
+
+static void restoreChurn(State &S) {
+  unsigned Count = IsBrief ? 200 : 10000, Sampled = Count / 10;
+  for ([[maybe_unused]] auto Iteration : S) {
+    JIT Session(Peer::SharedMemory);
+    outboard::Checkpoint Mark = Must(outboard::checkpoint(Session.remote()));
+    auto Cycle = [&] {
+      ResourceTrackerSP Tracker = Session.addAndRun();
+      Must(Mark.restore());
+      Must(Tracker->remove());
+    };
+    auto Sample = [&](const std::string &When) {
+      S.counters["@" + When] = medianOf(Sampled, Cycle);
+      // The last process but one is still on its way out.
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      S.counters["@" + When + "/bytes"] =
+          sys::Process::GetMallocUsage() +
+          residentBytes(*Session.remote().handle().pid());
+      S.counters["@" + When + "/descriptors/count"] =
+          countEntries("/proc/self/fd");
+      S.counters["@" + When + "/processes/count"] = countDescendants("self");
+    };
+    Sample("first");
+    medianOf(Count - 2 * Sampled, Cycle);
+    Sample("last");
+  }
+}
+BENCHMARK(restoreChurn)->Name("restore-churn")->Iterations(1);

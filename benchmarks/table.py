@@ -28,6 +28,20 @@ ROWS = [
     ("`readBuffers`, 16 MiB", "read/shm", "in-process", "read/in-process"),
     ("add, run and remove an object", "cycle/shm", "in-process", "cycle/in-process"),
     ("take from a pool, and call", "launch/pool", "cold launch", "launch/cold"),
+    ("restore a small executor, and call", "restore", "`/bin/true`", "spawn"),
+    ("a crash, its backtrace and the restore", "crash", "`/bin/true`", "spawn"),
+    ("checkpoint 1 GiB, with `HugePages`", "large/checkpoint", "`fork`", "large/fork"),
+    ("… and be ready again after a crash", "large/recovery",
+     "launch and prepare", "large/launch"),
+    ("a typed call, with a checkpoint held", "checkpointed-call/held",
+     "with none", "checkpointed-call/plain"),
+    ("add, run and remove, with one held", "checkpointed-link/held",
+     "with none", "checkpointed-link/plain"),
+    *((work, f"restore-churn/last{unit}", "the first 1,000", f"restore-churn/first{unit}")
+      for work, unit in (("the last 1,000 of 10,000 cycles with a restore", ""),
+                         ("… memory", "/bytes"),
+                         ("… descriptors", "/descriptors/count"),
+                         ("… processes", "/processes/count"))),
     ("`controller hello.o`", "hello/ours", "stock", "hello/stock"),
     ("link and run an SQLite query", "sqlite/ours", "stock", "sqlite/stock"),
     ("", "sqlite/ours", "mold, then run", "sqlite/mold"),
@@ -78,6 +92,8 @@ def library_figures(program: Path, brief: bool) -> Figures:
 def show(key: str, value: float) -> str:
     if key.endswith("/bytes"):
         return f"{value / 2**20:.1f} MiB"
+    if key.endswith("/count"):
+        return f"{value:.0f}"
     scale, unit = (1e9, "s") if value >= 1e9 else \
         (1e6, "ms") if value >= 1e6 else (1e3, "µs")
     return f"{value / scale:.3g} {unit}"
@@ -108,7 +124,8 @@ def main() -> None:
         ours, our_text = cell(figures, our_key)
         theirs, their_text = cell(figures, other_key)
         ratio = (f"{theirs / ours:.1f}× faster" if theirs > 1.1 * ours
-                 and "bytes" not in our_key else f"{ours / theirs:.2f}×")
+                 and not our_key.endswith(("/bytes", "/count"))
+                 else f"{ours / theirs:.2f}×")
         print(f"| {work} | {our_text} | {other} | {their_text} | {ratio} |")
 
 

@@ -5,3 +5,5 @@ extern "C" int throwAndCatch(int Number) {
     return Caught + 1;
   }
 }
+
+extern "C" int load(const volatile int *From) { return *From; }
