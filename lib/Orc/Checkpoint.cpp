@@ -3,6 +3,7 @@
 #include "outboard/Checkpoint.h"
 #include "Orc/ExecutorAccess.h"
 #include "Orc/Initializers.h"
+#include "Protocol/Services.h"
 #include "Support/Error.h"
 
 #include "llvm/Support/BuryPointer.h"
