@@ -180,9 +180,8 @@ static void closeAllBut(SmallVector<int> Kept) {
   Kept.push_back(int(std::min<rlim_t>(Limit.rlim_max, INT_MAX - 1)));
   int From = 0;
   for (int End : Kept) {
-    if (From < End && ::close_range(From, End - 1, 0) != 0)
-      for (int FD = From; FD < std::min(End, 0x10000); ++FD)
-        ::close(FD);
+    if (From < End)
+      closeRange(From, End - 1);
     From = End + 1;
   }
   // Each checkpoint and each branch takes one.

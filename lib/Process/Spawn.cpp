@@ -9,6 +9,7 @@
 
 #include "Process/Spawn.h"
 #include "Support/Error.h"
+#include "System/Descriptor.h"
 #include "System/Signals.h"
 #include "System/Time.h"
 
@@ -87,7 +88,7 @@ OUTBOARD_IN_CHILD static SpawnStep becomeProgram(const SpawnPlan &P) {
       return SpawnStep::Streams;
   if (!P.Foreground) {
     ::syscall(SYS_setpgid, 0, 0);
-    ::syscall(SYS_close_range, 3, ~0U, CLOSE_RANGE_CLOEXEC);
+    closeRange(3, ~0U, /*OnlyOnExec=*/true);
   }
   if (P.LeavesTerminal)
     ::syscall(SYS_ioctl, STDIN_FILENO, TIOCNOTTY);

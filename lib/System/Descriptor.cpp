@@ -6,11 +6,13 @@
 #include "System/Time.h"
 
 #include <algorithm>
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -108,6 +110,35 @@ void EventFD::set() const { ::eventfd_write(Counter.get(), 1); }
 void EventFD::clear() const {
   eventfd_t Count;
   ::eventfd_read(Counter.get(), &Count);
+}
+
+// It runs in the child that spawn() makes, on its parent's memory.
+#if defined(__clang__)
+[[clang::disable_sanitizer_instrumentation]]
+#endif
+void closeRange(unsigned First, unsigned Last, bool OnlyOnExec) {
+  // That takes Linux 5.9, or with the flag 5.11, and a container may refuse it.
+  if (::syscall(SYS_close_range, First, Last,
+                OnlyOnExec ? CLOSE_RANGE_CLOEXEC : 0) == 0)
+    return;
+  long List = ::syscall(SYS_openat, AT_FDCWD, "/proc/self/fd",
+                        O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  alignas(dirent64) char Entries[1024];
+  for (long Size; (Size = ::syscall(SYS_getdents64, List, Entries,
+                                    sizeof(Entries))) > 0;) {
+    for (char *At = Entries; At != Entries + Size;) {
+      const auto *Entry = reinterpret_cast<dirent64 *>(At);
+      At += Entry->d_reclen;
+      unsigned FD = 0;
+      for (const char *Digit = Entry->d_name; *Digit; ++Digit)
+        FD = FD * 10 + (*Digit - '0');
+      if (*Entry->d_name == '.' || FD == List || FD < First || FD > Last)
+        continue;
+      OnlyOnExec ? ::syscall(SYS_fcntl, FD, F_SETFD, FD_CLOEXEC)
+                 : ::syscall(SYS_close, FD);
+    }
+  }
+  ::syscall(SYS_close, List);
 }
 
 bool pollUntil(MutableArrayRef<pollfd> Watched, Deadline Until) {

@@ -95,6 +95,9 @@ private:
   Descriptor Counter;
 };
 
+/// close_range(), on any kernel. It makes only system calls.
+void closeRange(unsigned First, unsigned Last, bool OnlyOnExec = false);
+
 /// poll(), with a deadline and through signals. False if the deadline passed.
 bool pollUntil(llvm::MutableArrayRef<pollfd> Watched, Deadline Until);
 

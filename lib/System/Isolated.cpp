@@ -2,6 +2,7 @@
 
 #include "System/Isolated.h"
 #include "Support/Error.h"
+#include "System/Descriptor.h"
 #include "System/Mapping.h"
 #include "System/Signals.h"
 #include "System/Time.h"
@@ -46,7 +47,7 @@ static void confine(Duration Time, uint64_t DataBytes) {
   ::setitimer(ITIMER_REAL, &Alarm, nullptr);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::prctl(PR_SET_DUMPABLE, 0);
-  ::close_range(0, ~0U, 0);
+  closeRange(0, ~0U);
 
   rlimit Data{};
   ::getrlimit(RLIMIT_DATA, &Data);
