@@ -81,9 +81,11 @@ std::optional<ProcessEvent> HelperProcess::stop(Duration ExitTime,
   return std::nullopt;
 }
 
-std::string HelperProcess::quote() const {
+std::string HelperProcess::quote(function_ref<bool(StringRef)> IsNoise) const {
   SmallVector<StringRef> Lines;
   SplitString(Text, Lines, "\r\n");
+  if (IsNoise)
+    erase_if(Lines, IsNoise);
   std::string Quoted;
   for (StringRef Line : ArrayRef(Lines).take_back(MaxQuotedLines)) {
     Quoted += "\n>>> ";

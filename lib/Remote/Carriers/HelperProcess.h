@@ -36,7 +36,8 @@ public:
   /// The end of what it has written.
   llvm::StringRef text() const { return Text; }
   /// The last few lines, set out to follow a message; or nothing.
-  std::string quote() const;
+  std::string
+  quote(llvm::function_ref<bool(llvm::StringRef Line)> IsNoise = nullptr) const;
 
 private:
   HelperProcess(std::unique_ptr<ChildProcess> Child, Descriptor Output)

@@ -23,27 +23,25 @@ static constexpr Duration AnswerTime = 30s;
 static constexpr Duration ScancelTime = 2s;
 
 /// Gives nothing for a job that isn't over.
-static std::optional<ProcessEvent> endingOf(uint64_t Job,
+static std::optional<ProcessEvent> endingOf(const JobName &Job,
                                             const JobStatus &Status) {
-  std::string Name = "Slurm job " + utostr(Job);
-  StringRef State = Status.State;
+  StringRef State = Status.State, Cause = causeOf(State);
   if (State.empty())
     return ProcessEvent{ProcessEvent::Lost, 0,
-                        "Slurm no longer knows job " + utostr(Job)};
-  if (!is_contained({"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE",
-                     "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED",
-                     "TIMEOUT"},
-                    State))
+                        "Slurm no longer knows job " + utostr(Job.Number)};
+  if (Cause.empty() && State != "COMPLETED" && State != "FAILED")
     return std::nullopt;
 
-  std::string How = Name + (State == "CANCELLED" ? " was cancelled"
-                                                 : " ended as " + State.str());
+  std::string How = Job.describe() + " " +
+                    (Cause.empty() ? "ended as " + State.str() : Cause.str());
   if (Status.Node.empty())
     return ProcessEvent{ProcessEvent::FailedToSchedule, 0,
                         How + " while it waited in the queue"};
   if (State == "TIMEOUT")
-    return ProcessEvent{ProcessEvent::TimedOut, 0,
-                        Name + " timed out: it reached its time limit"};
+    return ProcessEvent{ProcessEvent::TimedOut, 0, How};
+  // Slurm records that with a signal number of its own making.
+  if (State == "OUT_OF_MEMORY")
+    return ProcessEvent{ProcessEvent::Signaled, SIGKILL, How};
   // The relay ends as its executor did.
   if (WIFSIGNALED(Status.WaitStatus))
     return ProcessEvent{ProcessEvent::Signaled, WTERMSIG(Status.WaitStatus),
@@ -60,7 +58,7 @@ namespace {
 /// Knows only what Slurm does. Destroying it leaves the job alone.
 class JobWatcher final : public Supervisor {
 public:
-  JobWatcher(uint64_t Job, EventFD Interrupts)
+  JobWatcher(const JobName &Job, EventFD Interrupts)
       : Job(Job), Poller(Job), Interrupts(std::move(Interrupts)) {}
   ~JobWatcher() override;
 
@@ -73,14 +71,14 @@ public:
   std::optional<ProcessEvent> next(Deadline Until) override;
   void interrupt() override { Interrupts.set(); }
   void send(ProcessCommand Command) override;
-  std::string id() const override { return idOf(Job); }
+  std::string id() const override { return Job.id(); }
   bool isFar() const override { return true; }
 
 private:
   Expected<std::optional<JobStatus>> look(Deadline Until);
   void note(const JobStatus &Status);
 
-  const uint64_t Job;
+  const JobName Job;
   JobPoller Poller;
   EventFD Interrupts;
   JobStatus Last;
@@ -120,7 +118,7 @@ Error JobWatcher::takeFirstLook() {
     if (!*Status)
       continue;
     if ((*Status)->State.empty())
-      return makeError("Slurm knows no job " + Twine(Job) +
+      return makeError("Slurm knows no job " + Twine(Job.Number) +
                        "; it forgets a job some minutes after its end");
     note(**Status);
     return Error::success();
@@ -165,8 +163,7 @@ std::optional<ProcessEvent> JobWatcher::next(Deadline Until) {
       GiveUpAt = std::min(GiveUpAt, Deadline(AnswerTime));
       if (GiveUpAt.hasPassed())
         return ProcessEvent{ProcessEvent::Lost, 0,
-                            "lost track of Slurm job " + utostr(Job) + ": " +
-                                Why};
+                            "lost track of " + Job.describe() + ": " + Why};
     } else if (*Status) {
       GiveUpAt = Deadline::never();
       note(**Status);
@@ -180,10 +177,10 @@ std::optional<ProcessEvent> JobWatcher::next(Deadline Until) {
 }
 
 void JobWatcher::send(ProcessCommand Command) {
-  // No death signal: a process may cancel a job and exit at once.
-  SpawnRequest Request{.Arguments = {"scancel", utostr(Job)},
-                       .Streams = {-1, -1, -1},
-                       .DeathSignal = 0};
+  SpawnRequest Request = Job.command("scancel");
+  Request.Arguments.push_back(utostr(Job.Number));
+  // A process may cancel a job and exit at once.
+  Request.DeathSignal = 0;
   if (Command.What == ProcessCommand::Signal)
     Request.Arguments.push_back("--signal=" + utostr(Command.Value));
   else if (Command.What == ProcessCommand::Kill)
@@ -205,7 +202,7 @@ void JobWatcher::send(ProcessCommand Command) {
 }
 
 Expected<ExecutorHandle> attach(StringRef Id) {
-  Expected<uint64_t> Job = jobOf(Id);
+  Expected<JobName> Job = JobName::parse(Id);
   if (!Job)
     return Job.takeError();
   Expected<EventFD> Interrupts = EventFD::create();

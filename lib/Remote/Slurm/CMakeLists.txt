@@ -3,4 +3,5 @@ outboard_add_module(Remote/Slurm
     Attach.cpp
     SlurmCarrier.cpp
     SlurmJob.cpp
+    Srun.cpp
   USES Controller Remote/Carriers)

@@ -7,12 +7,13 @@
 /// one.
 ///
 /// srun tells how the job is faring only in its messages, so those are read
-/// here. Why a job is waiting takes squeue.
+/// here. Why a job is waiting takes squeue, as may why it has ended.
 ///
 //===----------------------------------------------------------------------===//
 
 #include "Remote/Slurm/SlurmCarrier.h"
 #include "Remote/Slurm/SlurmJob.h"
+#include "Remote/Slurm/Srun.h"
 #include "Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -27,17 +28,20 @@ namespace outboard {
 static constexpr Duration CloseTime = 3s, CancelTime = 1500ms;
 /// How long news of the job may wait for squeue's details.
 static constexpr Duration DetailTime = 300ms;
+/// How long Slurm gets to record why it ended a job, if srun wasn't told.
+static constexpr Duration RecordTime = 2s;
 
 namespace {
 class SlurmCarrier final : public Carrier {
 public:
-  SlurmCarrier(std::string Executor, RelayCommand Srun)
-      : Executor(std::move(Executor)), Srun(std::move(Srun)) {}
+  SlurmCarrier(std::string Executor, std::string Clusters, RelayCommand Srun)
+      : Executor(std::move(Executor)), Clusters(std::move(Clusters)),
+        Srun(std::move(Srun)) {}
 
   std::string name() const override {
-    return Job ? "Slurm job " + utostr(Job) : "the Slurm job";
+    return isKnown() ? job().describe() : "the Slurm job";
   }
-  std::string id() const override { return Job ? slurm::idOf(Job) : ""; }
+  std::string id() const override { return isKnown() ? job().id() : ""; }
   Expected<std::unique_ptr<ByteStream>> open(int) override {
     return std::move(Srun.Streams);
   }
@@ -47,24 +51,41 @@ public:
   ProcessEvent close(ProcessEvent Ending, Shutdown How) override;
 
 private:
-  enum class JobStage { Submitting, Queued, Allocated, Running };
+  enum class JobStage {
+    Submitting,
+    Queued,
+    Allocated,
+    /// Its node has been reported, and is getting ready.
+    Preparing,
+    /// The task has begun, but no relay has answered.
+    Started,
+    Running
+  };
 
+  /// Given a choice of clusters, srun doesn't say which it took.
+  bool isKnown() const {
+    return Job && (Clusters.empty() || slurm::isOneCluster(Clusters));
+  }
+  slurm::JobName job() const { return {Job, Clusters}; }
+  std::string quoteSrun() const;
   bool srunSaid(StringRef Words) const {
     return Srun.Process->text().contains(Words);
   }
-  void readMessages();
+  JobStage readMessages();
+  void advance(JobStage To, EventSink Report);
   void askSqueue(EventSink Report);
   void reportQueued(StringRef Why, EventSink Report);
   ProcessEvent explainNoStart(const std::optional<ProcessEvent> &Exit,
                               Shutdown How) const;
+  std::string findEndingState(bool MayAsk) const;
 
-  const std::string Executor;
+  const std::string Executor, Clusters;
   RelayCommand Srun;
   std::atomic<uint64_t> Job{0};
   JobStage Progress = JobStage::Submitting;
   std::optional<slurm::JobPoller> Queue;
   /// The reason last reported, and when to stop waiting for squeue.
-  std::string Reason;
+  std::string Reason, Node;
   Deadline ReportAt;
 };
 } // namespace
@@ -75,36 +96,73 @@ void SlurmCarrier::reportQueued(StringRef Why, EventSink Report) {
     Report({ProcessEvent::Queued, 0, Reason});
 }
 
-void SlurmCarrier::readMessages() {
-  for (StringRef Line : split(Srun.Process->text(), '\n')) {
-    uint64_t Number = 0;
-    if (!Line.consume_front("srun: job ") || Line.consumeInteger(10, Number))
-      continue;
-    Job = Number;
-    if (Progress < JobStage::Queued && Line.starts_with(" queued")) {
-      Progress = JobStage::Queued;
-      Queue.emplace(Number);
-      ReportAt = DetailTime;
-    } else if (Progress == JobStage::Queued &&
-               Line.starts_with(" has been allocated")) {
-      Progress = JobStage::Allocated;
-      Queue.emplace(Number);
-      ReportAt = DetailTime;
-    }
-  }
+/// Leaves out what it says only because of --verbose.
+std::string SlurmCarrier::quoteSrun() const {
+  bool IsVerbose = srunSaid("srun: defined options");
+  return Srun.Process->quote([&](StringRef Line) {
+    return IsVerbose && Line.starts_with("srun: ") &&
+           !Line.contains("error: ") && !Line.contains("fatal: ");
+  });
 }
 
-/// The connect timeout rests from Queued to Assigned, so each is reported in
-/// time even if squeue can't give the reason or the node.
+/// Gives the stage that srun's messages show.
+SlurmCarrier::JobStage SlurmCarrier::readMessages() {
+  JobStage Shown = Progress;
+  for (StringRef Line : split(Srun.Process->text(), '\n')) {
+    if (!Line.consume_front("srun: "))
+      continue;
+    uint64_t Number = 0;
+    bool IsAllocated = Line.consume_front("jobid ");
+    if ((IsAllocated || Line.consume_front("job ")) &&
+        !Line.consumeInteger(10, Number))
+      Job = Number;
+    if (Number && Line.starts_with(" queued"))
+      Shown = std::max(Shown, JobStage::Queued);
+    if (IsAllocated || Line.starts_with(" has been allocated") ||
+        Line.starts_with("Waiting for nodes to boot") ||
+        Line.starts_with("Waiting for resource configuration"))
+      Shown = std::max(Shown, JobStage::Allocated);
+    if (Line.ends_with(" tasks started"))
+      Shown = std::max(Shown, JobStage::Started);
+  }
+  return Shown;
+}
+
+/// The connect timeout rests from Queued to Assigned. It has to until the task
+/// starts, since a node may first have to boot or to run a prolog.
+void SlurmCarrier::advance(JobStage To, EventSink Report) {
+  Progress = To;
+  Queue.reset();
+  ReportAt = Deadline::never();
+  if (To == JobStage::Started)
+    return Report({ProcessEvent::Assigned, 0, Node});
+  Report({ProcessEvent::Queued, 0, Reason});
+  ReportAt = DetailTime;
+}
+
+/// Each stage is reported in time, even if squeue can't give the reason or the
+/// node.
 void SlurmCarrier::askSqueue(EventSink Report) {
-  slurm::JobStatus Status = expectedToOptional(Queue->poll())
-                                .value_or(std::nullopt)
-                                .value_or(slurm::JobStatus());
+  // Most jobs that needn't queue have started before squeue could answer.
+  if (!Queue && isKnown() &&
+      (Progress == JobStage::Queued || !Reason.empty() ||
+       ReportAt.hasPassed())) {
+    Queue.emplace(job());
+    ReportAt = DetailTime;
+  }
+  slurm::JobStatus Status;
+  if (Queue)
+    Status = expectedToOptional(Queue->poll())
+                 .value_or(std::nullopt)
+                 .value_or(Status);
   if (Progress == JobStage::Allocated) {
     if (Status.Node.empty() && !ReportAt.hasPassed())
       return;
+    Progress = JobStage::Preparing;
     Queue.reset();
-    Report({ProcessEvent::Assigned, 0, Status.Node});
+    ReportAt = Deadline::never();
+    Report({ProcessEvent::Assigned, 0, Node = Status.Node});
+    Report({ProcessEvent::Queued});
   } else if (Status.State == "PENDING" && !Status.Reason.empty()) {
     reportQueued(Status.Reason, Report);
   } else if (ReportAt.hasPassed()) {
@@ -116,14 +174,16 @@ Expected<Deadline> SlurmCarrier::serve(std::vector<pollfd> &Watched,
                                        EventSink Report) {
   Srun.Process->collect();
   Srun.Process->watch(Watched);
-  if (Progress < JobStage::Allocated)
-    readMessages();
+  if (Progress >= JobStage::Started)
+    return Deadline::never();
+  if (JobStage Shown = readMessages(); Shown != Progress)
+    advance(Shown, Report);
   // Slurm holds as many jobs as it may, so this one hasn't even a number.
   if (Progress == JobStage::Submitting && srunSaid("sleeping and retrying"))
     reportQueued("the queue is full", Report);
-  if (Queue)
+  if (Progress == JobStage::Queued || Progress == JobStage::Allocated)
     askSqueue(Report);
-  return Queue ? std::min(Queue->watch(Watched), ReportAt) : Deadline::never();
+  return Queue ? std::min(Queue->watch(Watched), ReportAt) : ReportAt;
 }
 
 void SlurmCarrier::welcomed(const Welcome &Reply, EventSink Report) {
@@ -137,15 +197,18 @@ void SlurmCarrier::welcomed(const Welcome &Reply, EventSink Report) {
 ProcessEvent
 SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
                              Shutdown How) const {
-  std::string Said = Srun.Process->quote();
+  std::string Said = quoteSrun();
   // Slurm makes exec's errno the task's status.
   if (Exit && Exit->What == ProcessEvent::Exited && srunSaid("execve()"))
     return {ProcessEvent::FailedToStart, Exit->Value,
             "cannot run the executor '" + Executor + "' in " + name() +
                 "; give its path over there with --exec" + Said};
-  if (Progress == JobStage::Allocated || srunSaid(": task 0: "))
+  if (Progress >= JobStage::Allocated || srunSaid(": task 0: ")) {
+    StringRef Cause = slurm::causeOf(findEndingState(Exit.has_value()));
     return {ProcessEvent::FailedToStart, 0,
-            name() + " ended before an executor answered" + Said};
+            name() + " " + (Cause.empty() ? "ended" : Cause.str()) +
+                " before an executor answered" + Said};
+  }
   if (Progress == JobStage::Queued &&
       (How == Shutdown::Abandoned || srunSaid("revoked") ||
        srunSaid("already completing")))
@@ -164,76 +227,80 @@ SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
           "Slurm did not schedule the job: " + Why.str()};
 }
 
+/// Gives a state as squeue would, or nothing.
+std::string SlurmCarrier::findEndingState(bool MayAsk) const {
+  static constexpr std::pair<StringRef, StringRef> Messages[] = {
+      {"DUE TO TIME LIMIT", "TIMEOUT"},
+      {"DUE TO PREEMPTION", "PREEMPTED"},
+      {"DUE TO NODE FAILURE", "NODE_FAIL"},
+      {"Node failure on ", "NODE_FAIL"},
+      {": Out Of Memory", "OUT_OF_MEMORY"},
+      {"oom-kill event", "OUT_OF_MEMORY"},
+      {"oom_kill event", "OUT_OF_MEMORY"},
+      {"Exceeded job memory limit", "OUT_OF_MEMORY"},
+      {" CANCELLED AT ", "CANCELLED"}};
+  for (auto [Words, State] : Messages)
+    if (srunSaid(Words))
+      return State.str();
+  if (!MayAsk || !isKnown())
+    return "";
+
+  // --error takes those messages elsewhere, and a dead node sends none.
+  slurm::JobPoller Poller(job());
+  for (Deadline Until(RecordTime); !Until.hasPassed();) {
+    std::optional<std::optional<slurm::JobStatus>> Answer =
+        expectedToOptional(Poller.poll());
+    if (!Answer)
+      break;
+    if (*Answer && !is_contained({"RUNNING", "COMPLETING"}, (*Answer)->State))
+      return (*Answer)->State;
+    std::vector<pollfd> Watched;
+    Deadline Due = Poller.watch(Watched);
+    pollUntil(Watched, std::min(Until, Due));
+  }
+  return "";
+}
+
 ProcessEvent SlurmCarrier::close(ProcessEvent Ending, Shutdown How) {
   std::optional<ProcessEvent> Exit = Srun.Process->stop(
       How == Shutdown::Abandoned ? 0s : CloseTime, CancelTime);
   if (Progress != JobStage::Running) {
-    readMessages();
+    Progress = readMessages();
     bool WasWaiting = Progress == JobStage::Queued ||
                       (Progress == JobStage::Submitting && !Reason.empty());
     if (How == Shutdown::Cut || (How == Shutdown::Abandoned && WasWaiting))
       return explainNoStart(Exit, How);
   }
 
-  // Slurm ends a job with signals, and says why only to srun.
-  if (Exit && srunSaid("DUE TO TIME LIMIT")) {
+  // Slurm ends a job with these signals, and doesn't tell the job why.
+  bool MayBeSlurms =
+      How == Shutdown::Cut || (Ending.What == ProcessEvent::Signaled &&
+                               is_contained({SIGTERM, SIGKILL}, Ending.Value));
+  std::string State = Exit ? findEndingState(MayBeSlurms) : "";
+  StringRef Cause = slurm::causeOf(State);
+  if (State == "TIMEOUT")
     Ending.What = ProcessEvent::TimedOut;
-    Ending.Text = name() + " timed out: it reached its time limit";
-  } else if (Exit && Ending.What == ProcessEvent::Signaled &&
-             srunSaid(" CANCELLED AT ")) {
-    Ending.Text = name() + " was cancelled";
-  } else if (How != Shutdown::Reported && !Ending.Text.empty()) {
-    Ending.Text += Srun.Process->quote();
-  }
+  if (State == "TIMEOUT" ||
+      (!Cause.empty() &&
+       (MayBeSlurms || Ending.What == ProcessEvent::Signaled)))
+    Ending.Text = name() + " " + Cause.str();
+  else if (How != Shutdown::Reported && !Ending.Text.empty())
+    Ending.Text += quoteSrun();
   return Ending;
-}
-
-/// Whether \p Argument is the option \p Long, or \p Short with or without a
-/// value.
-static bool isOption(StringRef Argument, StringRef Long, StringRef Short) {
-  return Argument.split('=').first == Long ||
-         (!Short.empty() && Argument.starts_with(Short));
-}
-
-static Error checkOption(StringRef Argument) {
-  if (isOption(Argument, "--jobid", ""))
-    return makeError("srun's --jobid can't be used: each executor is a job of "
-                     "its own. For a step of another, use --via='srun "
-                     "--unbuffered --ntasks=1 --jobid=JOB'");
-  for (auto [Long, Short] :
-       {std::pair("--input", "-i"), std::pair("--output", "-o"),
-        std::pair("--label", "-l"), std::pair("--pty", "")})
-    if (isOption(Argument, Long, Short))
-      return makeError(
-          Twine("srun's ") + Long +
-          " can't be used: the job's standard streams carry the session");
-  return Error::success();
 }
 
 CarrierOrError carryOverSlurm(const LaunchOptions &Options,
                               const std::string &Executor) {
-  SpawnRequest Request{.Arguments = {"srun", "--job-name=outboard"},
-                       .DeathSignal = SIGTERM};
-  for (const std::string &Argument : *Options.Slurm) {
-    if (Error Err = checkOption(Argument))
-      return Err;
-    // Its messages are needed here, and aren't shown anyway.
-    if (!isOption(Argument, "--quiet", "-Q"))
-      Request.Arguments.push_back(Argument);
-  }
-  // Last, so that they win. Slurm would otherwise hold output back by lines.
-  append_values(Request.Arguments, "--nodes=1", "--ntasks=1", "--unbuffered");
-  // Inside an allocation srun would make a step, and cancelling the executor by
-  // its job number would cancel the whole allocation.
-  for (const char *Name : {"SLURM_JOB_ID", "SLURM_JOBID", "SLURM_LABELIO",
-                           "SLURM_STDINMODE", "SLURM_STDOUTMODE"})
-    Request.Process.Environment[Name].reset();
-
+  Expected<slurm::SrunCommand> Command =
+      slurm::SrunCommand::create(*Options.Slurm);
+  if (!Command)
+    return Command.takeError();
   Expected<RelayCommand> Srun =
-      RelayCommand::start(std::move(Request), Executor);
+      RelayCommand::start(std::move(Command->Request), Executor);
   if (!Srun)
     return Srun.takeError();
-  return std::make_unique<SlurmCarrier>(Executor, std::move(*Srun));
+  return std::make_unique<SlurmCarrier>(Executor, Command->Clusters,
+                                        std::move(*Srun));
 }
 
 } // namespace outboard

@@ -13,10 +13,35 @@
 
 namespace outboard::slurm {
 
-/// What ExecutorHandle::id() says: "slurm:1:JOB", where 1 is the version of
-/// this form. People store these, so every later release must read it.
-std::string idOf(uint64_t Job);
-llvm::Expected<uint64_t> jobOf(llvm::StringRef Id);
+struct JobName {
+  uint64_t Number = 0;
+  /// Empty for this machine's own.
+  std::string Cluster = {};
+
+  /// What ExecutorHandle::id() says: "slurm:1:JOB", where 1 is the version of
+  /// this form, and then "@CLUSTER" for another cluster's. People store these,
+  /// so every later release must read it.
+  std::string id() const;
+  static llvm::Expected<JobName> parse(llvm::StringRef Id);
+
+  /// For a message, such as "Slurm job 42".
+  std::string describe() const;
+
+  /// \p Program is squeue or scancel. It will act on this job and no other,
+  /// whatever defaults the user has set for it.
+  SpawnRequest command(llvm::StringRef Program) const;
+};
+
+/// Whether a value for --clusters names exactly one.
+bool isOneCluster(llvm::StringRef List);
+
+/// Keeps the variables that \p IsUnwanted picks from a program.
+void removeVariables(SpawnRequest &Request,
+                     llvm::function_ref<bool(llvm::StringRef Name)> IsUnwanted);
+
+/// Why Slurm ended a job that is in \p State, such as "was preempted"; or
+/// nothing if it didn't.
+llvm::StringRef causeOf(llvm::StringRef State);
 
 struct JobStatus {
   /// As Slurm spells it, such as "PENDING". Empty if it knows no such job.
@@ -32,7 +57,7 @@ struct JobStatus {
 /// spare the scheduler. Never waits.
 class JobPoller {
 public:
-  explicit JobPoller(uint64_t Job) : Job(Job) {}
+  explicit JobPoller(JobName Job) : Job(std::move(Job)) {}
 
   /// Gives an answer if one has come since the last call.
   llvm::Expected<std::optional<JobStatus>> poll();
@@ -43,7 +68,7 @@ public:
   void hurry();
 
 private:
-  const uint64_t Job;
+  const JobName Job;
   std::unique_ptr<HelperProcess> Query;
   Deadline AskAt = Deadline::immediate();
   Duration Interval{};

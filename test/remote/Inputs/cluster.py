@@ -43,7 +43,7 @@ def wait_until_idle():
     )
 
 
-def start_cluster(max_jobs=MAX_JOBS):
+def start_cluster(max_jobs=MAX_JOBS, **more):
     check_is_isolated()
     home = SCRATCH / "slurm"
     for folder in ("state", "spool"):
@@ -94,10 +94,18 @@ def start_cluster(max_jobs=MAX_JOBS):
         NodeName=f"{NODE} CPUs=1",
         PartitionName=f"main Nodes={NODE} Default=YES",
     )
+    settings.update(more)
     (home / "slurm.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
-    os.environ.update(SLURM_CONF=str(home / "slurm.conf"), LD_LIBRARY_PATH=str(plugins))
-    start_daemon([_find("slurmctld"), "-D"], ready="Running as primary controller")
+    os.environ["SLURM_CONF"] = str(home / "slurm.conf")
+    # The daemons start helpers with no environment, which must find Slurm's library.
+    cache = home / "ld.so.cache"
+    subprocess.run(["ldconfig", "-X", "-C", cache, plugins], check=True)
+    subprocess.run(["mount", "--bind", cache, "/etc/ld.so.cache"], check=True)
+    # Each goes by its own name to tell which daemon it is.
+    for name in ("slurmctld", "slurmd", "slurmstepd"):
+        (home / name).symlink_to(_find(name))
+    start_daemon([home / "slurmctld", "-D"], ready="Running as primary controller")
     start_daemon(
-        [_find("slurmd"), "-D", "-d", _find("slurmstepd")], ready="version .* started"
+        [home / "slurmd", "-D", "-d", home / "slurmstepd"], ready="version .* started"
     )
     wait_until_idle()
