@@ -108,3 +108,19 @@ function(outboard_add_program name)
   list(TRANSFORM ARG_LLVM PREPEND LLVM)
   target_link_libraries(${name} PRIVATE OutboardOptions ${ARG_USES} ${ARG_LLVM})
 endfunction()
+
+# outboard_embed(<name> <source> <flag>...)
+#
+# Compiles a C file that ends up among the user's code, and writes the result to
+# <name>.inc as an array's initialiser. None of this build's flags, such as a
+# sanitizer's, may reach it.
+function(outboard_embed name source)
+  set(script "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake")
+  add_custom_command(OUTPUT ${name}.inc
+    COMMAND "${CMAKE_C_COMPILER}" -O1 -fPIC -fno-stack-protector
+      -fasynchronous-unwind-tables -Wall -Wextra "${source}" ${ARGN} -o ${name}.bin
+    COMMAND "${CMAKE_COMMAND}" -DINPUT=${name}.bin -DOUTPUT=${name}.inc -P "${script}"
+    DEPENDS "${source}" "${script}"
+    BYPRODUCTS ${name}.bin
+    VERBATIM)
+endfunction()

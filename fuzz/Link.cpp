@@ -34,7 +34,9 @@ static void linkWhole(StringRef Bytes) {
   constexpr uint64_t Base = uint64_t(1) << 44;
   std::vector<uint64_t> Relocated(
       Plan.Imports.size() + (Plan.ThreadLocalSize != 0), Base - 8);
-  Placement Place = *StubLibrary(Plan, Base).placement(Base, Relocated);
+  (*Image)->debugSections(0);
+  Placement Place = *StubLibrary(**Image, Base)
+                         .placement(Plan.FixedAddress ? 0 : Base, Relocated);
   consumeError((*Image)->fixUp(Place).takeError());
 }
 
@@ -50,7 +52,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
     FileStore Files;
     Expected<Archive> Thin = Archive::parse(Input, Files);
     consumeError(Thin ? Thin->members().takeError() : Thin.takeError());
-  } else {
+  } else if (*Kind != InputKind::IR) {
     consumeError(
         readObjectGraph(Input, std::make_shared<orc::SymbolStringPool>())
             .takeError());

@@ -14,7 +14,12 @@ Expected<LoadedObjects::Key> LoadedObjects::add(LoadedObject Object) {
   Expected<std::string> Lines = WantsPerfMap ? perfMapOf(Object) : "";
   if (!Lines)
     return createFileError(Object.Name, Lines.takeError());
-  Expected<std::string> Image = WantsDebugger ? debuggerImageOf(Object) : "";
+  Expected<std::string> Image =
+      WantsDebugger
+          ? debuggerImageOf(
+                Object,
+                First.setup().number(service::ThreadLocalBlockKey).value_or(0))
+          : "";
   if (!Image)
     return createFileError(Object.Name, Image.takeError());
 
@@ -69,7 +74,7 @@ Error LoadedObjects::awaitDebugger() {
           {Contents.newKey(), "leave for a debugger"}, service::AllowDebugger))
     return Err;
 
-  Clock.stopClock();
+  First.monitor().stopClock();
 
   std::string Node = Handle.node();
   errs() << formatv("outboard: executor pid {0}{1} is waiting for a debugger: "
@@ -78,7 +83,7 @@ Error LoadedObjects::awaitDebugger() {
                 .str();
   Error Err =
       Contents.add<service::AwaitDebuggerSignature>({}, service::AwaitDebugger);
-  Clock.restartClock();
+  First.monitor().restartClock();
   return Err;
 }
 

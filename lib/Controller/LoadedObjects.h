@@ -22,12 +22,13 @@ public:
     Resources::Key Listing = 0, PerfLines = 0, DebugObject = 0;
   };
 
-  LoadedObjects(Resources &Contents, ProcessMonitor &Clock,
+  LoadedObjects(Resources &Contents, ExecutorProcess &First,
                 ExecutorHandle Handle, const SessionOptions &Options)
-      : Contents(Contents), Clock(Clock), Handle(std::move(Handle)),
+      : Contents(Contents), First(First), Handle(std::move(Handle)),
         WantsPerfMap(Options.PerfMap), WantsDebugger(Options.WaitForDebugger) {}
 
   Symbolizer &symbolizer() { return Symbols; }
+  bool wantsDebugger() const { return WantsDebugger; }
 
   /// Call this once the code is in place, and before any of it runs: a debugger
   /// writes its breakpoints at once.
@@ -41,7 +42,8 @@ public:
 
 private:
   Resources &Contents;
-  ProcessMonitor &Clock;
+  /// Its monitor keeps the time limit, and its Setup holds for every fork.
+  ExecutorProcess &First;
   const ExecutorHandle Handle;
   const bool WantsPerfMap, WantsDebugger;
   Symbolizer Symbols;

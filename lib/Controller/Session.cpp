@@ -22,7 +22,7 @@ Session::Session(Connection &Route, std::shared_ptr<SessionState> NewState,
           Launched, *State,
           Parent ? std::function<Error()>()
                  : [this] { return Saved.findStandIn(); }),
-      Objects(Contents, Monitor, handle(), Options),
+      Objects(Contents, *Launched, handle(), Options),
       Processes(Launched, State, Contents,
                 (Parent ? Parent->Objects : Objects).symbolizer(), Options,
                 Limits) {}

@@ -97,6 +97,10 @@ Error ObjectLink::prepare(LinkGraph &G,
   Handle = defineDSOHandle(G, Context.Arch, Services);
   if (Error Err = runPasses(LinkPhase::BeforePruning, G, Context))
     return Err;
+  // A debugger is told where they are, even if another object's copy has won.
+  if (Source.File)
+    Source.Contents.forEachSymbolElsewhere(
+        [](uint32_t, Symbol &Defined) { Defined.setLive(true); });
 
   SmallVector<Symbol *> Needed;
   for (auto [Priority, B] : concat<Prioritized<Block *>>(Context.Constructors,
@@ -220,9 +224,8 @@ void ObjectLink::notePlaces(LinkGraph &G) {
   Collect(Context.Destructors, Tables.Destructors);
   if (Handle)
     Tables.Handle = Handle->getAddress();
-  Source.Contents.forEachPlacedSection([&](uint32_t Index, const Block &B) {
-    Loaded.Sections.push_back({Index, B.getAddress().getValue(), B.getSize()});
-  });
+  if (Source.File)
+    Source.Contents.describePlaces(Loaded, /*ForDebugger=*/true);
 }
 
 } // namespace outboard

@@ -55,11 +55,6 @@ void Handoff::addTo(SpawnRequest &Request) const {
   setTunables(Request.Process);
 }
 
-void requestThreadAlignment(ProcessOptions &Process, uint64_t Alignment) {
-  if (Alignment > handoff::BuiltInThreadAlignment)
-    Process.Environment[handoff::ThreadAlignment] = std::to_string(Alignment);
-}
-
 static Descriptor takeDescriptor(const char *Variable) {
   const char *Value = std::getenv(Variable);
   int FD = -1;

@@ -14,7 +14,6 @@
 
 namespace outboard {
 
-struct ProcessOptions;
 struct SpawnRequest;
 
 struct Handoff {
@@ -29,9 +28,6 @@ struct Handoff {
   /// In the executor. Leaves the environment as the user asked for it.
   static Handoff takeFromEnvironment();
 };
-
-/// Asks the executor for thread pointers that are so aligned.
-void requestThreadAlignment(ProcessOptions &Process, uint64_t Alignment);
 
 } // namespace outboard
 

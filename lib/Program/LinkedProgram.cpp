@@ -3,45 +3,74 @@
 #include "Program/LinkedProgram.h"
 
 #include "Program/Loader.h"
+#include "Protocol/Environment.h"
+#include "Protocol/ProgramServices.h"
+#include "Support/Error.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
 namespace outboard {
 
 Expected<std::unique_ptr<LinkedProgram>>
-LinkedProgram::resolve(const LinkOptions &Options,
-                       function_ref<void(const Twine &)> Warn) {
+LinkedProgram::resolve(const LinkOptions &Options) {
   Expected<std::unique_ptr<ProgramImage>> Image = ProgramImage::link(Options);
   if (!Image)
     return Image.takeError();
-  if (is_contained((*Image)->plan().Overrides, "malloc"))
-    Warn(
-        "the program replaces malloc, but the dynamic loader, and plugins that "
-        "are opened later, will use the C library's");
   return std::unique_ptr<LinkedProgram>(new LinkedProgram(std::move(*Image)));
 }
 
-uint64_t LinkedProgram::staticTLSBytes() const {
-  const ImagePlan &Plan = Image->plan();
-  uint64_t Bytes = Plan.ThreadLocalSize
-                       ? Plan.ThreadLocalSize + Plan.ThreadLocalAlignment
-                       : 0;
-  for (const NeededLibrary &Needed : Plan.Libraries)
-    if (!Needed.Library->isInEveryExecutor())
-      Bytes = SaturatingAdd(Bytes, Needed.Library->threadLocalBytes());
+void LinkedProgram::fit(ProcessOptions &Process) const {
+  const ProcessNeeds &Needs = Image->plan().Needs;
   // glibc keeps the figure in an int. Past this, dlopen says what didn't fit.
-  return std::min(Bytes, uint64_t(3) << 29);
+  Process.StaticTLSBytes = std::min(Needs.ThreadLocalBytes, uint64_t(3) << 29);
+  if (Needs.ThreadLocalAlignment > handoff::BuiltInThreadAlignment)
+    Process.Environment[handoff::ThreadAlignment] =
+        std::to_string(Needs.ThreadLocalAlignment);
+  if (Needs.NeedsExecutableStack)
+    Process.Environment[handoff::ExecutableStack] = "1";
+  if (!Needs.Preloads.empty())
+    Process.Environment[handoff::Preload] = join(Needs.Preloads, ":");
+  else if (Needs.ReplacesAllocator)
+    Process.Environment[handoff::OwnAllocator] = "1";
 }
 
-uint64_t LinkedProgram::staticTLSAlignment() const {
-  return Image->plan().ThreadLocalAlignment;
+/// Says where the run will differ from a native one.
+static Error checkFit(const ImagePlan &Plan, ExecutorProcess &Process,
+                      function_ref<void(const Twine &)> Warn) {
+  bool HasSanitizer = !Plan.Needs.Preloads.empty();
+  bool IsFitted =
+      !errorToBool(Process.bootstrapSymbol(service::CopyVariables).takeError());
+  if (!IsFitted && (HasSanitizer || !Plan.Copies.empty()))
+    return makeError(Twine("the program ") +
+                     (HasSanitizer ? "was built with a sanitizer"
+                                   : "is not position-independent") +
+                     ", which takes a later release of the executor");
+  if (Plan.Needs.ReplacesAllocator && (!IsFitted || HasSanitizer))
+    Warn(
+        "the program replaces malloc, but the dynamic loader, and plugins that "
+        "are opened later, will not use it");
+  for (const Export &Offered : Plan.Exports)
+    if (HasSanitizer && Offered.Name.starts_with("__") &&
+        (Offered.Name.ends_with("san_default_options") ||
+         (Offered.Name.ends_with("san_default_suppressions") &&
+          !Offered.Name.starts_with("__lsan"))))
+      Warn("the sanitizer starts before the program is there, so " +
+           Offered.Name + " has no effect; set " +
+           Offered.Name.drop_front(2).split('_').first.upper() + "_OPTIONS");
+  return Error::success();
 }
 
-Error LinkedProgram::start(Session &TheSession, ArrayRef<std::string> Argv) {
+Error LinkedProgram::start(Session &TheSession, ArrayRef<std::string> Argv,
+                           function_ref<void(const Twine &)> Warn) {
+  ExecutorProcess &Process = TheSession.launched();
+  if (Process.isOutboardPeer())
+    if (Error Err = checkFit(Image->plan(), Process, Warn))
+      return Err;
   std::unique_ptr<Loader> Far =
-      TheSession.launched().isOutboardPeer()
-          ? createOutboardLoader(TheSession.launched(), Image->plan())
-          : createStockLoader(TheSession, Image->plan());
+      Process.isOutboardPeer() ? createOutboardLoader(Process, *Image)
+                               : createStockLoader(TheSession, Image->plan());
   Expected<Placement> Place = Far->open();
   if (!Place)
     return Place.takeError();
@@ -51,19 +80,16 @@ Error LinkedProgram::start(Session &TheSession, ArrayRef<std::string> Argv) {
   if (Error Err = Far->fill(*Place, *Contents))
     return Err;
 
-  Error Err = Error::success();
-  Image->forEachObject([&](MemoryBufferRef Bytes,
-                           ArrayRef<ProgramImage::PlacedSection> Sections) {
-    LoadedObject Object = {Bytes.getBufferIdentifier().str(), Bytes, Image};
-    Object.Sections.reserve(Sections.size());
-    for (auto [Index, Address, Size] : Sections)
-      Object.Sections.push_back({Index, Address, Size});
-    if (!Err)
-      Err = TheSession.objects().add(std::move(Object)).takeError();
-  });
-  if (!Err)
-    Err = TheSession.objects().awaitDebugger();
-  return Err ? std::move(Err) : Far->start(*Place, Argv);
+  for (const ObjectInGraph &Linked : Image->objects()) {
+    LoadedObject Object = {Linked.File->name().str(), Linked.File->buffer(),
+                           Image};
+    Linked.describePlaces(Object, TheSession.objects().wantsDebugger());
+    if (Error Err = TheSession.objects().add(std::move(Object)).takeError())
+      return Err;
+  }
+  if (Error Err = TheSession.objects().awaitDebugger())
+    return Err;
+  return Far->start(*Place, Argv);
 }
 
 } // namespace outboard

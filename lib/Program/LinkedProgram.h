@@ -14,16 +14,16 @@ class LinkedProgram {
 public:
   /// Does all of the link that needs no executor.
   static llvm::Expected<std::unique_ptr<LinkedProgram>>
-  resolve(const LinkOptions &Options,
-          llvm::function_ref<void(const llvm::Twine &)> Warn);
+  resolve(const LinkOptions &Options);
 
-  /// How much static thread-local storage the executor must set aside.
-  uint64_t staticTLSBytes() const;
-  uint64_t staticTLSAlignment() const;
+  /// Asks for what the executor must have from its start.
+  void fit(ProcessOptions &Process) const;
 
   /// Loads the program, and returns once it has been set going. With an
-  /// Outboard executor that takes two round trips.
-  llvm::Error start(Session &TheSession, llvm::ArrayRef<std::string> Argv);
+  /// Outboard executor that takes two round trips, or three if variables are
+  /// copied.
+  llvm::Error start(Session &TheSession, llvm::ArrayRef<std::string> Argv,
+                    llvm::function_ref<void(const llvm::Twine &)> Warn);
 
 private:
   explicit LinkedProgram(std::shared_ptr<ProgramImage> Image)

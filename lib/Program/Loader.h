@@ -26,7 +26,7 @@ public:
 
 /// Uses the services of Protocol/ProgramServices.h.
 std::unique_ptr<Loader> createOutboardLoader(ExecutorProcess &Process,
-                                             const ImagePlan &Plan);
+                                             const ProgramImage &Image);
 
 /// Uses only what llvm-jitlink-executor has, and refuses a program that needs
 /// more.

@@ -12,8 +12,8 @@ namespace outboard {
 namespace {
 class OutboardLoader final : public Loader {
 public:
-  OutboardLoader(ExecutorProcess &Process, const ImagePlan &Plan)
-      : Process(Process), Plan(Plan) {}
+  OutboardLoader(ExecutorProcess &Process, const ProgramImage &Image)
+      : Process(Process), Image(Image) {}
 
   Expected<Placement> open() override;
   Error fill(const Placement &Place,
@@ -36,7 +36,8 @@ private:
   }
 
   ExecutorProcess &Process;
-  const ImagePlan &Plan;
+  const ProgramImage &Image;
+  const ImagePlan &Plan = Image.plan();
   size_t PiecesSent = 0;
   uint64_t BytesSent = 0;
 };
@@ -47,7 +48,7 @@ Expected<Placement> OutboardLoader::open() {
       Process.bootstrapSymbol(service::StubConstructor);
   if (!Constructor)
     return Constructor.takeError();
-  StubLibrary Stub(Plan, Constructor->getValue());
+  StubLibrary Stub(Image, Constructor->getValue());
   for (size_t Offset = 0; Offset < Stub.bytes().size(); Offset += PieceSize)
     sendPiece<service::AppendStubSignature>(
         service::AppendStub, asBytes(Stub.bytes().substr(Offset, PieceSize)));
@@ -73,7 +74,15 @@ Error OutboardLoader::fill(const Placement &Place,
           Bytes.drop_front(Offset).take_front(PieceSize));
     BytesSent += Bytes.size();
   }
-  return Error::success();
+  std::vector<service::CopiedVariable> Variables;
+  Variables.reserve(Plan.Copies.size());
+  for (const auto &[From, To] : Plan.Copies)
+    Variables.emplace_back(
+        From.Library->Name, From.Name, From.Version,
+        orc::ExecutorAddrRange(ExecutorAddr(Place.Image + To.Offset), To.Size));
+  return Variables.empty() ? Error::success()
+                           : Process.call<service::CopyVariablesSignature>(
+                                 service::CopyVariables, Variables);
 }
 
 Error OutboardLoader::start(const Placement &Place,
@@ -84,8 +93,8 @@ Error OutboardLoader::start(const Placement &Place,
 }
 
 std::unique_ptr<Loader> createOutboardLoader(ExecutorProcess &Process,
-                                             const ImagePlan &Plan) {
-  return std::make_unique<OutboardLoader>(Process, Plan);
+                                             const ProgramImage &Image) {
+  return std::make_unique<OutboardLoader>(Process, Image);
 }
 
 } // namespace outboard

@@ -2,7 +2,6 @@
 
 #include "Program/Run.h"
 #include "Launch/Routes.h"
-#include "Process/Handoff.h"
 #include "Program/LinkWatchdog.h"
 #include "Program/LinkedProgram.h"
 #include "Program/SignalForwarder.h"
@@ -92,9 +91,7 @@ resolve(const RunRequest &Request) {
   LinkWatchdog Watchdog(Request);
   if (Error Err = Watchdog.startClock())
     return Err;
-  return LinkedProgram::resolve(Request.Link, [&](const Twine &Warning) {
-    Request.Tell(("warning: " + Warning).str());
-  });
+  return LinkedProgram::resolve(Request.Link);
 }
 
 /// Fails only if the link does, in a session that is otherwise sound.
@@ -104,7 +101,10 @@ static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
     return Error::success();
   LinkWatchdog Watchdog(Request);
   Watchdog.follow(TheSession.handle());
-  Error Err = Program.start(TheSession, Request.Arguments);
+  Error Err =
+      Program.start(TheSession, Request.Arguments, [&](const Twine &Warning) {
+        Request.Tell(("warning: " + Warning).str());
+      });
   if (!Err)
     TheSession.launched().monitor().programStarted();
   else if (!TheSession.launched().channel().isClosed())
@@ -114,16 +114,15 @@ static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
 }
 
 RunResult runProgram(const RunRequest &Request) {
-  // Nothing is started for input that can't be linked, and the executor must be
-  // told how much thread-local storage to set aside before it starts.
+  // Nothing is started for input that can't be linked, and the executor is
+  // started to fit the program.
   Expected<std::unique_ptr<LinkedProgram>> Program = resolve(Request);
   if (!Program)
     return RunResult::failure(OutcomeKind::LinkError, Program.takeError());
 
   LaunchOptions Launch = Request.Launch;
   Launch.Foreground = true;
-  Launch.StaticTLSBytes = (*Program)->staticTLSBytes();
-  requestThreadAlignment(Launch, (*Program)->staticTLSAlignment());
+  (*Program)->fit(Launch);
   Expected<std::unique_ptr<Session>> Started =
       startSession(Launch, Purpose::OneProgram);
   if (!Started)

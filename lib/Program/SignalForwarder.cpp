@@ -2,6 +2,7 @@
 
 #include "Program/SignalForwarder.h"
 
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -35,6 +36,8 @@ static bool isFatalAtStart(int Signal) {
 }
 
 void dieBySignal(int Signal) {
+  // A core file of this process could replace the program's.
+  ::prctl(PR_SET_DUMPABLE, 0);
   ::signal(Signal, SIG_DFL);
   raiseUnblocked(Signal);
   ::_exit(128 + Signal);

@@ -48,6 +48,10 @@ private:
 
 /// Empty if the program can do without Outboard's executor.
 std::string StockLoader::findUnmetNeed() const {
+  if (Plan.FixedAddress)
+    return "is not position-independent";
+  if (!Plan.Needs.Preloads.empty())
+    return "was built with a sanitizer";
   if (Plan.ThreadLocalSize)
     return "uses thread-local storage";
   for (const Import &Wanted : Plan.Imports) {
@@ -64,15 +68,12 @@ std::string StockLoader::findUnmetNeed() const {
   for (const Export &Offered : Plan.Exports)
     if (Offered.IsUsedByLibrary)
       return "defines " + displayName(Offered.Name) + " for a shared library";
-  return Plan.NeedsExecutableStack ? "needs an executable stack" : "";
+  return Plan.Needs.NeedsExecutableStack ? "needs an executable stack" : "";
 }
 
 Error StockLoader::resolveFrom(const NeededLibrary &Library,
                                std::vector<uint64_t> &Addresses) {
-  std::string Path = Library.Directory.empty()
-                         ? Library.Name
-                         : Library.Directory + "/" + Library.Name;
-  Expected<ExecutorAddr> Handle = openLibrary(TheSession, Path);
+  Expected<ExecutorAddr> Handle = openLibrary(TheSession, Library.path());
   if (!Handle)
     return Handle.takeError();
 

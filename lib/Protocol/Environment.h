@@ -11,7 +11,12 @@ namespace outboard::handoff {
 inline constexpr char KeeperFD[] = "OUTBOARD_KEEPER_FD";
 inline constexpr char RingFD[] = "OUTBOARD_RING_FD";
 inline constexpr char SavedTunables[] = "OUTBOARD_SAVED_TUNABLES";
+
+/// What a program needs from the start of its process.
 inline constexpr char ThreadAlignment[] = "OUTBOARD_THREAD_ALIGNMENT";
+inline constexpr char ExecutableStack[] = "OUTBOARD_EXECUTABLE_STACK";
+inline constexpr char OwnAllocator[] = "OUTBOARD_OWN_ALLOCATOR";
+inline constexpr char Preload[] = "OUTBOARD_PRELOAD";
 
 /// How every executor's thread pointers are aligned, without being asked.
 inline constexpr uint64_t BuiltInThreadAlignment = 256;

@@ -3,7 +3,7 @@
 /// \file
 /// The services of a session that accepted OneProgram, in the order in which
 /// they are called. Such an executor runs calls one at a time, in order, so
-/// only OpenProgram and StartProgram need be waited for.
+/// only those with a result need be waited for.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -34,6 +34,16 @@ using OpenProgramSignature =
 /// Fills part of the memory that the stub reserved.
 inline constexpr char WriteProgram[] = "__outboard_write_program";
 using WriteProgramSignature = void(SPSAddress, SPSBytes);
+
+/// Has libraries' variables copied into the program as it starts. Each is (the
+/// library, the name, its version or nothing, where to). An executor that lists
+/// this also honours all the requests in Protocol/Environment.h.
+inline constexpr char CopyVariables[] = "__outboard_copy_variables";
+using CopiedVariable = std::tuple<std::string, std::string, std::string,
+                                  llvm::orc::ExecutorAddrRange>;
+using CopyVariablesSignature = sps::SPSError(
+    sps::SPSSequence<sps::SPSTuple<sps::SPSString, sps::SPSString,
+                                   sps::SPSString, sps::SPSExecutorAddrRange>>);
 
 /// (the start routine, how many bytes were written, argv). The program runs
 /// once the Result has been sent.

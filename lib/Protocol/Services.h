@@ -22,6 +22,8 @@ inline constexpr char RingKey[] = "outboard.shm";
 /// there shows that a pid is the executor's.
 inline constexpr char TokenKey[] = "outboard.token";
 inline constexpr char Token[] = "__outboard_token";
+/// From the thread pointer to the executable's own thread-local block.
+inline constexpr char ThreadLocalBlockKey[] = "outboard.tls";
 inline constexpr uint64_t Version = 1;
 inline constexpr uint64_t RingVersion = 1;
 

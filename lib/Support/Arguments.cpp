@@ -19,7 +19,7 @@ static Error unknownOption(ArrayRef<Option> Options, StringRef Name) {
   for (const Option &O : Options)
     if (unsigned Distance =
             Name.edit_distance(O.Name, /*AllowReplacements=*/true, Least);
-        Distance < Least && !isShort(O)) {
+        Distance < Least && !isShort(O) && !O.Help.empty()) {
       Nearest = &O;
       Least = Distance;
     }
@@ -33,16 +33,22 @@ static Error applyOption(ArrayRef<Option> Options, ArrayRef<StringRef> &Words) {
   StringRef Word = Words.consume_front();
   auto [Name, Value] = Word.split('=');
   bool HasValue = Name != Word;
-  const Option *Found = find_if(
-      Options, [Name = Name](const Option &O) { return O.Name == Name; });
+  const Option *Found = find_if(Options, [Name = Name](const Option &O) {
+    return O.Name == Name && O.Takes != Option::Prefix;
+  });
   if (Found == Options.end()) {
     Found = find_if(Options, [&](const Option &O) {
-      return isShort(O) && O.Takes == Option::Valued &&
+      return (O.Takes == Option::Prefix ||
+              (isShort(O) && O.Takes == Option::Valued)) &&
              Word.starts_with(O.Name);
     });
-    if (Found == Options.end())
+    // Such as -memory-limit, which is no -m option.
+    bool LacksDash = any_of(Options, [Name = Name](const Option &O) {
+      return O.Name.drop_front() == Name;
+    });
+    if (Found == Options.end() || LacksDash)
       return unknownOption(Options, Name);
-    Value = Word.drop_front(2);
+    Value = Word.drop_front(Found->Name.size());
     HasValue = true;
   }
 
@@ -54,7 +60,8 @@ static Error applyOption(ArrayRef<Option> Options, ArrayRef<StringRef> &Words) {
     Value = Words.consume_front();
   }
   if (Error Err = Found->Apply(Value))
-    return makeError(Found->Name + ": " + toString(std::move(Err)));
+    return makeError((Found->Takes == Option::Prefix ? Word : Found->Name) +
+                     ": " + toString(std::move(Err)));
   return Error::success();
 }
 
@@ -73,10 +80,20 @@ Error parseArguments(ArrayRef<Option> Options, ArrayRef<StringRef> Words,
   return First;
 }
 
+Expected<std::string> parseText(StringRef Value) {
+  if (Value.empty())
+    return makeError("the value is empty");
+  return Value.str();
+}
+
 void printOptions(ArrayRef<Option> Options, raw_ostream &OS) {
   for (const Option &O : Options) {
+    if (O.Help.empty())
+      continue;
     std::string Form = O.Name.str();
-    if (O.Takes == Option::Valued)
+    if (O.Takes == Option::Prefix)
+      Form += O.ValueName;
+    else if (O.Takes == Option::Valued)
       Form += (isShort(O) ? "" : "=") + O.ValueName.str();
     else if (O.Takes == Option::MaybeValued)
       Form += "[=" + O.ValueName.str() + "]";

@@ -27,22 +27,28 @@ struct Option {
     Flag,        ///< --name
     Valued,      ///< --name=value or --name value; -lvalue or -l value
     MaybeValued, ///< --name or --name=value
+    Prefix,      ///< -name with anything or nothing after it
   };
   llvm::StringRef Name;
   Form Takes;
   llvm::StringRef ValueName;
+  /// Empty for one that isn't listed.
   llvm::StringRef Help;
   std::function<llvm::Error(llvm::StringRef Value)> Apply;
 };
 
 /// Applies each option in order, and gives other words to \p Operand. Goes on
 /// past a mistake, so that later options still count, and returns the first.
+/// A whole name comes before a prefix, and an earlier prefix before a later.
 llvm::Error
 parseArguments(llvm::ArrayRef<Option> Options,
                llvm::ArrayRef<llvm::StringRef> Words,
                llvm::function_ref<llvm::Error(llvm::StringRef)> Operand);
 
 void printOptions(llvm::ArrayRef<Option> Options, llvm::raw_ostream &OS);
+
+/// Takes any value but an empty one.
+llvm::Expected<std::string> parseText(llvm::StringRef Value);
 
 /// An Option::Apply that stores what \p Parse makes of the value.
 template <typename T, typename Parser> auto storeIn(T &Target, Parser Parse) {

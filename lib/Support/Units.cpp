@@ -41,7 +41,8 @@ Expected<Duration> parseDuration(StringRef Text, bool AllowZero) {
                      "' is not a time; write one like 2, 0.5s, 250ms or 3m");
   if (*Count * Scale >= 0x1p62)
     return makeError("'" + Text + "' is too long a time");
-  Duration Time(std::llround(*Count * Scale));
+  auto Time = std::chrono::round<Duration>(
+      std::chrono::duration<double, Duration::period>(*Count * Scale));
   if (Time == 0s && !AllowZero)
     return makeError("the time must be more than zero");
   return Time;

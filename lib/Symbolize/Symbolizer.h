@@ -4,7 +4,7 @@
 #define OUTBOARD_SYMBOLIZE_SYMBOLIZER_H
 
 #include "Protocol/CrashRecord.h"
-#include "Symbolize/LoadedObject.h"
+#include "Support/LoadedObject.h"
 #include "Symbolize/SourceLocation.h"
 #include "outboard/Outcome.h"
 

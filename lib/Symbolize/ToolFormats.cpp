@@ -15,17 +15,82 @@ using namespace llvm::object;
 
 namespace outboard {
 
-Expected<std::string> debuggerImageOf(const LoadedObject &Object) {
+/// Any but 0 will do.
+static constexpr uint64_t ThreadLocalSectionAddress = 0x1000;
+
+/// LLVM reads an object in place, and this one is a copy.
+template <typename T> static MutableArrayRef<T> editable(ArrayRef<T> Records) {
+  return {const_cast<T *>(Records.data()), Records.size()};
+}
+
+/// gdb ignores what lies at address 0 only if no section does.
+static void placeSections(MutableArrayRef<ELF64LE::Shdr> Headers,
+                          ArrayRef<LoadedSection> Loaded) {
+  for (ELF64LE::Shdr &Header : Headers)
+    Header.sh_addr =
+        Header.sh_flags & ELF::SHF_TLS ? ThreadLocalSectionAddress : 0;
+  for (const LoadedSection &Section : Loaded)
+    Headers[Section.Index].sh_addr = Section.Address;
+  for (ELF64LE::Shdr &Header : Headers)
+    if (!Header.sh_addr)
+      Header.sh_flags &= ~uint64_t(ELF::SHF_ALLOC | ELF::SHF_EXECINSTR);
+}
+
+/// gdb takes a thread-local variable of an object that the loader doesn't know
+/// for one of the executable's, so it is given its offset from those.
+static void placeSymbols(MutableArrayRef<ELF64LE::Sym> Symbols,
+                         ArrayRef<LoadedSymbol> Loaded,
+                         int64_t ExecutableBlock) {
+  for (auto [Index, Value] : Loaded) {
+    ELF64LE::Sym &Symbol = Symbols[Index];
+    if (Symbol.getType() == ELF::STT_TLS) {
+      Symbol.st_value = Value - ExecutableBlock - ThreadLocalSectionAddress;
+    } else {
+      Symbol.st_value = Value;
+      Symbol.st_shndx = ELF::SHN_ABS;
+    }
+  }
+}
+
+/// Such an offset may be negative, and GCC relocates only its low half.
+static void widenThreadLocalOffsets(MutableArrayRef<ELF64LE::Rela> Relocations,
+                                    ArrayRef<ELF64LE::Sym> Symbols,
+                                    uint32_t Wide) {
+  for (ELF64LE::Rela &Each : Relocations)
+    if (uint32_t Index = Each.getSymbol(false);
+        Index < Symbols.size() && Symbols[Index].getType() == ELF::STT_TLS)
+      Each.setType(Wide, false);
+}
+
+Expected<std::string> debuggerImageOf(const LoadedObject &Object,
+                                      int64_t ExecutableBlock) {
   std::string Image = Object.Bytes.getBuffer().str();
   Expected<ELF64LEFile> File = ELF64LEFile::create(Image);
   if (!File)
     return File.takeError();
-  for (const LoadedSection &Section : Object.Sections) {
-    Expected<const ELF64LE::Shdr *> Header = File->getSection(Section.Index);
-    if (!Header)
-      return Header.takeError();
-    const_cast<ELF64LE::Shdr *>(*Header)->sh_addr = Section.Address;
-  }
+  Expected<ArrayRef<ELF64LE::Shdr>> Headers = File->sections();
+  if (!Headers)
+    return Headers.takeError();
+  const auto *Table = find_if(*Headers, [](const ELF64LE::Shdr &Header) {
+    return Header.sh_type == ELF::SHT_SYMTAB;
+  });
+  Expected<ArrayRef<ELF64LE::Sym>> Symbols =
+      File->symbols(Table == Headers->end() ? nullptr : Table);
+  if (!Symbols)
+    return Symbols.takeError();
+
+  // All is read before anything changes, since tables may overlap.
+  std::vector<ArrayRef<ELF64LE::Rela>> Relocations;
+  for (const ELF64LE::Shdr &Header : *Headers)
+    if (Header.sh_type == ELF::SHT_RELA && Header.sh_info < Headers->size() &&
+        !((*Headers)[Header.sh_info].sh_flags & ELF::SHF_ALLOC))
+      if (auto Entries = expectedToOptional(File->relas(Header)))
+        Relocations.push_back(*Entries);
+
+  placeSections(editable(*Headers), Object.Sections);
+  placeSymbols(editable(*Symbols), Object.Symbols, ExecutableBlock);
+  for (ArrayRef<ELF64LE::Rela> Each : Relocations)
+    widenThreadLocalOffsets(editable(Each), *Symbols, Object.PointerRelocation);
   return Image;
 }
 

@@ -1,6 +1,6 @@
 set(program ${OUTBOARD_CONTROLLER_TARGET})
 outboard_add_program(${program}
-  SOURCES CommandLine.cpp ResponseFiles.cpp controller.cpp
+  SOURCES CommandLine.cpp LinkLine.cpp ResponseFiles.cpp controller.cpp
   USES Program)
 set_target_properties(${program} PROPERTIES OUTPUT_NAME controller)
 target_compile_definitions(${program} PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")

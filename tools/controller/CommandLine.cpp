@@ -9,17 +9,12 @@
 #include "llvm/ADT/StringExtras.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace llvm;
 
 namespace outboard {
-
-static Expected<std::string> parseText(StringRef Value) {
-  if (Value.empty())
-    return makeError("the value is empty");
-  return Value.str();
-}
 
 static Expected<Duration> parseTime(StringRef Value) {
   return parseDuration(Value);
@@ -62,39 +57,6 @@ static Error setVariable(ProcessOptions &Process, StringRef Name,
     return makeError("'" + Name + "' can't name an environment variable");
   Process.Environment[Name.str()] = std::move(Value);
   return Error::success();
-}
-
-static std::vector<Option> linkOptions(LinkOptions &Link) {
-  auto Input = [&](LinkInput::Kind Kind) {
-    return doing([&Link, Kind](StringRef Name) {
-      Link.Inputs.push_back({Kind, Name.str()});
-    });
-  };
-  auto Ignore = doing([](StringRef) {});
-  return {
-      {"-l", Option::Valued, "NAME",
-       "link libNAME.so or libNAME.a; -l:FILE names the file",
-       Input(LinkInput::Library)},
-      {"-L", Option::Valued, "DIR", "look for libraries in DIR first",
-       doing([&Link](StringRef Dir) {
-         Link.LibraryDirectories.push_back(Dir.str());
-       })},
-      {"--whole-archive", Option::Flag, "",
-       "link every member of the archives that follow",
-       Input(LinkInput::WholeArchive)},
-      {"--no-whole-archive", Option::Flag, "", "end --whole-archive",
-       Input(LinkInput::NoWholeArchive)},
-      {"--start-group", Option::Flag, "",
-       "search the archives that follow repeatedly",
-       Input(LinkInput::StartGroup)},
-      {"--end-group", Option::Flag, "", "end --start-group",
-       Input(LinkInput::EndGroup)},
-      {"-pthread", Option::Flag, "", "accepted; threads always work", Ignore},
-      {"-rdynamic", Option::Flag, "",
-       "accepted; dlsym always finds the program's symbols", Ignore},
-      {"--entry", Option::Valued, "SYMBOL", "run this in place of main",
-       storeIn(Link.Entry, parseText)},
-  };
 }
 
 static std::vector<Option> executorOptions(LaunchOptions &Launch) {
@@ -183,6 +145,9 @@ static std::vector<Option> outputOptions(CommandLine &Line) {
       {"--report", Option::Valued, "FILE",
        "write the outcome as JSON, whatever it is",
        storeIn(Line.ReportPath, parseText)},
+      {"--raise", Option::Flag, "",
+       "if a signal kills the program, die of the same one",
+       Set(Line.WantsRaise)},
       {"--trace", Option::Flag, "", "print every frame on standard error",
        Set(Line.WantsTrace)},
       {"--wait-for-debugger", Option::Flag, "",
@@ -199,10 +164,23 @@ static std::vector<Option> outputOptions(CommandLine &Line) {
 
 static std::vector<std::pair<StringRef, std::vector<Option>>>
 optionGroups(CommandLine &Line) {
-  return {{"Linking", linkOptions(Line.Run.Link)},
+  return {{"Linking", Line.Linking.options()},
           {"The executor", executorOptions(Line.Run.Launch)},
           {"The program", programOptions(Line.Run.Launch)},
           {"Output", outputOptions(Line)}};
+}
+
+static std::vector<std::string> loaderPathOf(const ProcessOptions &Process) {
+  constexpr char Variable[] = "LD_LIBRARY_PATH";
+  auto Given = Process.Environment.find(Variable);
+  std::optional<std::string> List = Given != Process.Environment.end()
+                                        ? Given->second
+                                        : sys::Process::GetEnv(Variable);
+  std::vector<std::string> Directories;
+  if (List)
+    for (StringRef Directory : split(*List, ':'))
+      Directories.emplace_back(Directory.empty() ? "." : Directory);
+  return Directories;
 }
 
 Error CommandLine::parse(ArrayRef<const char *> Given) {
@@ -233,6 +211,11 @@ Error CommandLine::parse(ArrayRef<const char *> Given) {
   }
   if (Err || WantsHelp || WantsVersion)
     return Err;
+  if (Error Err = Linking.finish())
+    return Err;
+  Run.Link.RunsHere =
+      Run.Launch.Connect.empty() && Run.Launch.Via.empty() && !Run.Launch.Slurm;
+  Run.Link.LoaderPath = loaderPathOf(Run.Launch);
 
   auto First = find_if(Run.Link.Inputs, [](const LinkInput &Input) {
     return Input.What == LinkInput::File || Input.What == LinkInput::Library;
@@ -247,9 +230,9 @@ Error CommandLine::parse(ArrayRef<const char *> Given) {
 
 void CommandLine::printHelp(raw_ostream &OS) {
   OS << "usage: controller [options] inputs... [-- program arguments]\n\n"
-        "Links ELF objects, archives and shared libraries into an executor "
-        "process, as\n"
-        "g++ would link them, and runs main there. @FILE reads more "
+        "Links ELF objects, archives, shared libraries and LLVM IR into an "
+        "executor\n"
+        "process, as g++ would, and runs main there. @FILE reads more "
         "arguments.\n";
   for (auto &[Title, Group] : optionGroups(*this))
     printOptions(Group, OS << '\n' << Title << ":\n");

@@ -3,6 +3,7 @@
 #ifndef OUTBOARD_TOOLS_CONTROLLER_COMMANDLINE_H
 #define OUTBOARD_TOOLS_CONTROLLER_COMMANDLINE_H
 
+#include "LinkLine.h"
 #include "Program/Run.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -12,8 +13,10 @@ namespace outboard {
 
 struct CommandLine {
   RunRequest Run;
+  LinkLine Linking{Run.Link};
   std::string ReportPath;
-  bool WantsHelp = false, WantsVersion = false, WantsTrace = false;
+  bool WantsHelp = false, WantsVersion = false, WantsTrace = false,
+       WantsRaise = false;
 
   /// On an error, the options that were good have still been applied.
   llvm::Error parse(llvm::ArrayRef<const char *> Words);

@@ -50,8 +50,8 @@ static bool isStderrStalled(OutcomeKind Kind) {
 }
 
 /// Gives the exit status.
-static int conclude(const RunResult &Result,
-                    std::optional<ReportFile> &Report) {
+static int conclude(const RunResult &Result, std::optional<ReportFile> &Report,
+                    bool WantsRaise) {
   // The report comes first, since nobody may be reading standard error.
   Error Unwritten = Report ? Report->write(Result) : Error::success();
   std::optional<std::string> Message = Result.message();
@@ -61,8 +61,10 @@ static int conclude(const RunResult &Result,
     say("error: " + toString(std::move(Unwritten)));
     return 125;
   }
-  if (Result.Ending.Signal == SIGINT && Result.exitStatus() == 128 + SIGINT)
-    dieBySignal(SIGINT);
+  if (std::optional<int> Signal = Result.Ending.Signal;
+      (WantsRaise || Signal == SIGINT) && Signal &&
+      Result.exitStatus() == 128 + *Signal)
+    dieBySignal(*Signal);
   return Result.exitStatus();
 }
 
@@ -84,7 +86,7 @@ int main(int Count, const char **Arguments) {
                          ReportFile::create(Line.ReportPath).moveInto(Report));
   Line.Run.Tell = [](StringRef Message) { say(Message); };
   Line.Run.Abandon = [&](const RunResult &Result) {
-    ::_exit(conclude(Result, Report));
+    ::_exit(conclude(Result, Report, Line.WantsRaise));
   };
   if (Line.WantsTrace)
     Line.Run.Launch.Trace = [](StringRef Frame) { say("trace: " + Frame); };
@@ -92,5 +94,5 @@ int main(int Count, const char **Arguments) {
   RunResult Result =
       Problem ? RunResult::failure(OutcomeKind::LaunchError, std::move(Problem))
               : runProgram(Line.Run);
-  return conclude(Result, Report);
+  return conclude(Result, Report, Line.WantsRaise);
 }

@@ -6,10 +6,14 @@ target_link_libraries(${program} PRIVATE OutboardInterposers)
 set_target_properties(${program} PROPERTIES OUTPUT_NAME executor)
 target_compile_definitions(${program} PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")
 
-# JIT'd code and ORC's runtime look libstdc++ and libm up in this process,
-# whether or not the executor needs them itself.
+# It brings only libc into a program's process, and keeps its C++ runtime to itself.
+# The linker would keep libm for code that it then discards, so -lm finds an empty one.
+if(NOT OUTBOARD_SANITIZE)
+  file(CONFIGURE OUTPUT empty/libm.a CONTENT "!<arch>\n")
+  target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc
+    "-L${CMAKE_CURRENT_BINARY_DIR}/empty")
+endif()
 target_link_options(${program} PRIVATE
-  "LINKER:--push-state,--no-as-needed,-lstdc++,-lm,--pop-state"
   "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/Exports.list"
   "LINKER:--undefined=llvm_orc_registerJITLoaderPerfStart"
   "LINKER:-z,now")

@@ -1,6 +1,6 @@
 //===- executor.cpp - The process that runs JIT'd code --------------------===//
 
-#include "Executor/Glibc/ThreadAlignment.h"
+#include "Executor/Glibc/Relaunch.h"
 #include "Executor/Server/Standalone.h"
 #include "Process/Handoff.h"
 #include "Process/Keeper.h"
@@ -176,7 +176,7 @@ static Error run(ArrayRef<StringRef> Words) {
 }
 
 int main(int Count, char **Arguments) {
-  Error Err = provideThreadAlignment(Arguments);
+  Error Err = relaunchToFit(Arguments);
   if (!Err)
     Err = run(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
   if (Err) {

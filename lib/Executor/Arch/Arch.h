@@ -31,6 +31,10 @@ std::optional<uint64_t> boundValue(const Elf64_Rela &Relocation,
 /// Gives what an indirect function's resolver chooses.
 void *callResolver(void *Resolver);
 
+/// Stands in for one of libgcc's symbols behind __builtin_cpu_supports(), in a
+/// process with no libgcc_s yet. Call it on the main thread.
+void *findCPUFeatureSymbol(llvm::StringRef Name);
+
 /// Call this between writing code and running it.
 void flushInstructionCache(char *Code, size_t Size);
 

@@ -24,6 +24,20 @@ std::optional<uint64_t> arch::boundValue(const Elf64_Rela &Relocation,
   }
 }
 
+using CPUModel = std::array<uint32_t, 4>;
+extern "C"
+    [[gnu::visibility("hidden")]] CPUModel OwnModel __asm__("__cpu_model");
+
+void *arch::findCPUFeatureSymbol(llvm::StringRef Name) {
+  // Code takes it to be within 32-bit reach. The executable isn't, but the main
+  // thread's storage lies beside libc.
+  static thread_local CPUModel Model;
+  Model = OwnModel;
+  if (Name == "__cpu_model")
+    return &Model;
+  return reinterpret_cast<void *>(+[] { return 0; }); // __cpu_indicator_init
+}
+
 void *arch::callResolver(void *Resolver) {
   return reinterpret_cast<void *(*)()>(Resolver)();
 }

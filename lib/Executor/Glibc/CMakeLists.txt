@@ -1,15 +1,24 @@
+set(library -shared -nostartfiles -s -Wl,-z,now -Wl,-z,noseparate-code)
+outboard_embed(Allocator "${CMAKE_CURRENT_SOURCE_DIR}/Allocator.c" ${library} -fno-builtin)
+outboard_embed(StaticTLS "${CMAKE_CURRENT_SOURCE_DIR}/StaticTLS.c" ${library} -lstdc++)
+
 outboard_add_module(Executor/Glibc
   SOURCES
+    Allocator.inc
+    DefaultLibraries.cpp
     DeferredLibraries.cpp
     DynamicLoader.cpp
     Exit.cpp
     LoadedLibrary.cpp
     Overrides.cpp
+    Relaunch.cpp
     SignalHandlers.cpp
-    ThreadAlignment.cpp
+    StaticTLS.inc
     ThreadGroup.cpp
     Unwinder.cpp
   USES Executor/Arch Protocol System)
+target_include_directories(OutboardExecutorGlibcObjects PRIVATE
+  "${CMAKE_CURRENT_BINARY_DIR}")
 
 # Probing the area that a thread steps over would bring all of it into memory.
 set_source_files_properties(ThreadGroup.cpp PROPERTIES
@@ -17,5 +26,5 @@ set_source_files_properties(ThreadGroup.cpp PROPERTIES
 
 # These are for the executor program alone, and not for an embedder's own.
 add_library(OutboardInterposers OBJECT
-  AllocationForwarders.cpp SignalInterposers.cpp)
+  FrameRegistration.cpp SignalInterposers.cpp)
 target_link_libraries(OutboardInterposers PRIVATE OutboardExecutorGlibcModule)

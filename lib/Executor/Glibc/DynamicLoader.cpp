@@ -2,7 +2,6 @@
 
 #include "Executor/Glibc/DynamicLoader.h"
 #include "Support/Error.h"
-#include "System/Descriptor.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -12,31 +11,38 @@ using namespace llvm;
 
 namespace outboard {
 
-Expected<void *> openLibraryFromMemory(StringRef Bytes, char *Name) {
-  const char *What = "cannot make a file for the program";
+Expected<Descriptor> createMemoryFile(StringRef Bytes) {
+  const char *What = "cannot make a file in memory (memfd_create)";
   Expected<Descriptor> File =
-      Descriptor::adopt(::memfd_create("outboard-program", MFD_CLOEXEC), What);
+      Descriptor::adopt(::memfd_create("outboard-library", MFD_CLOEXEC), What);
   if (!File)
     return File.takeError();
   if (Error Err = writeAll(File->get(), Bytes, What))
     return Err;
+  return File;
+}
 
-  // The loader remembers the path, and would give this library to whoever next
-  // opened the same. So each one has a spelling of its own.
+/// The loader remembers a path, and would give the same library to whoever next
+/// opened it. So each file gets a spelling that no program would use.
+static std::string uniquePathTo(const Descriptor &File) {
   static std::string Directory = "/proc/self/fd/";
   Directory += "./";
-  std::string Path = Directory + std::to_string(File->get());
-  void *Handle = ::dlopen(Path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
-  if (!Handle) {
-    StringRef Cause = ::dlerror();
-    Cause.consume_front(Path + ": ");
-    return makeError("the executor cannot load the program: " + Cause);
-  }
-  // To a debugger, that path would name one of its own descriptors.
+  return Directory + std::to_string(File.get());
+}
+
+Expected<void *> openLibrary(const Descriptor &File, int Scope) {
+  std::string Path = uniquePathTo(File);
+  if (void *Handle = ::dlopen(Path.c_str(), RTLD_LAZY | Scope))
+    return Handle;
+  StringRef Cause = ::dlerror();
+  Cause.consume_front(Path + ": ");
+  return makeError(Cause);
+}
+
+void renameLibrary(void *Handle, const std::string &Name) {
   link_map *Entry = nullptr;
   if (::dlinfo(Handle, RTLD_DI_LINKMAP, static_cast<void *>(&Entry)) == 0)
-    Entry->l_name = Name;
-  return Handle;
+    Entry->l_name = ::strdup(Name.c_str());
 }
 
 void *findCPUFeatureSymbol(const char *Name) {

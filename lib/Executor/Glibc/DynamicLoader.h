@@ -11,14 +11,17 @@
 #ifndef OUTBOARD_EXECUTOR_GLIBC_DYNAMICLOADER_H
 #define OUTBOARD_EXECUTOR_GLIBC_DYNAMICLOADER_H
 
-#include "llvm/ADT/StringRef.h"
-#include "llvm/Support/Error.h"
+#include "System/Descriptor.h"
 
 namespace outboard {
 
-/// Opens the library that \p Bytes hold, globally, and gives its handle. The
-/// loader and debuggers know it as \p Name, which must last for ever.
-llvm::Expected<void *> openLibraryFromMemory(llvm::StringRef Bytes, char *Name);
+llvm::Expected<Descriptor> createMemoryFile(llvm::StringRef Bytes);
+
+/// Gives a handle. \p Scope is RTLD_GLOBAL or RTLD_LOCAL.
+llvm::Expected<void *> openLibrary(const Descriptor &File, int Scope);
+
+/// Changes what dladdr(), dl_iterate_phdr() and debuggers call a library.
+void renameLibrary(void *Handle, const std::string &Name);
 
 /// Finds one of service::CPUFeatureSymbols in libgcc_s, or gives null.
 void *findCPUFeatureSymbol(const char *Name);

@@ -2,6 +2,7 @@
 
 #include "Executor/Glibc/LoadedLibrary.h"
 
+#include "llvm/Support/DJB.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <link.h>
@@ -70,6 +71,27 @@ StringRef LoadedLibrary::symbolTable() const {
   return {};
 }
 
+SmallVector<const Elf64_Sym *, 1>
+LoadedLibrary::findDefinitions(StringRef Name) const {
+  struct HashTable {
+    uint32_t BucketCount, FirstHashed, BloomWords, BloomShift;
+  };
+  SmallVector<const Elf64_Sym *, 1> Found;
+  const auto *Table = table<HashTable>(DT_GNU_HASH);
+  if (!Table)
+    return Found;
+  const auto *Buckets = reinterpret_cast<const uint32_t *>(
+      reinterpret_cast<const uint64_t *>(Table + 1) + Table->BloomWords);
+  const uint32_t *Chains = Buckets + Table->BucketCount;
+  for (uint32_t Index = Buckets[djbHash(Name) % Table->BucketCount]; Index;
+       Index = Chains[Index - Table->FirstHashed] & 1 ? 0 : Index + 1) {
+    const Elf64_Sym &Symbol = table<Elf64_Sym>(DT_SYMTAB)[Index];
+    if (Name == table<char>(DT_STRTAB) + Symbol.st_name)
+      Found.push_back(&Symbol);
+  }
+  return Found;
+}
+
 bool LoadedLibrary::answersTo(StringRef Name) const {
   const Elf64_Dyn *Soname = findDynamic(DT_SONAME);
   return Path == Name || Path.rsplit('/').second == Name ||
@@ -84,11 +106,14 @@ std::vector<StringRef> LoadedLibrary::dependencies() const {
   return Names;
 }
 
+const Elf64_Sym &LoadedLibrary::symbolOf(const Elf64_Rela &Relocation) const {
+  return table<Elf64_Sym>(DT_SYMTAB)[ELF64_R_SYM(Relocation.r_info)];
+}
+
 void LoadedLibrary::forEachRelocation(
     function_ref<void(const Elf64_Rela &, StringRef, const uint64_t &)> Visit)
     const {
   const char *Names = table<char>(DT_STRTAB);
-  const auto *Symbols = table<Elf64_Sym>(DT_SYMTAB);
   for (auto [Start, Size] :
        {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
     const Elf64_Dyn *Bytes = findDynamic(Size);
@@ -96,7 +121,7 @@ void LoadedLibrary::forEachRelocation(
       continue;
     for (const Elf64_Rela &Relocation : ArrayRef(
              table<Elf64_Rela>(Start), Bytes->d_un.d_val / sizeof(Elf64_Rela)))
-      Visit(Relocation, Names + Symbols[ELF64_R_SYM(Relocation.r_info)].st_name,
+      Visit(Relocation, Names + symbolOf(Relocation).st_name,
             *reinterpret_cast<uint64_t *>(Base + Relocation.r_offset));
   }
 }

@@ -38,6 +38,10 @@ public:
   /// runs on to their names, or else to the end of the segment.
   llvm::StringRef symbolTable() const;
 
+  /// Every version of it. Finds none in a library with no GNU hash table.
+  llvm::SmallVector<const Elf64_Sym *, 1>
+  findDefinitions(llvm::StringRef Name) const;
+
   /// Null if there is none.
   const Elf64_Dyn *findDynamic(int64_t Tag) const;
 
@@ -50,6 +54,8 @@ public:
   forEachRelocation(llvm::function_ref<void(const Elf64_Rela &, llvm::StringRef,
                                             const uint64_t &)>
                         Visit) const;
+
+  const Elf64_Sym &symbolOf(const Elf64_Rela &Relocation) const;
 
   /// Changes one of the library's words, even if it is read-only.
   void overwrite(const uint64_t &Word, uint64_t Value) const;

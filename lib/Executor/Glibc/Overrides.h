@@ -1,19 +1,19 @@
 //===- Overrides.h - Putting a program ahead of libc ------------*- C++ -*-===//
 ///
 /// \file
-/// A native program comes first in the loader's search, so its `operator new`
-/// or its `argp_program_version` is the one that libstdc++ and libc use. Here
-/// those libraries were there first. The controller lists the names for which
-/// that makes a difference, and every library's references to them are bound
-/// again. The executor's own are left alone.
+/// A native program comes first in the loader's search, so its `getenv` or its
+/// `argp_program_version` is the one that libc uses. Here libc was there first,
+/// and so was anything preloaded. The controller lists the names for which that
+/// makes a difference, and every library's references to them are bound again.
+/// The executor's own are left alone.
 ///
-/// That can't reach a plugin that is opened later. For the one case that
-/// matters, where memory from one allocator would be freed by another, the
-/// executor exports operators new and delete that use findActive().
+/// A plugin that is opened later finds such a variable because libc's symbol is
+/// changed to stand for it. A function's can't be, or RTLD_NEXT would lead back
+/// to the program. For the functions where that matters, see Allocator.c.
 ///
-/// Assumes that libc and libstdc++ reach those names through their GOTs, and
-/// that __cxa_finalize() runs one object's exit handlers early.
-/// test/program/replacements.test checks it.
+/// Assumes that libc reaches those names through its GOT, and that the loader
+/// reads a symbol's value at each lookup. test/program/replacements.test checks
+/// it.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -24,35 +24,22 @@
 
 #include "llvm/ADT/StringMap.h"
 
-#include <atomic>
-
 namespace outboard {
 
 class Overrides {
 public:
-  /// Finds each name in Program, a handle from dlopen, and its libraries.
-  void find(void *Program, llvm::ArrayRef<std::string> Names);
+  /// Finds each name in \p Handle, which is from dlopen, and its libraries.
+  void find(void *Handle, llvm::ArrayRef<std::string> Names);
 
+  /// Binds the program's own imports.
   void rebind(const LoadedLibrary &Library) const;
 
-  /// Rebinds every library, for good: this object must never be destroyed.
-  void activate() const;
-
-  /// The active override for Name, or null.
-  static void *findActive(llvm::StringRef Name);
-
-  static bool areActive() { return Active.load(std::memory_order_relaxed); }
-
-  /// Whether this thread is running the executor's own exit handlers. What they
-  /// free is older than the program's allocator, which may be gone too.
-  static bool isExecutorExiting() { return IsExecutorExiting; }
+  /// Binds everything else's, once the program is in memory. The first \p Older
+  /// libraries came before it.
+  void activate(size_t Older);
 
 private:
-  static void runExecutorExitHandlers();
-
-  static inline std::atomic<const Overrides *> Active;
-  static inline thread_local bool IsExecutorExiting;
-
+  void *Program = nullptr;
   llvm::StringMap<void *> Addresses;
 };
 

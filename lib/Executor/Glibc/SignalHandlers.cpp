@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,6 +24,13 @@ static constexpr size_t AlternateStackBytes = 128 * 1024;
 
 static SignalHandler *FatalHandler, *SampleHandler;
 static void *AlternateStack;
+
+/// libc's, or that of a sanitizer, which must know of a program's handlers.
+static decltype(__sigaction) *nextSigaction() {
+  static auto *const Next = reinterpret_cast<decltype(__sigaction) *>(
+      ::dlsym(RTLD_NEXT, "sigaction"));
+  return Next;
+}
 
 static struct sigaction captureAction() {
   struct sigaction Action = {};
@@ -88,6 +96,7 @@ int signalThisThreadAfter(int Signal, Duration Delay) {
 void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample) {
   FatalHandler = OnFatal;
   SampleHandler = OnSample;
+  nextSigaction(); // A signal handler is no place for the first call.
   if (auto Stack = expectedToOptional(Mapping::create(AlternateStackBytes,
                                                       PROT_READ | PROT_WRITE,
                                                       MAP_PRIVATE | MAP_STACK)))
@@ -125,7 +134,7 @@ int programSigaction(int Signal, const struct sigaction *New,
   if (New && (New->sa_flags & SA_ONSTACK))
     withdrawAlternateStack();
   if (!isCaptured(Signal))
-    return __sigaction(Signal, New, Old);
+    return nextSigaction()(Signal, New, Old);
   struct sigaction Ours = captureAction();
   int Result =
       __sigaction(Signal, New && New->sa_handler == SIG_DFL ? &Ours : New, Old);

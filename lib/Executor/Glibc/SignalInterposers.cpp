@@ -17,6 +17,9 @@
 
 using namespace outboard;
 
+/// That sanitizer holds signals back, so a handler must be set through it.
+extern "C" [[gnu::weak]] void __tsan_init();
+
 static sighandler_t setHandler(int Signal, sighandler_t Handler, int Flags) {
   struct sigaction New = {}, Old = {};
   New.sa_handler = Handler;
@@ -36,9 +39,10 @@ int sigaltstack(const stack_t *New, stack_t *Old) noexcept {
 }
 
 sighandler_t signal(int Signal, sighandler_t Handler) noexcept {
+  if (isCaptured(Signal) || __tsan_init)
+    return setHandler(Signal, Handler, SA_RESTART);
   // libc's also honours siginterrupt(), and is still there under this name.
-  return isCaptured(Signal) ? setHandler(Signal, Handler, SA_RESTART)
-                            : ::ssignal(Signal, Handler);
+  return ::ssignal(Signal, Handler);
 }
 
 int pthread_cancel(pthread_t Thread) {

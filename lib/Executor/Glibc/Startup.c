@@ -11,7 +11,8 @@
 ///
 /// Assumes that __libc_start_main() may be entered twice, and still calls the
 /// initialiser that programs passed it before glibc 2.34.
-/// test/program/constructors.test and test/program/exits.c check it.
+/// test/program/constructors.test and test/program/exits.c check it, and so
+/// does enterMain().
 ///
 //===----------------------------------------------------------------------===//
 
@@ -42,6 +43,8 @@ extern char **__environ;
 extern char *__progname, *__progname_full;
 extern void __cxa_finalize(void *Handle);
 extern int *__errno_location(void);
+extern long __write(int FD, const void *Bytes, size_t Size);
+extern _Noreturn void _exit(int Status);
 extern _Noreturn int __libc_start_main(int (*Main)(int, char **, char **),
                                        int Argc, char **Argv,
                                        Constructor *Initialize, void *Unused,
@@ -54,9 +57,24 @@ HIDDEN WEAK void _fini(void) {}
 WEAK int __data_start = 1;
 extern WEAK int data_start __attribute__((alias("__data_start")));
 
+static int IsConstructed;
+
 static void construct(int Argc, char **Argv, char **Environment) {
+  IsConstructed = 1;
   for (Constructor **F = __init_array_start; F != __init_array_end; ++F)
     (*F)(Argc, Argv, Environment);
+}
+
+/// Its call is a jump, so it is in no backtrace.
+static int enterMain(int Argc, char **Argv, char **Environment) {
+  static const char Message[] =
+      "executor: error: this C library is not supported: its "
+      "__libc_start_main did not run the program's constructors\n";
+  if (!IsConstructed) {
+    __write(2, Message, sizeof(Message) - 1);
+    _exit(125);
+  }
+  return main(Argc, Argv, Environment);
 }
 
 static void destruct(void) {
@@ -89,7 +107,7 @@ __outboard_start_with_libraries(int Argc, char **Argv,
     (*F)(Argc, Argv, __environ);
   if (ConstructLibraries)
     ConstructLibraries(Argc, Argv, __environ);
-  __libc_start_main(main, Argc, Argv, construct, NULL, destruct, NULL);
+  __libc_start_main(enterMain, Argc, Argv, construct, NULL, destruct, NULL);
 }
 
 HIDDEN _Noreturn void __outboard_start(int Argc, char **Argv) {

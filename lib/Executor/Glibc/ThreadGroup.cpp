@@ -3,10 +3,12 @@
 #include "Executor/Glibc/ThreadGroup.h"
 #include "System/Futex.h"
 
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <mutex>
 #include <sys/resource.h>
 #include <threads.h>
@@ -119,6 +121,9 @@ static void exemptFromDataLimit(char *Low, char *High) {
   delete static_cast<PendingThread *>(Start);
   char *Frame = static_cast<char *>(__builtin_frame_address(0));
   char *Area = threadPointer() + Mine.Owner->Far.Offset;
+  if (uint64_t(threadPointer() - Frame) > MaxGap)
+    reportFatalUsageError("this C library is not supported: it doesn't keep a "
+                          "thread's storage at the top of its stack");
   void *Skipped = alloca(std::max<ptrdiff_t>(Frame - Area, 0));
   if (Mine.Exempted) {
     // This function's own variables lie just below its frame's address.
@@ -219,6 +224,17 @@ std::optional<int64_t> findStaticThreadLocal(const char *Name) {
   if (!Variable || Offset >= 0 || Offset < -int64_t(64 * 1024))
     return std::nullopt;
   return Offset;
+}
+
+int64_t ownThreadLocalOffset() {
+  char *Block = nullptr;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info *First, size_t, void *Found) {
+        *static_cast<void **>(Found) = First->dlpi_tls_data;
+        return 1;
+      },
+      static_cast<void *>(&Block));
+  return Block - threadPointer();
 }
 
 } // namespace outboard

@@ -87,6 +87,9 @@ private:
 /// The offset of a library's variable, if it is the same in every thread.
 std::optional<int64_t> findStaticThreadLocal(const char *Name);
 
+/// The offset of the executable's own block.
+int64_t ownThreadLocalOffset();
+
 } // namespace outboard
 
 #endif // OUTBOARD_EXECUTOR_GLIBC_THREADGROUP_H

@@ -1,8 +1,10 @@
 //===- Unwinder.cpp - Finding a JIT'd function's unwind record ------------===//
 
 #include "Executor/Glibc/Unwinder.h"
+#include "Executor/Glibc/LoadedLibrary.h"
 
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <atomic>
 #include <dlfcn.h>
@@ -79,31 +81,74 @@ struct UnwindBases {
 };
 } // namespace
 
-static const void *askLibgcc(const void *PC, UnwindBases *Bases) {
-  static auto *const Find = reinterpret_cast<decltype(askLibgcc) *>(
-      ::dlsym(RTLD_NEXT, "_Unwind_Find_FDE"));
-  return Find && PC ? Find(PC, Bases) : nullptr;
+using RecordFinder = const void *(const void *PC, UnwindBases *Bases);
+static std::atomic<RecordFinder *> LibgccFinder;
+static thread_local bool IsVisitingStack;
+
+void *findInLibgcc(const char *Name) {
+  constexpr char Libgcc[] = "libgcc_s.so.1";
+  bool IsLoaded = any_of(LoadedLibrary::all(), [&](const LoadedLibrary &Each) {
+    return Each.answersTo(Libgcc);
+  });
+  // The handle is never closed, so the library stays.
+  return IsLoaded ? ::dlsym(::dlopen(Libgcc, RTLD_LAZY | RTLD_NOLOAD), Name)
+                  : nullptr;
 }
 
-static const void *findRecord(const char *PC, UnwindBases *Bases) {
-  const UnwindIndex *Index = findIndex(ExecutorAddr::fromPtr(PC).getValue());
-  if (!Index)
-    return askLibgcc(PC, Bases);
+void prepareUnwinder() {
+  LibgccFinder =
+      reinterpret_cast<RecordFinder *>(findInLibgcc("_Unwind_Find_FDE"));
+}
+
+static const void *search(const UnwindIndex &Index, const char *PC,
+                          UnwindBases *Bases) {
   const UnwindIndexEntry *After =
-      partition_point(Index->Entries, [&](UnwindIndexEntry Each) {
-        return Index->Origin + Each.Function <= PC;
+      partition_point(Index.Entries, [&](UnwindIndexEntry Each) {
+        return Index.Origin + Each.Function <= PC;
       });
-  if (After == Index->Entries.begin())
+  if (After == Index.Entries.begin())
     return nullptr;
-  const char *Function = Index->Origin + After[-1].Function;
-  const char *Record = Index->Origin + After[-1].FDE;
+  const char *Function = Index.Origin + After[-1].Function;
+  const char *Record = Index.Origin + After[-1].FDE;
   *Bases = {nullptr, nullptr, Function};
   return uint64_t(PC - Function) < lengthOf(Record, Function) ? Record
                                                               : nullptr;
 }
 
-/// A signal handler is no place for the first call of dlsym().
-void prepareUnwinder() { askLibgcc(nullptr, nullptr); }
+UnwindIndex UnwindIndex::at(const UnwindIndexHeader &Header) {
+  return {
+      reinterpret_cast<const char *>(&Header),
+      {reinterpret_cast<const UnwindIndexEntry *>(&Header + 1), Header.Count}};
+}
+
+static const void *searchLibraries(const char *PC, UnwindBases *Bases) {
+  dl_find_object Library;
+  if (::_dl_find_object(const_cast<char *>(PC), &Library) != 0)
+    return nullptr;
+  // Every linker chooses the encodings that ours does.
+  const UnwindIndexHeader Usual;
+  const auto *Header = static_cast<UnwindIndexHeader *>(Library.dlfo_eh_frame);
+  if (!Header ||
+      std::memcmp(Header, &Usual, offsetof(UnwindIndexHeader, EHFrame)) != 0)
+    return nullptr;
+  return search(UnwindIndex::at(*Header), PC, Bases);
+}
+
+static const void *findRecord(const char *PC, UnwindBases *Bases) {
+  if (const UnwindIndex *Index =
+          findIndex(ExecutorAddr::fromPtr(PC).getValue()))
+    return search(*Index, PC, Bases);
+  if (!LibgccFinder) {
+    if (const void *Record = searchLibraries(PC, Bases))
+      return Record;
+    // It may have come with a plugin, and have frames registered. But a signal
+    // handler is no place to look for it.
+    if (!IsVisitingStack)
+      prepareUnwinder();
+  }
+  RecordFinder *Find = LibgccFinder;
+  return Find ? Find(PC, Bases) : nullptr;
+}
 
 void unwindStack(function_ref<bool(uint64_t, bool)> Visit) {
   auto Step = [](_Unwind_Context *Context, void *Visitor) {
@@ -113,6 +158,7 @@ void unwindStack(function_ref<bool(uint64_t, bool)> Visit) {
                ? _URC_NO_REASON
                : _URC_END_OF_STACK;
   };
+  SaveAndRestore Visiting(IsVisitingStack, true);
   _Unwind_Backtrace(Step, &Visit);
 }
 

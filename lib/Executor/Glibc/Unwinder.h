@@ -10,6 +10,9 @@
 /// table is, and leads from an address to its object's .eh_frame_hdr in three
 /// loads, with no lock, however many objects there are.
 ///
+/// The executor's own copy of libgcc, which takes its backtraces, asks the same
+/// way, so those need no libgcc_s.
+///
 /// Assumes that libgcc calls _Unwind_Find_FDE through the loader, with the
 /// bases laid out as here; unittests/Executor/Glibc checks it. Also
 /// that it unwinds through a signal handler from the registers in the
@@ -28,6 +31,8 @@ namespace outboard {
 
 /// One object's FDEs, sorted by function.
 struct UnwindIndex {
+  static UnwindIndex at(const UnwindIndexHeader &Header);
+
   /// What the entries count from.
   const char *Origin;
   llvm::ArrayRef<UnwindIndexEntry> Entries;
@@ -37,8 +42,11 @@ struct UnwindIndex {
 inline constexpr uint64_t UnwindPageBytes = 1 << 12,
                           UnwindAddressLimit = uint64_t(1) << 48;
 
-/// Call this before anything may unwind from a signal handler.
+/// Call this after loading libraries, in case libgcc_s is among them.
 void prepareUnwinder();
+
+/// Null if libgcc_s isn't loaded.
+void *findInLibgcc(const char *Name);
 
 /// Leads the unwinder from the pages of \p Code to \p Index, which may be null.
 /// It takes no lock, and applies to the whole process.

@@ -39,10 +39,8 @@ bool UnwindTables::remove(ExecutorAddr Key) {
 Error UnwindTables::addIndex(ExecutorAddrRange Code, ExecutorAddr Header) {
   if (Code.End.getValue() > UnwindAddressLimit)
     return makeError("code lies outside the address space");
-  const auto *Index = Header.toPtr<const UnwindIndexHeader *>();
-  ArrayRef Entries(reinterpret_cast<const UnwindIndexEntry *>(Index + 1),
-                   Index->Count);
-  add(Code.Start, {{Header.toPtr<const char *>(), Entries}, {Code}});
+  add(Code.Start,
+      {UnwindIndex::at(*Header.toPtr<const UnwindIndexHeader *>()), {Code}});
   return Error::success();
 }
 

@@ -3,8 +3,13 @@
 #include "Executor/Program/ProgramLoader.h"
 #include "Executor/Arch/Arch.h"
 #include "Executor/Glibc/DynamicLoader.h"
+#include "Executor/Glibc/Relaunch.h"
+#include "Executor/Glibc/Unwinder.h"
 #include "Support/Error.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
+#include <dlfcn.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,16 +31,36 @@ void ProgramLoader::deferNewLibraries() {
   Libraries.defer(ArrayRef(All).drop_front(OlderLibraries + 1));
 }
 
+static Expected<void *> openStub(StringRef Bytes) {
+  Expected<Descriptor> File = createMemoryFile(Bytes);
+  if (!File)
+    return File.takeError();
+  Expected<void *> Handle = openLibrary(*File, RTLD_GLOBAL);
+  if (!Handle)
+    return makeError("the executor cannot load the program: " +
+                     toString(Handle.takeError()));
+
+  // Sections are for a symbolizer, which may be another process. Without them
+  // the file is of no use, and the program would find it open.
+  if (reinterpret_cast<const Elf64_Ehdr *>(Bytes.data())->e_shnum == 0) {
+    renameLibrary(*Handle, "[program]");
+  } else {
+    File->moveOutOfTheWay();
+    renameLibrary(*Handle,
+                  formatv("/proc/{0}/fd/{1}", ::getpid(), File->release()));
+  }
+  return Handle;
+}
+
 Expected<std::vector<uint64_t>>
 ProgramLoader::open(const std::vector<std::string> &OverrideNames) {
   if (Stub || !IsAllowed)
     return makeError("this session is not for running one program");
-  static char Name[] = "[program]";
   OlderLibraries = LoadedLibrary::all().size();
-  Expected<void *> Handle =
-      openLibraryFromMemory(std::exchange(StubBytes, {}), Name);
+  Expected<void *> Handle = openStub(std::exchange(StubBytes, {}));
   if (!Handle)
     return Handle.takeError();
+  prepareUnwinder();
   if (Stub)
     copy_if(
         Stub->segments().drop_front(), std::back_inserter(ImageSegments),
@@ -71,6 +96,21 @@ void ProgramLoader::write(ExecutorAddr Address, ArrayRef<char> Bytes) {
             Address.getValue() + Bytes.size() - Page, MADV_POPULATE_WRITE);
   copy(Bytes, Address.toPtr<char *>());
   BytesWritten += Bytes.size();
+}
+
+Error ProgramLoader::copyVariables(
+    const std::vector<service::CopiedVariable> &Variables) {
+  for (const auto &[Library, Name, Version, To] : Variables) {
+    void *Handle = ::dlopen(Library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    void *From = !Handle ? nullptr
+                 : Version.empty()
+                     ? ::dlsym(Handle, Name.c_str())
+                     : ::dlvsym(Handle, Name.c_str(), Version.c_str());
+    if (!From || !Image.contains(To))
+      return makeError("cannot copy the variable " + Name + " from " + Library);
+    Copies.emplace_back(From, To);
+  }
+  return Error::success();
 }
 
 void ProgramLoader::buildStartVector(ArrayRef<std::string> Arguments) {
@@ -123,7 +163,10 @@ void ProgramLoader::run() {
     std::atexit([] { Deferred->destruct(); });
   };
   environ = &StartVector[Argc + 1];
-  Replaced.activate();
+  for (auto [From, To] : Copies)
+    std::memcpy(To.Start.toPtr<void *>(), From, To.size());
+  Replaced.activate(OlderLibraries);
+  beginCountingLeaks();
   StartRoutine.toPtr<void(int, char **, void (*)(int, char **, char **))>()(
       Argc, StartVector.data(), ConstructLibraries);
   std::abort();

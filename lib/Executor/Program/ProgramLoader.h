@@ -12,6 +12,7 @@
 
 #include "Executor/Glibc/DeferredLibraries.h"
 #include "Executor/Glibc/Overrides.h"
+#include "Protocol/ProgramServices.h"
 
 #include "llvm/ExecutionEngine/Orc/Shared/ExecutorAddress.h"
 #include "llvm/Support/Error.h"
@@ -33,6 +34,8 @@ public:
   /// The stub's constructor must call this, inside open().
   void deferNewLibraries();
   void write(llvm::orc::ExecutorAddr Address, llvm::ArrayRef<char> Bytes);
+  llvm::Error
+  copyVariables(const std::vector<service::CopiedVariable> &Variables);
   llvm::Error prepare(llvm::orc::ExecutorAddr Start, uint64_t ExpectedBytes,
                       const std::vector<std::string> &Arguments);
 
@@ -54,6 +57,8 @@ private:
   int64_t ThreadLocalOffset = 0;
   DeferredLibraries Libraries;
   Overrides Replaced;
+  /// Made last of all, since `environ` may be among them.
+  std::vector<std::pair<const void *, llvm::orc::ExecutorAddrRange>> Copies;
 
   llvm::orc::ExecutorAddr StartRoutine;
   int Argc = 0;

@@ -2,6 +2,7 @@
 
 #include "Executor/Server/ExecutorSession.h"
 
+#include "Executor/Glibc/DefaultLibraries.h"
 #include "Executor/Server/CrashCapture.h"
 #include "Executor/Server/Parking.h"
 #include "Protocol/Services.h"
@@ -40,6 +41,7 @@ SetupInfo ExecutorSession::describe() const {
   Setup.setNumber(service::VersionKey, service::Version);
   Setup.setNumber(service::PidKey, ::getpid());
   Setup.setNumber(service::TokenKey, Token);
+  Setup.setNumber(service::ThreadLocalBlockKey, ownThreadLocalOffset());
   if (Ring)
     Setup.setNumber(service::RingKey, service::RingVersion);
   return Setup;
@@ -71,12 +73,19 @@ ExecutorAddrRange ExecutorSession::accept(uint64_t Version, uint64_t Flags,
     ::setlinebuf(stdout);
   Controller->peerIsOutboard();
   Controller->setMaxFrameBytes(Limits.MaxFrameBytes = MaxFrameBytes);
-  if (!IsOneProgram)
+  if (!IsOneProgram) {
+    becomeJIT();
     return Offered.reserveForJIT();
+  }
   Offered.program().allow();
   if (Process)
     Process->becomeProgram();
   return {};
+}
+
+void ExecutorSession::becomeJIT() const {
+  if (ProvidesDefaultLibraries)
+    openDefaultLibraries();
 }
 
 /// The Result of accept() must have left by the old transport.
@@ -146,6 +155,7 @@ void ExecutorSession::handleCall(Frame Call) {
       !HasHadCall && Call.Tag == Table.symbols().at(service::Accept).getValue();
   if (!HasHadCall && !IsHandshake) {
     HasHadCall = true;
+    becomeJIT();
     Controller->allowThreads(InheritedMask);
   }
   if (Call.Tag == 0)

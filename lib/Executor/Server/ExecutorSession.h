@@ -32,8 +32,9 @@ public:
   ExecutorSession(std::unique_ptr<Transport> Wire, const ServeOptions &Options,
                   std::unique_ptr<Transport> Ring = nullptr);
 
-  /// Call it before run().
+  /// Call these before run().
   void offerCheckpoints(Host &Process);
+  void provideDefaultLibraries() { ProvidesDefaultLibraries = true; }
 
   /// See serve().
   llvm::Error run();
@@ -59,6 +60,7 @@ private:
   llvm::orc::ExecutorAddrRange accept(uint64_t Version, uint64_t Flags,
                                       uint64_t MaxFrameBytes);
   void completeHandshake();
+  void becomeJIT() const;
   void takeCheckpoint(const Frame &Call);
   static ServiceTable::RawResult dispatch(void *Context, const void *Tag,
                                           const char *Arguments, size_t Size);
@@ -78,6 +80,7 @@ private:
   const std::function<void(const Outcome &)> OnEnd;
   ChannelOptions Limits;
   Host *Process = nullptr;
+  bool ProvidesDefaultLibraries = false;
   uint64_t Token = 0, CheckpointTag = 0;
   ServiceTable Table;
   Services Offered{Table, *this};

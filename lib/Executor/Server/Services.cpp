@@ -103,6 +103,8 @@ void Services::publishOwn() {
   Table.publish<AppendStubSignature, &ProgramLoader::appendStub>(AppendStub);
   Table.publish<OpenProgramSignature, &ProgramLoader::open>(OpenProgram);
   Table.publish<WriteProgramSignature, &ProgramLoader::write>(WriteProgram);
+  Table.publish<CopyVariablesSignature, &ProgramLoader::copyVariables>(
+      CopyVariables);
   Table.publish<StartProgramSignature, &ProgramLoader::prepare>(StartProgram);
 
   Table.provide(Attachments);

@@ -1,6 +1,7 @@
 //===- Standalone.cpp - A process that is nothing but an executor ---------===//
 
 #include "Executor/Server/Standalone.h"
+#include "Executor/Arch/Arch.h"
 #include "Executor/Glibc/Exit.h"
 #include "Executor/Server/CrashCapture.h"
 #include "Executor/Server/ExecutorSession.h"
@@ -140,11 +141,15 @@ Error serveAndExit(StandaloneOptions Given) {
 
   ServeOptions Options;
   Options.OnEnd = exitNow;
+  for (const char *Name : service::CPUFeatureSymbols)
+    if (void *Found = arch::findCPUFeatureSymbol(Name))
+      Options.BootstrapSymbols[Name] = Found;
 
   Descriptors = Wire.get();
   TheRing = Ring.get();
   ServingProcess = ::getpid();
   TheSession = new ExecutorSession(std::move(Wire), Options, std::move(Ring));
+  TheSession->provideDefaultLibraries();
   std::atexit(hangUpAtExit);
   ::pthread_atfork(nullptr, nullptr, [] { TheSession->forked(); });
   std::optional<CheckpointHost> Checkpoints;

@@ -1,6 +1,9 @@
 outboard_add_module(Link/Image
   SOURCES
+    DebugSections.cpp
+    DirectImports.cpp
     Layout.cpp
     ProgramImage.cpp
     StubLibrary.cpp
-  USES Link/Passes Link/Resolve System)
+  USES Link/Passes Link/Resolve System
+  LLVM Object)

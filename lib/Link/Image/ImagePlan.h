@@ -35,6 +35,21 @@ struct Import {
   bool IsThreadLocal;
   /// Null if only another library wants it, and no input defines it.
   const NeededLibrary *Library;
+  /// The offset of a jump in the program that is this function's address.
+  std::optional<uint64_t> StandIn = {};
+};
+
+/// A library's variable that lives in the program instead.
+struct VariableCopy {
+  Import From;
+  Extent To;
+};
+
+/// What can't be had once the executor's process has started.
+struct ProcessNeeds : LibraryNeeds {
+  bool ReplacesAllocator = false;
+  /// See findPreloads().
+  std::vector<std::string> Preloads;
 };
 
 struct Export {
@@ -54,15 +69,22 @@ struct ImagePlan {
   std::vector<Segment> Segments;
   Extent EHFrame;
   Extent UnwindIndex;
-  bool NeedsExecutableStack = false;
+  /// Where the header must be, or 0 if the program is position-independent.
+  uint64_t FixedAddress = 0;
+  /// Of the program and its libraries together.
+  ProcessNeeds Needs;
+  /// Whether a sanitizer will look for the program's file, to read its names.
+  bool IsSanitized = false;
 
   Extent ThreadLocalImage;
   uint64_t ThreadLocalSize = 0;
   uint64_t ThreadLocalAlignment = 1;
 
   llvm::ArrayRef<NeededLibrary> Libraries;
+  llvm::ArrayRef<std::string> RunPath;
   std::vector<Import> Imports;
   std::vector<Export> Exports;
+  std::vector<VariableCopy> Copies;
   /// See Resolution::overrides().
   std::vector<llvm::StringRef> Overrides;
 

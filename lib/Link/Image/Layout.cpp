@@ -14,20 +14,21 @@ namespace outboard {
 
 namespace {
 enum class Rank {
-  Large,
+  LargeFirst,
   GroupedCode,
   Code,
   WritableCode,
   ReadOnly,
   Data,
-  ZeroFill
+  ZeroFill,
+  LargeLast
 };
 } // namespace
 
-static Rank rankOf(const Target &Arch, const Section &S) {
+static Rank rankOf(const Target &Arch, const Section &S, bool HasFixedAddress) {
   bool IsWritable = (S.getMemProt() & MemProt::Write) != MemProt::None;
   if (Arch.isLarge(S))
-    return Rank::Large;
+    return HasFixedAddress ? Rank::LargeLast : Rank::LargeFirst;
   if ((S.getMemProt() & MemProt::Exec) != MemProt::None) {
     if (IsWritable)
       return Rank::WritableCode;
@@ -71,10 +72,12 @@ Error Layout::append(Section &S, uint64_t PageSize) {
   return Error::success();
 }
 
-Expected<Layout> Layout::create(LinkGraph &G, const Target &Arch) {
+Expected<Layout> Layout::create(LinkGraph &G, const Target &Arch,
+                                bool HasFixedAddress) {
   std::vector<std::tuple<Rank, SectionOrdinal, StringRef, Section *>> Order;
   for (Section &S : G.sections())
-    Order.emplace_back(rankOf(Arch, S), S.getOrdinal(), S.getName(), &S);
+    Order.emplace_back(rankOf(Arch, S, HasFixedAddress), S.getOrdinal(),
+                       S.getName(), &S);
   sort(Order);
 
   Layout Result;

@@ -2,8 +2,9 @@
 ///
 /// \file
 /// Code, read-only data, data and zero-fill, as in a native program. Sections
-/// of the large model come first instead of last: the image is mapped just
-/// below the C library, which its code must reach with 32-bit offsets.
+/// of the large model come first instead of last, unless the address is fixed:
+/// the image is mapped just below the C library, which its code must reach with
+/// 32-bit offsets.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -23,8 +24,8 @@ public:
   };
 
   /// Makes each block's address its offset in the image.
-  static llvm::Expected<Layout> create(jitlink::LinkGraph &G,
-                                       const Target &Arch);
+  static llvm::Expected<Layout>
+  create(jitlink::LinkGraph &G, const Target &Arch, bool HasFixedAddress);
 
   /// The value of a symbol that GNU ld's script would define, such as `_end` or
   /// `__start_SECTION`; nothing for any other.

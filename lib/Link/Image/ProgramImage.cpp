@@ -2,14 +2,18 @@
 
 #include "Link/Image/ProgramImage.h"
 
+#include "Link/Image/DirectImports.h"
 #include "Link/Image/Layout.h"
 #include "Link/Passes/GraphBuilder.h"
 #include "Link/Passes/Passes.h"
 #include "Link/Resolve/Diagnostics.h"
+#include "Link/Resolve/Runtimes.h"
 #include "Link/Resolve/StartupObject.h"
 #include "Support/Demangle.h"
 #include "Support/Error.h"
 #include "System/Mapping.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace llvm::jitlink;
@@ -18,7 +22,6 @@ using orc::ExecutorAddr;
 namespace outboard {
 
 namespace {
-/// Keeps JITLink's headers from everything that only runs a program.
 class MergedGraph final : public ProgramImage {
 public:
   explicit MergedGraph(std::unique_ptr<Resolution> Resolved)
@@ -31,19 +34,24 @@ public:
 
   const ImagePlan &plan() const override { return Plan; }
   Expected<std::vector<Content>> fixUp(const Placement &Place) override;
-  void forEachObject(
-      function_ref<void(MemoryBufferRef, ArrayRef<PlacedSection>)> Visit)
-      const override;
+  DebugSections debugSections(uint64_t Address) const override {
+    return linkDebugSections(Objects, Address);
+  }
+  ArrayRef<ObjectInGraph> objects() const override { return Objects; }
 
 private:
   Error merge();
   Error addGlobal(GraphBuilder &Builder, const GlobalSymbol &Global);
-  Error checkPositionIndependence() const;
+  Error findFixedCode() const;
+  Error choosePlace();
   Error layOut();
   Error planSymbols();
+  Import describeImport(const GlobalSymbol &Global) const;
   void addImport(const GlobalSymbol &Global);
+  void planDirectImports();
   void addExport(const GlobalSymbol &Global);
   void planMemory();
+  void planProcess();
   Error bindExternals(const Placement &Place);
   Error applyFixups(Block &B);
   Error locate(Error Err) const;
@@ -58,6 +66,7 @@ private:
   /// Parallel to Plan.Imports.
   std::vector<const GlobalSymbol *> Imported;
 
+  DirectImports Direct;
   Layout Places;
   ImagePlan Plan;
   Mapping Output;
@@ -80,19 +89,20 @@ ProgramImage::link(const LinkOptions &Options) {
 }
 
 Error MergedGraph::build() {
-  if (Error Err = reportSanitizers(Names))
-    return Err;
   if (Error Err = merge())
     return locate(std::move(Err));
 
   // The link goes on past these, to find the undefined symbols in the same run.
   Error Errors =
       joinErrors(reportDuplicates(Names), reportThreadLocalMismatches(Names));
-  Errors = joinErrors(std::move(Errors), checkPositionIndependence());
+  Errors = joinErrors(std::move(Errors), choosePlace());
   if (Error Err = layOut())
     return joinErrors(std::move(Errors), locate(std::move(Err)));
   planMemory();
-  return joinErrors(std::move(Errors), planSymbols());
+  Errors = joinErrors(std::move(Errors), planSymbols());
+  planProcess();
+  planDirectImports();
+  return Errors;
 }
 
 Error MergedGraph::merge() {
@@ -143,7 +153,8 @@ Error MergedGraph::addGlobal(GraphBuilder &Builder,
   return Error::success();
 }
 
-Error MergedGraph::checkPositionIndependence() const {
+/// Names each object that needs a low address.
+Error MergedGraph::findFixedCode() const {
   auto NeedsLowAddress = [&](const Edge &E) {
     const Symbol &To = E.getTarget();
     return Context.Arch.needsLowAddress(E) && !To.isAbsolute() &&
@@ -160,7 +171,7 @@ Error MergedGraph::checkPositionIndependence() const {
       Errors = joinErrors(
           std::move(Errors),
           inputError(Object.File->buffer(),
-                     "is not position-independent, so it can't be placed; "
+                     "is not position-independent, as -pie requires; "
                      "rebuild it with -fPIE"
                      "\n>>> 32-bit absolute address in " +
                          Object.File->describe(Section, Found->getOffset())));
@@ -170,12 +181,23 @@ Error MergedGraph::checkPositionIndependence() const {
   return Errors;
 }
 
+Error MergedGraph::choosePlace() {
+  std::optional<bool> Asked = Resolved->options().IsPositionIndependent;
+  if (Asked == true)
+    return findFixedCode();
+  if (!Asked && !errorToBool(findFixedCode()))
+    return Error::success();
+  Plan.FixedAddress = Context.Arch.FixedAddress;
+  return defineDirectImports(*G, Context.Arch, Names, Globals).moveInto(Direct);
+}
+
 Error MergedGraph::layOut() {
   // A program keeps all that resolution chose, so nothing is pruned.
   for (LinkPhase Phase : {LinkPhase::BeforePruning, LinkPhase::AfterPruning})
     if (Error Err = runPasses(Phase, *G, Context))
       return Err;
-  if (Error Err = Layout::create(*G, Context.Arch).moveInto(Places))
+  if (Error Err =
+          Layout::create(*G, Context.Arch, Plan.FixedAddress).moveInto(Places))
     return Err;
   return runPasses(LinkPhase::AfterLayout, *G, Context);
 }
@@ -192,9 +214,7 @@ void MergedGraph::planMemory() {
   Plan.Segments = Places.Segments;
   Plan.EHFrame = Places.section(section::EHFrame);
   Plan.UnwindIndex = extentOf(*Context.UnwindIndex);
-  Plan.NeedsExecutableStack = any_of(Objects, [](const ObjectInGraph &Object) {
-    return Object.File->needsExecutableStack();
-  });
+  Plan.FixedAddress = alignTo(Plan.FixedAddress, Plan.Alignment);
   if (ThreadLocals.Image)
     Plan.ThreadLocalImage = extentOf(*ThreadLocals.Image);
   Plan.ThreadLocalSize = ThreadLocals.Size;
@@ -205,6 +225,26 @@ void MergedGraph::planMemory() {
   };
   Plan.Start = OffsetOf(StartSymbol);
   Plan.StartWithLibraries = OffsetOf(StartWithLibrariesSymbol);
+}
+
+void MergedGraph::planProcess() {
+  ProcessNeeds &Needs = Plan.Needs = {Resolved->libraryNeeds()};
+  if (Plan.ThreadLocalSize)
+    Needs.ThreadLocalBytes =
+        SaturatingAdd(Needs.ThreadLocalBytes, Plan.ThreadLocalSize,
+                      Plan.ThreadLocalAlignment);
+  Needs.ThreadLocalAlignment =
+      std::max(Needs.ThreadLocalAlignment, Plan.ThreadLocalAlignment);
+  Needs.NeedsExecutableStack |= Resolved->options().HasExecutableStack.value_or(
+      any_of(Objects, [](const ObjectInGraph &Object) {
+        return Object.File->needsExecutableStack();
+      }));
+  Needs.Preloads = findPreloads(Plan.Libraries);
+  for (const NeededLibrary &Needed : Plan.Libraries)
+    Plan.IsSanitized |= isSanitizerRuntime(*Needed.Library);
+  Needs.ReplacesAllocator = any_of(Plan.Overrides, [](StringRef Name) {
+    return is_contained({"malloc", "calloc", "realloc", "free"}, Name);
+  });
 }
 
 /// These stand for parts of whatever tells the loader about the program.
@@ -219,6 +259,7 @@ static std::optional<uint64_t> findLoaderSymbol(StringRef Name,
 
 Error MergedGraph::planSymbols() {
   Plan.Libraries = Resolved->neededLibraries();
+  Plan.RunPath = Resolved->options().RunPath;
   Plan.Overrides = Resolved->overrides();
 
   DenseSet<const GlobalSymbol *> Missing;
@@ -226,6 +267,8 @@ Error MergedGraph::planSymbols() {
     const Symbol *InGraph = Globals[Global.Id];
     if (Global.isDefinedByProgram() && Global.isVisible()) {
       addExport(Global);
+    } else if (Direct.Functions.contains(&Global)) {
+      continue;
     } else if (Global.isDefinedByProgram() ||
                (InGraph && !InGraph->isExternal())) {
       if (Global.RequiredBy)
@@ -250,7 +293,7 @@ Error MergedGraph::planSymbols() {
   return reportUndefined(*Resolved, Missing);
 }
 
-void MergedGraph::addImport(const GlobalSymbol &Global) {
+Import MergedGraph::describeImport(const GlobalSymbol &Global) const {
   Import Entry = {Global.Name.split('@').first, "", Global.Name.contains('@'),
                   false, nullptr};
   if (Global.State == GlobalSymbol::Shared) {
@@ -260,8 +303,38 @@ void MergedGraph::addImport(const GlobalSymbol &Global) {
       return Needed.Library == Global.Library;
     });
   }
-  Plan.Imports.push_back(Entry);
+  return Entry;
+}
+
+void MergedGraph::addImport(const GlobalSymbol &Global) {
+  Plan.Imports.push_back(describeImport(Global));
   Imported.push_back(&Global);
+}
+
+void MergedGraph::planDirectImports() {
+  DenseSet<StringRef> Replaced(from_range, Plan.Overrides);
+  for (const GlobalSymbol *Function : make_first_range(Direct.Functions)) {
+    addImport(*Function);
+    // The executor finds a replacement by its name, and must not get the jump.
+    bool IsEarly = Function->Library->mayPrecedeProgram() ||
+                   mustBeLoadedFirst(*Function->Library);
+    if (Replaced.contains(Function->Name) ||
+        (Plan.Needs.ReplacesAllocator && IsEarly))
+      continue;
+    Plan.Imports.back().StandIn =
+        Globals[Function->Id]->getAddress().getValue();
+    if (IsEarly)
+      Plan.Overrides.push_back(Plan.Imports.back().Name);
+  }
+
+  for (const GlobalSymbol *Variable : Direct.Variables)
+    Plan.Copies.push_back({describeImport(*Variable),
+                           extentOf(Globals[Variable->Id]->getBlock())});
+  for (auto [Name, Copy] : Direct.VariableNames) {
+    Plan.Exports.push_back({Name, Copy->getAddress().getValue(),
+                            Copy->getSize(), ELF::STT_OBJECT});
+    Plan.Overrides.push_back(Name);
+  }
 }
 
 void MergedGraph::addExport(const GlobalSymbol &Global) {
@@ -300,7 +373,9 @@ Error MergedGraph::bindExternals(const Placement &Place) {
   for (auto [Global, Address] : zip_equal(Imported, Place.Imports)) {
     if (!Address && (Global->IsRequired || Global->RequiredBy))
       Errors = joinErrors(std::move(Errors), reportNotInExecutor(*Global));
-    else if (Symbol *InGraph = Globals[Global->Id];
+    else if (Symbol *InGraph = Direct.Functions.contains(Global)
+                                   ? Direct.Functions[Global]
+                                   : Globals[Global->Id];
              InGraph && InGraph->isExternal())
       InGraph->getAddressable().setAddress(ExecutorAddr(Address));
   }
@@ -341,6 +416,10 @@ MergedGraph::fixUp(const Placement &Place) {
   if (Place.Image % Plan.Alignment)
     return makeError("the executor's C library can't align a program to " +
                      Twine(Plan.Alignment) + " bytes; that takes glibc 2.35");
+  if (Plan.FixedAddress && Place.Header != Plan.FixedAddress)
+    return makeError("the program isn't position-independent, and the executor "
+                     "has no room for it at 0x" +
+                     utohexstr(Plan.FixedAddress) + "; rebuild it with -fPIE");
   if (Error Err = bindExternals(Place))
     return Err;
   for (Block *B : G->blocks())
@@ -374,18 +453,6 @@ MergedGraph::fixUp(const Placement &Place) {
     Next += Run.Size;
   }
   return Contents;
-}
-
-void MergedGraph::forEachObject(
-    function_ref<void(MemoryBufferRef, ArrayRef<PlacedSection>)> Visit) const {
-  std::vector<PlacedSection> Sections;
-  for (const ObjectInGraph &Object : Objects) {
-    Sections.clear();
-    Object.forEachPlacedSection([&](uint32_t Index, const Block &B) {
-      Sections.push_back({Index, B.getAddress().getValue(), B.getSize()});
-    });
-    Visit(Object.File->buffer(), Sections);
-  }
 }
 
 } // namespace outboard

@@ -10,6 +10,7 @@
 #ifndef OUTBOARD_LINK_IMAGE_PROGRAMIMAGE_H
 #define OUTBOARD_LINK_IMAGE_PROGRAMIMAGE_H
 
+#include "Link/Image/DebugSections.h"
 #include "Link/Image/ImagePlan.h"
 
 namespace outboard {
@@ -21,28 +22,22 @@ public:
     llvm::ArrayRef<char> Bytes;
   };
 
-  struct PlacedSection {
-    uint32_t Index;
-    uint64_t Address;
-    uint64_t Size;
-  };
-
   static llvm::Expected<std::unique_ptr<ProgramImage>>
   link(const LinkOptions &Options);
   virtual ~ProgramImage() = default;
 
   virtual const ImagePlan &plan() const = 0;
 
+  /// Before fixUp(), and for an image that is to be at \p Address.
+  virtual DebugSections debugSections(uint64_t Address) const = 0;
+
   /// Gives what must be written to the executor; the rest of the image is zero.
   /// The bytes last as long as the image. Call it once.
   virtual llvm::Expected<std::vector<Content>>
   fixUp(const Placement &Place) = 0;
 
-  /// After fixUp(), visits each object with the addresses of its sections.
-  virtual void
-  forEachObject(llvm::function_ref<void(llvm::MemoryBufferRef,
-                                        llvm::ArrayRef<PlacedSection>)>
-                    Visit) const = 0;
+  /// After fixUp(), their blocks and symbols have their addresses.
+  virtual llvm::ArrayRef<ObjectInGraph> objects() const = 0;
 };
 
 } // namespace outboard

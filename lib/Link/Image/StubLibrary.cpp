@@ -28,29 +28,31 @@ struct NeededVersion {
   uint32_t Name, ToNext;
 };
 
-/// Writes the file, which is one segment, mapped from offset 0. Each table
+/// Writes the file, which is one segment, and then any sections. Each table
 /// follows those that it points to, except that the exports' values are known
-/// only when the size of the whole is.
+/// only when the size of the whole is. Addresses are the file's own, to which
+/// the loader adds nothing if the program's is fixed.
 class StubWriter {
 public:
   StubWriter(const ImagePlan &Plan, std::string &File)
       : Plan(Plan), File(File) {}
 
   void write(uint64_t Constructor);
+  void addSections(const DebugSections &Debug);
 
-  uint64_t ImageOffset = 0;
-  uint64_t DynamicOffset = 0;
+  uint64_t ImageAddress = 0;
+  uint64_t DynamicAddress = 0;
 
 private:
   template <typename T> uint64_t append(ArrayRef<T> Records) {
     File.resize(alignTo(File.size(), 8));
-    uint64_t Offset = File.size();
+    uint64_t Address = Origin + File.size();
     File.append(reinterpret_cast<const char *>(Records.data()),
                 Records.size() * sizeof(T));
-    return Offset;
+    return Address;
   }
-  template <typename T> void overwrite(uint64_t Offset, ArrayRef<T> Records) {
-    std::memcpy(File.data() + Offset, Records.data(),
+  template <typename T> void overwrite(uint64_t Address, ArrayRef<T> Records) {
+    std::memcpy(File.data() + (Address - Origin), Records.data(),
                 Records.size() * sizeof(T));
   }
   void addDynamic(int64_t Tag, uint64_t Value) {
@@ -67,7 +69,9 @@ private:
   void writeHeaders();
 
   const ImagePlan &Plan;
+  const uint64_t Origin = Plan.FixedAddress;
   std::string &File;
+  Elf64_Ehdr Header = {};
   std::string Strings = std::string(1, '\0');
   /// The null symbol, the imports, and the exports.
   std::vector<Elf64_Sym> Symbols;
@@ -82,7 +86,7 @@ uint32_t StubWriter::addString(StringRef Text) {
 }
 
 void StubWriter::addLibraries() {
-  SetVector<StringRef> Directories;
+  SetVector<StringRef> Directories(from_range, Plan.RunPath);
   for (const NeededLibrary &Library : Plan.Libraries) {
     addDynamic(DT_NEEDED, addString(Library.Name));
     if (!Library.Directory.empty())
@@ -101,6 +105,11 @@ void StubWriter::addSymbols() {
     // Weak, so that the controller can report all that are missing at once.
     Symbol.setBindingAndType(STB_WEAK,
                              Wanted.IsThreadLocal ? STT_TLS : STT_NOTYPE);
+    // Undefined but with a value, it serves every lookup except a call's.
+    if (Wanted.StandIn) {
+      Symbol.setType(STT_FUNC);
+      Symbol.st_value = *Wanted.StandIn;
+    }
   }
   for (const Export &Offered : Plan.Exports) {
     Elf64_Sym &Symbol = Symbols.emplace_back();
@@ -113,17 +122,22 @@ void StubWriter::addSymbols() {
   }
 }
 
+static bool hasValue(const Elf64_Sym &Symbol) {
+  return Symbol.st_shndx != SHN_UNDEF || Symbol.getType() == STT_FUNC;
+}
+
 void StubWriter::addHashTable() {
   // The number of buckets, the number of chain links, and then both.
   uint32_t BucketCount = Plan.Exports.size() | 1;
   std::vector<uint32_t> Table(2 + BucketCount + Symbols.size());
   Table[0] = BucketCount;
   Table[1] = Symbols.size();
-  uint32_t Index = 1 + Plan.Imports.size();
-  for (const Export &Offered : Plan.Exports) {
-    uint32_t &Bucket = Table[2 + hashSysV(Offered.Name) % BucketCount];
+  for (auto [Index, Symbol] : enumerate(Symbols)) {
+    if (!hasValue(Symbol))
+      continue;
+    uint32_t &Bucket =
+        Table[2 + hashSysV(Strings.data() + Symbol.st_name) % BucketCount];
     Table[2 + BucketCount + Index] = std::exchange(Bucket, Index);
-    ++Index;
   }
   addDynamic(DT_HASH, append<uint32_t>(Table));
 }
@@ -152,9 +166,9 @@ void StubWriter::addVersions() {
                              addString(Library->Name), NodeSize};
     if (Library != Needs.back().first)
       Need.ToNext = NodeSize * (1 + Versions.size());
-    uint64_t Offset = append<VersionedLibrary>(Need);
+    uint64_t Address = append<VersionedLibrary>(Need);
     if (Library == Needs.front().first)
-      addDynamic(DT_VERNEED, Offset);
+      addDynamic(DT_VERNEED, Address);
     for (auto [Version, Number] : Versions)
       append<NeededVersion>(
           NeededVersion{hashSysV(Version), 0, Number, addString(Version),
@@ -164,17 +178,18 @@ void StubWriter::addVersions() {
 
 void StubWriter::addRelocations() {
   std::vector<Elf64_Rela> Relocations;
-  auto Add = [&](uint32_t Symbol, bool IsThreadLocal) {
+  const Target &Arch = *Plan.Arch;
+  auto Add = [&](uint32_t Symbol, uint32_t Type) {
     Elf64_Rela &Relocation = Relocations.emplace_back();
     Relocation.r_offset = append<uint64_t>(uint64_t(0));
-    Relocation.setSymbolAndType(
-        Symbol, IsThreadLocal ? Plan.Arch->ThreadLocalImportRelocation
-                              : Plan.Arch->ImportRelocation);
+    Relocation.setSymbolAndType(Symbol, Type);
   };
   for (auto [Index, Wanted] : enumerate(Plan.Imports))
-    Add(1 + Index, Wanted.IsThreadLocal);
+    Add(1 + Index, Wanted.IsThreadLocal ? Arch.ThreadLocalImportRelocation
+                   : Wanted.StandIn     ? Arch.CallImportRelocation
+                                        : Arch.ImportRelocation);
   if (Plan.ThreadLocalSize)
-    Add(0, true);
+    Add(0, Arch.ThreadLocalImportRelocation);
   addDynamic(DT_RELA, append<Elf64_Rela>(Relocations));
   addDynamic(DT_RELASZ, Relocations.size() * sizeof(Elf64_Rela));
   addDynamic(DT_RELAENT, sizeof(Elf64_Rela));
@@ -191,23 +206,23 @@ std::vector<Elf64_Phdr> StubWriter::programHeaders() const {
   std::vector<Elf64_Phdr> Headers;
   auto Add = [&](uint32_t Type, uint32_t Flags, uint64_t Address,
                  uint64_t FileSize, uint64_t MemorySize, uint64_t Alignment) {
-    uint64_t Offset = Address < ImageOffset ? Address : 0;
+    uint64_t Offset = Address < ImageAddress ? Address - Origin : 0;
     Headers.push_back({Type, Flags, Offset, Address, Address, FileSize,
                        MemorySize, Alignment});
   };
-  Add(PT_LOAD, PF_R | PF_W, 0, File.size(), File.size(), Plan.Alignment);
+  Add(PT_LOAD, PF_R | PF_W, Origin, File.size(), File.size(), Plan.Alignment);
   for (const Segment &Part : Plan.Segments)
-    Add(PT_LOAD, flagsOf(Part.Protection), ImageOffset + Part.Offset, 0,
+    Add(PT_LOAD, flagsOf(Part.Protection), ImageAddress + Part.Offset, 0,
         Part.Size, Plan.Arch->PageSize);
   uint64_t DynamicSize = Dynamic.size() * sizeof(Elf64_Dyn);
-  Add(PT_DYNAMIC, PF_R | PF_W, DynamicOffset, DynamicSize, DynamicSize, 8);
-  Add(PT_GNU_EH_FRAME, PF_R, ImageOffset + Plan.UnwindIndex.Offset, 0,
+  Add(PT_DYNAMIC, PF_R | PF_W, DynamicAddress, DynamicSize, DynamicSize, 8);
+  Add(PT_GNU_EH_FRAME, PF_R, ImageAddress + Plan.UnwindIndex.Offset, 0,
       Plan.UnwindIndex.Size, 4);
   Add(PT_GNU_STACK,
-      Plan.NeedsExecutableStack ? PF_R | PF_W | PF_X : PF_R | PF_W, 0, 0, 0,
-      16);
+      Plan.Needs.NeedsExecutableStack ? PF_R | PF_W | PF_X : PF_R | PF_W, 0, 0,
+      0, 16);
   if (Plan.ThreadLocalSize)
-    Add(PT_TLS, PF_R, ImageOffset + Plan.ThreadLocalImage.Offset,
+    Add(PT_TLS, PF_R, ImageAddress + Plan.ThreadLocalImage.Offset,
         Plan.ThreadLocalImage.Size, Plan.ThreadLocalSize,
         Plan.ThreadLocalAlignment);
   return Headers;
@@ -215,7 +230,6 @@ std::vector<Elf64_Phdr> StubWriter::programHeaders() const {
 
 void StubWriter::writeHeaders() {
   std::vector<Elf64_Phdr> Headers = programHeaders();
-  Elf64_Ehdr Header = {};
   copy(StringRef(ElfMagic), Header.e_ident);
   Header.e_ident[EI_CLASS] = ELFCLASS64;
   Header.e_ident[EI_DATA] = ELFDATA2LSB;
@@ -225,8 +239,43 @@ void StubWriter::writeHeaders() {
   Header.e_ehsize = Header.e_phoff = sizeof(Header);
   Header.e_phentsize = sizeof(Elf64_Phdr);
   Header.e_phnum = Headers.size();
-  overwrite<Elf64_Ehdr>(0, Header);
-  overwrite<Elf64_Phdr>(sizeof(Header), Headers);
+  overwrite<Elf64_Ehdr>(Origin, Header);
+  overwrite<Elf64_Phdr>(Origin + sizeof(Header), Headers);
+}
+
+void StubWriter::addSections(const DebugSections &Debug) {
+  std::vector<Elf64_Shdr> Sections(1);
+  std::string Names(1, '\0');
+  auto Add = [&](StringRef Name, uint32_t Type) -> Elf64_Shdr & {
+    Sections.push_back({uint32_t(Names.size()), Type});
+    Names.append(Name).push_back('\0');
+    return Sections.back();
+  };
+  auto Fill = [&](Elf64_Shdr &Section, const auto &Records) {
+    Section.sh_offset =
+        append(ArrayRef(Records.data(), Records.size())) - Origin;
+    Section.sh_size = File.size() - Section.sh_offset;
+  };
+
+  Elf64_Shdr &Image = Add(".text", SHT_NOBITS);
+  Image.sh_flags = SHF_ALLOC | SHF_EXECINSTR;
+  Image.sh_addr = ImageAddress;
+  Image.sh_size = Plan.Size;
+  Elf64_Shdr &Table = Add(".symtab", SHT_SYMTAB);
+  Table.sh_link = Sections.size();
+  Table.sh_info = Debug.Symbols.size();
+  Table.sh_entsize = sizeof(Elf64_Sym);
+  Fill(Table, Debug.Symbols);
+  Fill(Add(".strtab", SHT_STRTAB), Debug.SymbolNames);
+  for (const auto &[Name, Bytes] : Debug.DWARF)
+    Fill(Add(Name, SHT_PROGBITS), Bytes);
+  Header.e_shstrndx = Sections.size();
+  Fill(Add(".shstrtab", SHT_STRTAB), Names);
+
+  Header.e_shoff = append<Elf64_Shdr>(Sections) - Origin;
+  Header.e_shentsize = sizeof(Elf64_Shdr);
+  Header.e_shnum = Sections.size();
+  overwrite<Elf64_Ehdr>(Origin, Header);
 }
 
 void StubWriter::write(uint64_t Constructor) {
@@ -241,36 +290,41 @@ void StubWriter::write(uint64_t Constructor) {
   addDynamic(DT_INIT_ARRAYSZ, sizeof(Constructor));
   addDynamic(DT_FLAGS_1, DF_1_INITFIRST | DF_1_NODELETE);
 
-  uint64_t SymbolsOffset = append<Elf64_Sym>(Symbols);
-  addDynamic(DT_SYMTAB, SymbolsOffset);
+  uint64_t SymbolsAddress = append<Elf64_Sym>(Symbols);
+  addDynamic(DT_SYMTAB, SymbolsAddress);
   addDynamic(DT_SYMENT, sizeof(Elf64_Sym));
   addDynamic(DT_STRTAB, append<char>({Strings.data(), Strings.size()}));
   addDynamic(DT_STRSZ, Strings.size());
   addDynamic(DT_NULL, 0);
-  DynamicOffset = append<Elf64_Dyn>(Dynamic);
+  DynamicAddress = append<Elf64_Dyn>(Dynamic);
 
-  ImageOffset = alignTo(File.size(), Plan.Alignment);
+  ImageAddress = Origin + alignTo(File.size(), Plan.Alignment);
   for (Elf64_Sym &Symbol : Symbols)
-    if (Symbol.st_shndx != SHN_UNDEF && Symbol.st_shndx != SHN_ABS &&
+    if (hasValue(Symbol) && Symbol.st_shndx != SHN_ABS &&
         Symbol.getType() != STT_TLS)
-      Symbol.st_value += ImageOffset;
-  overwrite<Elf64_Sym>(SymbolsOffset, Symbols);
+      Symbol.st_value += ImageAddress;
+  overwrite<Elf64_Sym>(SymbolsAddress, Symbols);
   writeHeaders();
 }
 
-StubLibrary::StubLibrary(const ImagePlan &Plan, uint64_t Constructor)
-    : ImportCount(Plan.Imports.size()), HasThreadLocals(Plan.ThreadLocalSize) {
+StubLibrary::StubLibrary(const ProgramImage &Image, uint64_t Constructor)
+    : Plan(Image.plan()) {
   StubWriter Writer(Plan, Bytes);
   Writer.write(Constructor);
-  ImageOffset = Writer.ImageOffset;
-  DynamicOffset = Writer.DynamicOffset;
+  if (Plan.IsSanitized)
+    Writer.addSections(Image.debugSections(Writer.ImageAddress));
+  ImageAddress = Writer.ImageAddress;
+  DynamicAddress = Writer.DynamicAddress;
 }
 
 std::optional<Placement>
 StubLibrary::placement(uint64_t Base, ArrayRef<uint64_t> Relocated) const {
+  size_t ImportCount = Plan.Imports.size();
+  bool HasThreadLocals = Plan.ThreadLocalSize;
   if (Relocated.size() != ImportCount + HasThreadLocals)
     return std::nullopt;
-  return Placement{Base + ImageOffset, Base, Base + DynamicOffset,
+  return Placement{Base + ImageAddress, Base + Plan.FixedAddress,
+                   Base + DynamicAddress,
                    HasThreadLocals ? int64_t(Relocated.back()) : 0,
                    Relocated.take_front(ImportCount)};
 }

@@ -4,7 +4,8 @@
 /// The loader knows nothing of anonymous memory. So a program is placed inside
 /// a shared library that is made for it and holds none of its bytes:
 ///
-///  - zero-fill segments reserve the image, near the C library;
+///  - zero-fill segments reserve the image, near the C library or at its
+///    fixed address;
 ///  - the symbol table lets dlsym, dladdr and other libraries see into it;
 ///  - DT_NEEDED entries load its libraries;
 ///  - one relocation for each import has the loader look them all up;
@@ -20,14 +21,14 @@
 #ifndef OUTBOARD_LINK_IMAGE_STUBLIBRARY_H
 #define OUTBOARD_LINK_IMAGE_STUBLIBRARY_H
 
-#include "Link/Image/ImagePlan.h"
+#include "Link/Image/ProgramImage.h"
 
 namespace outboard {
 
 class StubLibrary {
 public:
   /// Constructor is an address in the executor.
-  StubLibrary(const ImagePlan &Plan, uint64_t Constructor);
+  StubLibrary(const ProgramImage &Image, uint64_t Constructor);
 
   llvm::StringRef bytes() const { return Bytes; }
 
@@ -37,11 +38,10 @@ public:
                                      llvm::ArrayRef<uint64_t> Relocated) const;
 
 private:
+  const ImagePlan &Plan;
   std::string Bytes;
-  uint64_t ImageOffset = 0;
-  uint64_t DynamicOffset = 0;
-  size_t ImportCount;
-  bool HasThreadLocals;
+  uint64_t ImageAddress = 0;
+  uint64_t DynamicAddress = 0;
 };
 
 } // namespace outboard

@@ -83,6 +83,25 @@ static bool isText(StringRef Bytes) {
                 [](char C) { return isPrint(C) || isSpace(C) || !isASCII(C); });
 }
 
+StringRef withoutByteOrderMark(StringRef Text) {
+  Text.consume_front("\xef\xbb\xbf");
+  return Text;
+}
+
+/// Goes by how it starts, which is unlike a linker script or C.
+static bool isTextualIR(StringRef Text) {
+  Text = withoutByteOrderMark(Text).ltrim();
+  while (Text.starts_with(";") || Text.starts_with("/*"))
+    Text = Text.split(Text.front() == ';' ? "\n" : "*/").second.ltrim();
+  StringRef Word =
+      Text.take_while([](char C) { return isAlpha(C) || C == '_'; });
+  return Text.take_front().find_first_of("@%$!") == 0 ||
+         is_contained(
+             {"source_filename", "target", "define", "declare", "attributes"},
+             Word) ||
+         Text.starts_with("module asm");
+}
+
 Expected<InputKind> identifyInput(MemoryBufferRef File) {
   StringRef Bytes = File.getBuffer();
   if (Bytes.empty())
@@ -92,12 +111,11 @@ Expected<InputKind> identifyInput(MemoryBufferRef File) {
   if (Bytes.starts_with("!<arch>\n") || Bytes.starts_with("!<thin>\n"))
     return InputKind::Archive;
   if (isText(Bytes))
-    return InputKind::Text;
+    return isTextualIR(Bytes) ? InputKind::IR : InputKind::Text;
 
   switch (identify_magic(Bytes)) {
   case file_magic::bitcode:
-    return inputError(File, "is LLVM bitcode, not machine code; compile it "
-                            "with `clang -c`, without -flto or -emit-llvm");
+    return InputKind::IR;
   case file_magic::macho_object:
   case file_magic::macho_universal_binary:
     return inputError(File,
@@ -111,10 +129,32 @@ Expected<InputKind> identifyInput(MemoryBufferRef File) {
   }
 }
 
+static Expected<std::unique_ptr<MemoryBuffer>> readStandardInput() {
+  constexpr size_t MaxBytes = 256 << 20, Step = 64 << 10;
+  std::string Bytes;
+  for (size_t Size = 0; Size <= MaxBytes;) {
+    Bytes.resize(Size + Step);
+    Expected<size_t> Read = sys::fs::readNativeFile(
+        sys::fs::getStdinHandle(), {Bytes.data() + Size, Step});
+    if (!Read)
+      return createFileError("<stdin>", Read.takeError());
+    if (*Read == 0)
+      return MemoryBuffer::getMemBufferCopy({Bytes.data(), Size}, "<stdin>");
+    Size += *Read;
+  }
+  return makeError("<stdin>: exceeds the limit of 256 MiB; give it as a file");
+}
+
 Expected<MemoryBufferRef> FileStore::open(StringRef Path) {
   std::unique_ptr<MemoryBuffer> &File = Files[Path];
   if (File)
     return File->getMemBufferRef();
+
+  if (Path == "-") {
+    if (Error Err = readStandardInput().moveInto(File))
+      return Err;
+    return File->getMemBufferRef();
+  }
 
   // Ask before opening: a FIFO would block, and a device may never end.
   sys::fs::file_status Status;
@@ -132,6 +172,10 @@ Expected<MemoryBufferRef> FileStore::open(StringRef Path) {
                      Opened.getError().message());
   File = std::move(*Opened);
   return File->getMemBufferRef();
+}
+
+MemoryBufferRef FileStore::keep(std::string Bytes, StringRef Name) {
+  return {Strings.emplace_back(std::move(Bytes)), Name};
 }
 
 StringRef FileStore::save(const Twine &Text) {

@@ -18,10 +18,12 @@
 
 namespace outboard {
 
-enum class InputKind { Object, SharedLibrary, Archive, Text };
+enum class InputKind { Object, SharedLibrary, Archive, IR, Text };
 
 /// Fails for a file that can't take part in a link, saying what it is instead.
 llvm::Expected<InputKind> identifyInput(llvm::MemoryBufferRef File);
+
+llvm::StringRef withoutByteOrderMark(llvm::StringRef Text);
 
 /// Gives "<name of File>: <Cause>".
 llvm::Error inputError(llvm::MemoryBufferRef File, const llvm::Twine &Cause);
@@ -30,8 +32,12 @@ llvm::Error inputError(llvm::MemoryBufferRef File, const llvm::Twine &Cause);
 /// points into them.
 class FileStore {
 public:
-  /// Reads each path once. The result's identifier is the path.
+  /// Reads each path once. The result's identifier is the path. "-" is standard
+  /// input.
   llvm::Expected<llvm::MemoryBufferRef> open(llvm::StringRef Path);
+
+  /// For a file that was made from the one called Name.
+  llvm::MemoryBufferRef keep(std::string Bytes, llvm::StringRef Name);
 
   /// Gives a string that lasts as long as the store.
   llvm::StringRef save(const llvm::Twine &Text);

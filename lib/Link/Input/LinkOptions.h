@@ -8,6 +8,7 @@
 #ifndef OUTBOARD_LINK_INPUT_LINKOPTIONS_H
 #define OUTBOARD_LINK_INPUT_LINKOPTIONS_H
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,13 @@ struct LinkInput {
     NoWholeArchive,
     StartGroup,
     EndGroup,
+    AsNeeded,
+    NoAsNeeded,
+    /// -Bstatic and -Bdynamic: whether a later -l finds only archives.
+    Static,
+    Dynamic,
+    PushState,
+    PopState,
   };
 
   Kind What;
@@ -37,6 +45,23 @@ struct LinkOptions {
   std::vector<std::string> LibraryDirectories;
   /// The function that is called as main would be.
   std::string Entry = "main";
+
+  /// Names for --wrap, and for -u.
+  std::vector<std::string> Wrapped, Undefined;
+  /// Those of -rpath, and the executor's LD_LIBRARY_PATH.
+  std::vector<std::string> RunPath, LoaderPath;
+  /// Values of -fsanitize=, "openmp" for -fopenmp and "libc++" for -stdlib.
+  std::vector<std::string> Runtimes;
+
+  /// \name Unless these are given, the objects decide
+  /// @{
+  std::optional<bool> IsPositionIndependent, HasExecutableStack;
+  /// @}
+
+  /// For LLVM IR: what follows -O. Without it, no pass changes the IR.
+  std::string Optimization;
+  /// Whether IR may be compiled for this machine's processor.
+  bool RunsHere = false;
 };
 
 } // namespace outboard

@@ -33,6 +33,10 @@ Expected<std::unique_ptr<ObjectFile>> ObjectFile::parse(MemoryBufferRef File) {
   Expected<InputKind> Kind = identifyInput(File);
   if (!Kind)
     return Kind.takeError();
+  if (*Kind == InputKind::IR)
+    return inputError(File,
+                      "is LLVM bitcode or IR, not machine code; compile it "
+                      "with `clang -c`, without -flto or -emit-llvm");
   if (*Kind != InputKind::Object)
     return inputError(File, "not a relocatable object file");
 
@@ -193,6 +197,13 @@ bool ObjectFile::isThreadLocal(uint32_t Index) const {
 ArrayRef<ELFRelocation> ObjectFile::relocations(uint32_t Section) const {
   return recordsIn<ELFRelocation>(
       contents(sections()[RelocationSections[Section]]));
+}
+
+bool ObjectFile::isFromClang() const {
+  for (auto [Index, Section] : enumerate(sections()))
+    if (sectionName(Index) == ".comment")
+      return contents(Section).contains("clang version");
+  return false;
 }
 
 std::string ObjectFile::describe(uint32_t Section, uint64_t Offset) const {

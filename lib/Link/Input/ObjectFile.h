@@ -58,6 +58,7 @@ public:
   llvm::ArrayRef<ELFRelocation> relocations(uint32_t Section) const;
 
   bool needsExecutableStack() const { return NeedsExecutableStack; }
+  bool isFromClang() const;
 
   /// Names a place for a diagnostic, such as "main.o: function main".
   std::string describe(uint32_t Section, uint64_t Offset) const;

@@ -84,9 +84,12 @@ std::optional<std::string> SearchPath::findFile(StringRef FileName) const {
   return findFirst({FileName.str()});
 }
 
-std::optional<std::string> SearchPath::findLibrary(StringRef Name) const {
+std::optional<std::string> SearchPath::findLibrary(StringRef Name,
+                                                   bool IsStatic) const {
   if (Name.consume_front(":"))
     return findFile(Name);
+  if (IsStatic)
+    return findFile(("lib" + Name + ".a").str());
   return findFirst({("lib" + Name + ".so").str(), ("lib" + Name + ".a").str()});
 }
 
@@ -97,15 +100,15 @@ bool isSystemDirectory(const Target &Arch, StringRef Directory) {
          Directory.starts_with("/usr/lib64/gcc/");
 }
 
-std::optional<std::string> findClangRuntime(const Target &Arch,
-                                            StringRef Name) {
+std::optional<std::string> findClangRuntime(const Target &Arch, StringRef Name,
+                                            StringRef Extension) {
   std::vector<std::string> Prefixes = listVersions("/usr/lib", "llvm-");
   Prefixes.emplace_back("/usr");
   std::vector<std::string> Files = {
-      ("linux/libclang_rt." + Name + "-" + Arch.ClangArchitecture + ".a")
+      ("linux/libclang_rt." + Name + "-" + Arch.ClangArchitecture + Extension)
           .str()};
   for (StringRef Triple : Arch.ClangTriples)
-    Files.push_back((Triple + "/libclang_rt." + Name + ".a").str());
+    Files.push_back((Triple + "/libclang_rt." + Name + Extension).str());
 
   for (const std::string &Prefix : Prefixes)
     for (const std::string &Resources : listVersions(Prefix + "/lib/clang"))
@@ -113,6 +116,14 @@ std::optional<std::string> findClangRuntime(const Target &Arch,
         if (std::string Path = (Twine(Resources) + "/lib/" + File).str();
             sys::fs::exists(Path))
           return Path;
+  return std::nullopt;
+}
+
+std::optional<std::string> findBesideClang(StringRef FileName) {
+  for (const std::string &Prefix : listVersions("/usr/lib", "llvm-"))
+    if (std::string Path = (Prefix + "/lib/" + FileName).str();
+        sys::fs::exists(Path))
+      return Path;
   return std::nullopt;
 }
 

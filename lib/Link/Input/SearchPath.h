@@ -26,7 +26,8 @@ public:
   llvm::ArrayRef<std::string> directories() const { return Directories; }
 
   /// Finds what -lName means.
-  std::optional<std::string> findLibrary(llvm::StringRef Name) const;
+  std::optional<std::string> findLibrary(llvm::StringRef Name,
+                                         bool IsStatic = false) const;
   std::optional<std::string> findFile(llvm::StringRef FileName) const;
 
 private:
@@ -39,9 +40,14 @@ private:
 /// Whether the dynamic loader finds libraries in Directory without being told.
 bool isSystemDirectory(const Target &Arch, llvm::StringRef Directory);
 
-/// Finds a compiler-rt library, such as "profile", of the newest clang.
+/// Finds a compiler-rt library, such as "profile" and ".a", of the newest
+/// clang.
 std::optional<std::string> findClangRuntime(const Target &Arch,
-                                            llvm::StringRef Name);
+                                            llvm::StringRef Name,
+                                            llvm::StringRef Extension);
+
+/// Finds a library that Debian keeps beside a clang, such as "libc++.so".
+std::optional<std::string> findBesideClang(llvm::StringRef FileName);
 
 } // namespace outboard
 

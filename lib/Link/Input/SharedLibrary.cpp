@@ -2,9 +2,8 @@
 
 #include "Link/Input/SharedLibrary.h"
 
-#include "Link/Input/InputFile.h"
-
 #include "llvm/Support/DJB.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace llvm::ELF;
@@ -25,11 +24,35 @@ SharedLibrary::parse(MemoryBufferRef File) {
   return Library;
 }
 
-bool SharedLibrary::isInEveryExecutor() const {
+std::unique_ptr<SharedLibrary> SharedLibrary::tryToRead(FileStore &Files,
+                                                        const Twine &Path) {
+  std::optional<MemoryBufferRef> File =
+      expectedToOptional(Files.open(Path.str()));
+  if (!File ||
+      expectedToOptional(identifyInput(*File)) != InputKind::SharedLibrary)
+    return nullptr;
+  return expectedToOptional(parse(*File)).value_or(nullptr);
+}
+
+StringRef SharedLibrary::neededName() const {
+  return Soname.empty() ? sys::path::filename(name()) : Soname;
+}
+
+bool SharedLibrary::mayPrecedeProgram(const Target &Arch, StringRef Soname) {
   return is_contained(
              {"libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"},
              Soname) ||
-         Soname == target().Loader;
+         Soname == Arch.Loader;
+}
+
+bool SharedLibrary::needsExecutableStack() const {
+  for (const ELF64LE::Phdr &Segment :
+       recordsIn<ELF64LE::Phdr>(buffer().getBuffer().substr(header().e_phoff))
+           .take_front(header().e_phnum))
+    if (Segment.p_type == PT_GNU_STACK)
+      return Segment.p_flags & PF_X;
+  // So the loader takes it.
+  return true;
 }
 
 Error SharedLibrary::readDynamicSection() {
@@ -46,6 +69,8 @@ Error SharedLibrary::readDynamicSection() {
       break;
     if (Entry.getTag() == DT_SONAME)
       Soname = Strings[Entry.getVal()];
+    if (Entry.getTag() == DT_RUNPATH || Entry.getTag() == DT_RPATH)
+      RunPath = Strings[Entry.getVal()];
     if (Entry.getTag() == DT_NEEDED)
       Dependencies.push_back(Strings[Entry.getVal()]);
     if (Entry.getTag() == DT_FLAGS_1 && (Entry.getVal() & DF_1_PIE))
@@ -118,10 +143,15 @@ Error SharedLibrary::readVersionNames() {
 }
 
 void SharedLibrary::measureThreadLocals() {
-  for (const ELFSection &Section : sections())
-    if (Section.sh_flags & SHF_TLS)
-      ThreadLocalBytes = SaturatingAdd<uint64_t>(
-          ThreadLocalBytes, Section.sh_size, Section.sh_addralign);
+  for (const ELFSection &Section : sections()) {
+    if (!(Section.sh_flags & SHF_TLS))
+      continue;
+    ThreadLocalBytes = SaturatingAdd<uint64_t>(
+        ThreadLocalBytes, Section.sh_size, Section.sh_addralign);
+    if (isPowerOf2_64(Section.sh_addralign))
+      ThreadLocalAlignment =
+          std::max<uint64_t>(ThreadLocalAlignment, Section.sh_addralign);
+  }
 }
 
 uint16_t SharedLibrary::versionOf(uint32_t Index) const {
@@ -179,11 +209,11 @@ SharedLibrary::find(const Query &Wanted) const {
 }
 
 void SharedLibrary::forEachDefinition(
-    function_ref<void(StringRef)> Visit) const {
+    function_ref<void(StringRef, const ELFSymbol &)> Visit) const {
   for (const ELFSymbol &Symbol : Symbols.drop_front(FirstHashed))
     if (Symbol.isDefined() && !Symbol.isAbsolute() &&
         Symbol.getBinding() != STB_LOCAL)
-      Visit(Names[Symbol.st_name]);
+      Visit(Names[Symbol.st_name], Symbol);
 }
 
 void SharedLibrary::forEachOpenReference(

@@ -11,6 +11,7 @@
 #define OUTBOARD_LINK_INPUT_SHAREDLIBRARY_H
 
 #include "Link/Input/ELFFile.h"
+#include "Link/Input/InputFile.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -40,23 +41,36 @@ public:
   /// The library points into File, which must outlive it.
   static llvm::Expected<std::unique_ptr<SharedLibrary>>
   parse(llvm::MemoryBufferRef File);
+  /// Null unless there is a sound one at \p Path.
+  static std::unique_ptr<SharedLibrary> tryToRead(FileStore &Files,
+                                                  const llvm::Twine &Path);
 
   /// Empty if the library has none.
   llvm::StringRef soname() const { return Soname; }
+  /// What a library that was linked with -l for this one calls it.
+  llvm::StringRef neededName() const;
 
-  /// Whether it is loaded before any program is, as libc and libstdc++ are.
-  bool isInEveryExecutor() const;
+  /// Whether an executor may have loaded it before the program. Today's has
+  /// only libc, but a stock or an earlier one has libstdc++ and its kin too.
+  bool mayPrecedeProgram() const { return mayPrecedeProgram(target(), Soname); }
+  static bool mayPrecedeProgram(const Target &Arch, llvm::StringRef Soname);
 
   /// The libraries that the loader brings in with this one.
   llvm::ArrayRef<llvm::StringRef> dependencies() const { return Dependencies; }
 
   /// The most static thread-local storage that loading the library can take.
   uint64_t threadLocalBytes() const { return ThreadLocalBytes; }
+  uint64_t threadLocalAlignment() const { return ThreadLocalAlignment; }
+  bool needsExecutableStack() const;
+
+  /// Its DT_RUNPATH or DT_RPATH, with colons between the directories.
+  llvm::StringRef runPath() const { return RunPath; }
 
   /// With no version, finds the default one.
   std::optional<Definition> find(const Query &Wanted) const;
 
-  void forEachDefinition(llvm::function_ref<void(llvm::StringRef)> Visit) const;
+  void forEachDefinition(
+      llvm::function_ref<void(llvm::StringRef, const ELFSymbol &)> Visit) const;
 
   /// Visits what the library expects somebody to define. A reference with a
   /// version is left out, since it names the library that does.
@@ -75,9 +89,9 @@ private:
   std::optional<Definition> match(uint32_t Index, llvm::StringRef Name,
                                   llvm::StringRef Version) const;
 
-  llvm::StringRef Soname;
+  llvm::StringRef Soname, RunPath;
   std::vector<llvm::StringRef> Dependencies;
-  uint64_t ThreadLocalBytes = 0;
+  uint64_t ThreadLocalBytes = 0, ThreadLocalAlignment = 1;
 
   StringTable Names;
   llvm::ArrayRef<ELFSymbol> Symbols;

@@ -21,9 +21,12 @@ namespace outboard {
 
 static bool isLoaded(const ObjectFile &File, uint32_t Index) {
   const ELFSection &Header = File.sections()[Index];
+  // These two have to be merged to be of use, and nothing here would read them.
+  // Unwinders that know SFrame fall back on .eh_frame.
   return (Header.sh_flags & SHF_ALLOC) && !(Header.sh_flags & SHF_EXCLUDE) &&
          Header.sh_type != SHT_NULL &&
-         File.sectionName(Index) != ".note.gnu.property";
+         !is_contained({".note.gnu.property", ".sframe"},
+                       File.sectionName(Index));
 }
 
 /// Whether Name is Family, or Family and then a dot and anything.
@@ -68,6 +71,28 @@ void ObjectInGraph::forEachPlacedSection(
       Visit(Index, *B);
 }
 
+void ObjectInGraph::forEachSymbolElsewhere(
+    function_ref<void(uint32_t, Symbol &)> Visit) const {
+  for (uint32_t Index = HasThreadLocals ? 1 : File->firstGlobal();
+       Index < Symbols.size(); ++Index)
+    if (Symbols[Index] && File->symbols()[Index].isDefined() &&
+        (File->isThreadLocal(Index) || !Blocks[File->sectionOf(Index)]))
+      Visit(Index, *Symbols[Index]);
+}
+
+void ObjectInGraph::describePlaces(LoadedObject &Loaded,
+                                   bool ForDebugger) const {
+  forEachPlacedSection([&](uint32_t Index, const Block &B) {
+    Loaded.Sections.push_back({Index, B.getAddress().getValue(), B.getSize()});
+  });
+  if (!ForDebugger)
+    return;
+  Loaded.PointerRelocation = File->target().PointerRelocation;
+  forEachSymbolElsewhere([&](uint32_t Index, const Symbol &Linked) {
+    Loaded.Symbols.push_back({Index, Linked.getAddress().getValue()});
+  });
+}
+
 ExecutorAddr GraphBuilder::nextAddress(uint64_t Size, uint64_t Alignment) {
   uint64_t Address = alignTo(NextAddress, Alignment);
   // Even an empty block takes a byte, so that no two have the same place.
@@ -91,6 +116,7 @@ Expected<ObjectInGraph> GraphBuilder::addSections(const ObjectFile &File,
     Section &Output = getSection(G, Name, protectionOf(Header, Name));
     uint64_t Alignment = std::max<uint64_t>(Header.sh_addralign, 1);
 
+    Object.HasThreadLocals |= bool(Header.sh_flags & SHF_TLS);
     Block *&B = Object.Blocks[Index];
     if (Name == section::EHFrame) {
       Expected<EHFrameSection> Records =
@@ -307,6 +333,14 @@ Error GraphBuilder::addRelocations(ObjectInGraph &Object) {
         return Err;
   }
   Object.EHFrames.clear();
+
+  // A debugger may ask for one that no code uses.
+  for (uint32_t I = 1; Object.HasThreadLocals && I < Object.File->firstGlobal();
+       ++I)
+    if (!Object.Symbols[I] && Object.File->symbols()[I].getType() == STT_TLS &&
+        Object.Blocks[Object.File->sectionOf(I)])
+      if (Error Err = define(Object, I).moveInto(Object.Symbols[I]))
+        return Err;
   return Error::success();
 }
 

@@ -16,6 +16,7 @@
 
 #include "Link/Passes/EHFrameSection.h"
 #include "Link/Passes/Graph.h"
+#include "Support/LoadedObject.h"
 
 namespace outboard {
 
@@ -28,11 +29,18 @@ struct ObjectInGraph {
   std::vector<jitlink::Symbol *> Symbols;
   /// By section index, for each .eh_frame.
   llvm::SmallVector<std::pair<uint32_t, EHFrameSection>, 1> EHFrames;
+  bool HasThreadLocals = false;
 
   /// Visits each section that has an address of its own, which a thread-local
   /// one has not.
   void forEachPlacedSection(
       llvm::function_ref<void(uint32_t, const jitlink::Block &)> Visit) const;
+  /// Visits each definition that is in none of those: it is thread-local,
+  /// common, or stands for another object's copy.
+  void forEachSymbolElsewhere(
+      llvm::function_ref<void(uint32_t, jitlink::Symbol &)> Visit) const;
+  /// Call it once addresses are final.
+  void describePlaces(LoadedObject &Loaded, bool ForDebugger) const;
 };
 
 class GraphBuilder {

@@ -32,7 +32,7 @@ ArchiveSearch::open(Archive::MemberId Member) {
   Expected<MemoryBufferRef> Bytes = Source.open(Member);
   if (!Bytes)
     return Bytes.takeError();
-  return ObjectFile::parse(*Bytes);
+  return Compiler.objectOf(*Bytes);
 }
 
 static bool isMissing(const GlobalSymbol &Symbol) {

@@ -16,13 +16,15 @@
 #define OUTBOARD_LINK_RESOLVE_ARCHIVESEARCH_H
 
 #include "Link/Input/Archive.h"
+#include "Link/Resolve/CodeGenerator.h"
 #include "Link/Resolve/SymbolTable.h"
 
 namespace outboard {
 
 class ArchiveSearch {
 public:
-  explicit ArchiveSearch(const Archive &Source) : Source(Source) {}
+  ArchiveSearch(const Archive &Source, const CodeGenerator &Compiler)
+      : Source(Source), Compiler(Compiler) {}
 
   llvm::StringRef name() const { return Source.name(); }
 
@@ -42,6 +44,7 @@ private:
   static constexpr uint32_t NoEntry = ~uint32_t(0);
 
   Archive Source;
+  const CodeGenerator &Compiler;
   std::vector<Archive::IndexEntry> Index;
   /// The entries for one name form a list, in index order.
   llvm::DenseMap<llvm::StringRef, uint32_t> FirstEntry;

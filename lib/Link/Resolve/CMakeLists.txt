@@ -1,26 +1,25 @@
-# Startup.c becomes part of the user's program, so none of this build's flags,
-# such as a sanitizer's, may reach it. With -fPIC it reaches libc however large
-# the program is.
-set(startup "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/Startup.c")
-add_custom_command(OUTPUT Startup.inc
-  COMMAND "${CMAKE_C_COMPILER}" -c -O1 -fPIC -fno-stack-protector
-    -fasynchronous-unwind-tables -Wall -Wextra
-    -DRETURN_ADDRESS_REGISTER=${OUTBOARD_RETURN_ADDRESS_REGISTER}
-    "${startup}" -o Startup.o
-  COMMAND "${CMAKE_COMMAND}" -DINPUT=Startup.o -DOUTPUT=Startup.inc
-    -P "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
-  DEPENDS "${startup}" "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake"
-  BYPRODUCTS Startup.o
-  VERBATIM)
+outboard_embed(Startup "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/Startup.c"
+  -c -foptimize-sibling-calls -DRETURN_ADDRESS_REGISTER=${OUTBOARD_RETURN_ADDRESS_REGISTER})
 
 outboard_add_module(Link/Resolve
   SOURCES
     ArchiveSearch.cpp
+    CodeGenerator.cpp
+    Dependencies.cpp
     Diagnostics.cpp
     Resolution.cpp
+    Runtimes.cpp
     Startup.inc
     StartupObject.cpp
     SymbolTable.cpp
-  USES Link/Input)
+  USES Link/Input System
+  LLVM TargetParser)
+
+set(shared_llvm "libLLVM.so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}")
+if(TARGET LLVM)
+  set(shared_llvm "$<TARGET_FILE:LLVM>")
+endif()
+target_compile_definitions(OutboardLinkResolveObjects PRIVATE
+  OUTBOARD_LLVM_LIBRARY="${shared_llvm}")
 set_property(SOURCE StartupObject.cpp
   PROPERTY INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")

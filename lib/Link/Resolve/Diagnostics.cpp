@@ -240,24 +240,4 @@ Error reportThreadLocalMismatches(const SymbolTable &Symbols) {
   return Errors.take();
 }
 
-Error reportSanitizers(const SymbolTable &Symbols) {
-  static constexpr std::pair<StringRef, StringRef> Sanitizers[] = {
-      {"__asan_init", "address"},
-      {"__tsan_init", "thread"},
-      {"__msan_init", "memory"},
-      {"__hwasan_init", "hwaddress"}};
-  for (auto [Name, Sanitizer] : Sanitizers) {
-    const GlobalSymbol *Symbol = Symbols.find(Name);
-    if (!Symbol || !Symbol->IsRequired)
-      continue;
-    for (const InputObject &Object : Symbols.objects())
-      if (is_contained(Object.Globals, Symbol))
-        return inputError(Object.File->buffer(),
-                          "was built with -fsanitize=" + Sanitizer +
-                              ", whose runtime must be in a process from its "
-                              "start; rebuild without it");
-  }
-  return Error::success();
-}
-
 } // namespace outboard

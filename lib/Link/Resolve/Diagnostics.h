@@ -25,9 +25,6 @@ llvm::Error reportNotInExecutor(const GlobalSymbol &Symbol);
 llvm::Error reportDuplicates(const SymbolTable &Symbols);
 llvm::Error reportThreadLocalMismatches(const SymbolTable &Symbols);
 
-/// Refuses objects for a sanitizer that has to own the whole process.
-llvm::Error reportSanitizers(const SymbolTable &Symbols);
-
 } // namespace outboard
 
 #endif // OUTBOARD_LINK_RESOLVE_DIAGNOSTICS_H

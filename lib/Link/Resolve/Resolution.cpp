@@ -3,6 +3,7 @@
 #include "Link/Resolve/Resolution.h"
 
 #include "Link/Input/LinkerScript.h"
+#include "Link/Resolve/Runtimes.h"
 #include "Link/Resolve/StartupObject.h"
 #include "Support/Error.h"
 
@@ -21,8 +22,20 @@ static StringRef identity(const SharedLibrary &Library) {
   return Library.soname().empty() ? Library.name() : Library.soname();
 }
 
-static NeededLibrary describeForLoader(const SharedLibrary &Library) {
-  StringRef Soname = Library.soname();
+/// Whether one of \p Others names it as a dependency.
+static bool isDependency(const SharedLibrary &Library,
+                         ArrayRef<const SharedLibrary *> Others) {
+  return any_of(Others, [&](const SharedLibrary *Other) {
+    return is_contained(Other->dependencies(), Library.neededName()) ||
+           is_contained(Other->dependencies(), Library.name());
+  });
+}
+
+static NeededLibrary describeForLoader(const SharedLibrary &Library,
+                                       ArrayRef<const SharedLibrary *> Kept) {
+  // The loader must know it by the name that the others ask for.
+  StringRef Soname =
+      isDependency(Library, Kept) ? Library.neededName() : Library.soname();
   if (!Soname.empty() &&
       isSystemDirectory(Library.target(),
                         sys::path::parent_path(Library.name())))
@@ -64,11 +77,16 @@ Resolution::create(const LinkOptions &Options) {
       ObjectFile::parse(startupObject());
   if (!Startup)
     return Startup.takeError();
-  StringRef Entry = Link->Files.save(Options.Entry);
+  StringRef Entry = Link->Options.Entry;
   if (Entry.empty())
     return makeError("the entry point has no name");
+  for (const std::string &Name : Link->Options.Wrapped)
+    Link->Symbols.wrap(Name);
   Link->Symbols.addObject(std::move(*Startup), Entry);
-  Link->Entry = Link->Symbols.find(Entry);
+  Link->Entry = Link->Symbols.find(
+      is_contained(Options.Wrapped, Entry) ? ("__wrap_" + Entry).str() : Entry);
+  for (const std::string &Name : Link->Options.Undefined)
+    Link->Symbols.seek(Name);
 
   if (Error Err = Link->addInputs(Options.Inputs))
     return Err;
@@ -76,8 +94,8 @@ Resolution::create(const LinkOptions &Options) {
   while (!Link->OpenGroups.empty())
     if (Error Err = Link->endGroup())
       return Err;
-  Link->WholeArchive = false;
-  if (Error Err = Link->addCoverageRuntimes())
+  Link->Mode = {};
+  if (Error Err = Link->addRuntimes())
     return Err;
   if (Error Err = Link->addDefaultLibraries())
     return Err;
@@ -86,7 +104,8 @@ Resolution::create(const LinkOptions &Options) {
 
   for (const std::unique_ptr<SharedLibrary> &Library : Link->Libraries)
     if (Link->isKept(*Library))
-      Link->Needed.push_back(describeForLoader(*Library));
+      Link->Needed.push_back(
+          describeForLoader(*Library, Link->Symbols.libraries()));
   pinShadowedLibraries(Link->Needed);
   return Link;
 }
@@ -104,14 +123,31 @@ Error Resolution::addInput(const LinkInput &Input) {
   case LinkInput::File:
     return addFile(Input.Name);
   case LinkInput::Library:
-    if (std::optional<std::string> Path = Search.findLibrary(Input.Name))
+    if (std::optional<std::string> Path =
+            Search.findLibrary(Input.Name, Mode.IsStatic))
       return addFile(*Path);
     return makeError("library not found: -l" + Input.Name + "\n>>> searched " +
                      join(Search.directories(), ", ") +
                      "\n>>> add its directory with -L");
   case LinkInput::WholeArchive:
   case LinkInput::NoWholeArchive:
-    WholeArchive = Input.What == LinkInput::WholeArchive;
+    Mode.WholeArchive = Input.What == LinkInput::WholeArchive;
+    return Error::success();
+  case LinkInput::AsNeeded:
+  case LinkInput::NoAsNeeded:
+    Mode.KeepsEveryLibrary = Input.What == LinkInput::NoAsNeeded;
+    return Error::success();
+  case LinkInput::Static:
+  case LinkInput::Dynamic:
+    Mode.IsStatic = Input.What == LinkInput::Static;
+    return Error::success();
+  case LinkInput::PushState:
+    SavedModes.push_back(Mode);
+    return Error::success();
+  case LinkInput::PopState:
+    if (SavedModes.empty())
+      return makeError("--pop-state has no --push-state before it");
+    Mode = SavedModes.pop_back_val();
     return Error::success();
   case LinkInput::StartGroup:
     OpenGroups.emplace_back();
@@ -138,9 +174,10 @@ Error Resolution::addFile(StringRef Path) {
   case InputKind::Text:
     return addScript(*File);
   case InputKind::Object:
+  case InputKind::IR:
     break;
   }
-  Expected<std::unique_ptr<ObjectFile>> Object = ObjectFile::parse(*File);
+  Expected<std::unique_ptr<ObjectFile>> Object = Compiler.objectOf(*File);
   if (!Object)
     return Object.takeError();
   Symbols.addObject(std::move(*Object));
@@ -151,9 +188,9 @@ Error Resolution::addArchive(MemoryBufferRef File) {
   Expected<Archive> Parsed = Archive::parse(File, Files);
   if (!Parsed)
     return Parsed.takeError();
-  ArchiveSearch &Members = Archives.emplace_back(*Parsed);
-  if (Error Err =
-          WholeArchive ? Members.takeAll(Symbols) : Members.takeNeeded(Symbols))
+  ArchiveSearch &Members = Archives.emplace_back(*Parsed, Compiler);
+  if (Error Err = Mode.WholeArchive ? Members.takeAll(Symbols)
+                                    : Members.takeNeeded(Symbols))
     return Err;
   for (Group &Open : OpenGroups)
     Open.Archives.push_back(&Members);
@@ -223,21 +260,14 @@ Error Resolution::endGroup() {
   return Error::success();
 }
 
-/// A compiler driver adds these when it links with --coverage. There is no such
-/// option here, so the objects' own references ask for them.
-Error Resolution::addCoverageRuntimes() {
-  auto IsMissing = [&](StringRef Name) {
-    const GlobalSymbol *Symbol = Symbols.find(Name);
-    return Symbol && Symbol->IsWanted &&
-           Symbol->State == GlobalSymbol::Undefined;
-  };
-  if (IsMissing("__gcov_init"))
-    if (std::optional<std::string> Path = Search.findLibrary("gcov"))
-      if (Error Err = addFile(*Path))
-        return Err;
-  if (IsMissing("llvm_gcov_init"))
-    if (std::optional<std::string> Path = findClangRuntime(Arch, "profile"))
-      return addFile(*Path);
+Error Resolution::addRuntimes() {
+  Expected<std::vector<std::string>> Paths =
+      findRuntimes(Arch, Search, Symbols, Options);
+  if (!Paths)
+    return Paths.takeError();
+  for (const std::string &Path : *Paths)
+    if (Error Err = addFile(Path))
+      return Err;
   return Error::success();
 }
 
@@ -250,7 +280,8 @@ Error Resolution::addDefaultLibraries() {
       {"gcc", "libgcc.a"},
       {"c", "libc.so.6"}};
   OpenGroups.emplace_back();
-  for (auto [Name, FileName] : Defaults) {
+  for (auto [Name, FileName] : ArrayRef(Defaults).drop_front(
+           is_contained(Options.Runtimes, "libc++"))) {
     std::optional<std::string> Path = Search.findLibrary(Name);
     if (!Path)
       Path = Search.findFile(FileName);
@@ -267,7 +298,9 @@ bool Resolution::isKept(const SharedLibrary &Library) const {
 
 /// g++ links with --as-needed: a library that nothing uses is not even loaded.
 void Resolution::keepIfUseful(const SharedLibrary &Library) {
-  if (!isKept(Library) && Symbols.isUseful(Library))
+  if (!isKept(Library) &&
+      (Mode.KeepsEveryLibrary || mustBeLoadedFirst(Library) ||
+       Symbols.isUseful(Library)))
     Symbols.addLibrary(Library);
 }
 
@@ -278,9 +311,7 @@ void Resolution::keepLateLibraries() {
   auto IsDependency = [&](const SharedLibrary &Library) {
     return !isSystemDirectory(Library.target(),
                               sys::path::parent_path(Library.name())) &&
-           any_of(Symbols.libraries(), [&](const SharedLibrary *Kept) {
-             return is_contained(Kept->dependencies(), identity(Library));
-           });
+           isDependency(Library, Symbols.libraries());
   };
   size_t KeptBefore = 0;
   do {
@@ -290,6 +321,12 @@ void Resolution::keepLateLibraries() {
           (Symbols.isUseful(*Library) || IsDependency(*Library)))
         Symbols.addLibrary(*Library);
   } while (Symbols.libraries().size() != KeptBefore);
+}
+
+LibraryNeeds Resolution::libraryNeeds() const {
+  std::vector<std::string> First = Options.LoaderPath;
+  append_range(First, Options.RunPath);
+  return measureLibraries(Symbols.libraries(), First, Search.directories());
 }
 
 /// An inline function or a template is the same wherever it is defined.
@@ -304,10 +341,18 @@ std::vector<StringRef> Resolution::overrides() const {
   SmallVector<const SharedLibrary *> Loaded;
   for (const std::unique_ptr<SharedLibrary> &Library : reverse(Libraries)) {
     // Going backwards, Loaded holds just those that this library comes before.
-    if (Library->isInEveryExecutor()) {
+    if (Library->mayPrecedeProgram() || mustBeLoadedFirst(*Library)) {
       Loaded.push_back(Library.get());
+      // Its hooks, such as __lsan_is_turned_off, were looked up without
+      // success.
+      if (mustBeLoadedFirst(*Library))
+        Library->forEachOpenReference([&](StringRef Name, const ELFSymbol &) {
+          if (const GlobalSymbol *Hook = Symbols.find(Name);
+              Hook && Hook->isDefinedByProgram() && Hook->isVisible())
+            Names.insert(Name);
+        });
     } else if (isKept(*Library)) {
-      Library->forEachDefinition([&](StringRef Name) {
+      Library->forEachDefinition([&](StringRef Name, const ELFSymbol &) {
         // A weak definition, in either, is mostly a template's.
         for (const SharedLibrary *Other : Loaded)
           if (auto Theirs = Other->find(Name))

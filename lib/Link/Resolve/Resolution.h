@@ -13,6 +13,7 @@
 #include "Link/Input/LinkOptions.h"
 #include "Link/Input/SearchPath.h"
 #include "Link/Resolve/ArchiveSearch.h"
+#include "Link/Resolve/Dependencies.h"
 
 namespace outboard {
 
@@ -23,6 +24,11 @@ struct NeededLibrary {
   std::string Name;
   /// Where the soname is, if the loader wouldn't look there by itself.
   std::string Directory;
+
+  /// For dlopen, with no run path to help it.
+  std::string path() const {
+    return Directory.empty() ? Name : Directory + "/" + Name;
+  }
 };
 
 class Resolution {
@@ -33,17 +39,19 @@ public:
   create(const LinkOptions &Options);
 
   const Target &target() const { return Arch; }
+  const LinkOptions &options() const { return Options; }
   const SymbolTable &symbols() const { return Symbols; }
   const GlobalSymbol &entry() const { return *Entry; }
 
   /// In search order.
   llvm::ArrayRef<NeededLibrary> neededLibraries() const { return Needed; }
+  LibraryNeeds libraryNeeds() const;
 
   /// The archives that were searched, in order.
   const std::deque<ArchiveSearch> &archives() const { return Archives; }
 
   /// The names for which the program, or a library that it names, replaces a
-  /// definition in one of the libraries that every executor has loaded already.
+  /// definition in a library that an executor may have loaded already.
   std::vector<llvm::StringRef> overrides() const;
 
 private:
@@ -53,8 +61,14 @@ private:
     std::vector<const SharedLibrary *> Libraries;
   };
 
+  /// What options say of the inputs that follow them.
+  struct InputMode {
+    bool WholeArchive = false, KeepsEveryLibrary = false, IsStatic = false;
+  };
+
   explicit Resolution(const LinkOptions &Options)
-      : Search(Arch, Options.LibraryDirectories) {}
+      : Options(Options), Compiler(Arch, Files, this->Options),
+        Search(Arch, Options.LibraryDirectories) {}
 
   llvm::Error addInputs(llvm::ArrayRef<LinkInput> Inputs);
   llvm::Error addInput(const LinkInput &Input);
@@ -63,14 +77,16 @@ private:
   llvm::Error addSharedLibrary(llvm::MemoryBufferRef File);
   llvm::Error addScript(llvm::MemoryBufferRef File);
   llvm::Error endGroup();
-  llvm::Error addCoverageRuntimes();
+  llvm::Error addRuntimes();
   llvm::Error addDefaultLibraries();
   void keepIfUseful(const SharedLibrary &Library);
   void keepLateLibraries();
   bool isKept(const SharedLibrary &Library) const;
 
   const Target &Arch = Target::host();
+  const LinkOptions Options;
   FileStore Files;
+  CodeGenerator Compiler;
   SearchPath Search;
   SymbolTable Symbols;
   const GlobalSymbol *Entry = nullptr;
@@ -80,7 +96,8 @@ private:
   std::vector<NeededLibrary> Needed;
 
   std::vector<Group> OpenGroups;
-  bool WholeArchive = false;
+  InputMode Mode;
+  llvm::SmallVector<InputMode> SavedModes;
   unsigned ScriptDepth = 0, NestedScripts = 0;
 };
 

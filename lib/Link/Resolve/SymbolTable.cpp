@@ -115,6 +115,11 @@ void SymbolTable::define(GlobalSymbol &Symbol, const InputObject &Object,
     want(Symbol);
 }
 
+void SymbolTable::wrap(StringRef Name) {
+  Redirections[Name] = "__wrap_" + Name.str();
+  Redirections["__real_" + Name.str()] = Name;
+}
+
 void SymbolTable::addObject(std::unique_ptr<ObjectFile> Owned,
                             StringRef Entry) {
   InputObject &Object = Objects.emplace_back(
@@ -133,8 +138,12 @@ void SymbolTable::addObject(std::unique_ptr<ObjectFile> Owned,
   for (uint32_t I = File.firstGlobal(); I < File.symbols().size(); ++I) {
     const ELFSymbol &Raw = File.symbols()[I];
     StringRef Name = withoutDefaultVersion(File.symbolName(I));
-    GlobalSymbol &Symbol =
-        intern(!Entry.empty() && Name == "main" ? Entry : Name);
+    if (!Entry.empty() && Name == "main")
+      Name = Entry;
+    if (!Redirections.empty() && Raw.isUndefined())
+      if (auto Found = Redirections.find(Name); Found != Redirections.end())
+        Name = Found->second;
+    GlobalSymbol &Symbol = intern(Name);
     Object.Globals.push_back(&Symbol);
     restrictVisibility(Symbol, Raw.getVisibility());
 

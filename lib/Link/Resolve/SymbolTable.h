@@ -15,6 +15,7 @@
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/CachedHashString.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <deque>
 
@@ -88,6 +89,11 @@ public:
   /// The object's undefined symbol "main" stands for Entry, if that is given.
   void addObject(std::unique_ptr<ObjectFile> File, llvm::StringRef Entry = "");
 
+  /// As --wrap. Call it before any object is added.
+  void wrap(llvm::StringRef Name);
+  /// As -u: has archives searched for Name, which need not be found.
+  void seek(llvm::StringRef Name) { want(intern(Name)); }
+
   /// Makes Library's definitions available, and its references wanted.
   void addLibrary(const SharedLibrary &Library);
 
@@ -118,6 +124,8 @@ private:
   std::deque<GlobalSymbol> Symbols;
   llvm::DenseMap<llvm::CachedHashStringRef, GlobalSymbol *> ByName;
   llvm::DenseSet<llvm::CachedHashStringRef> Comdats;
+  /// What an object means when it leaves a name undefined.
+  llvm::StringMap<std::string> Redirections;
   std::deque<InputObject> Objects;
   std::vector<const SharedLibrary *> Libraries;
   std::vector<GlobalSymbol *> Wanted;

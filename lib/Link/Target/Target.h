@@ -55,16 +55,21 @@ struct TargetDescription {
   /// As diagnostics give it.
   llvm::StringRef Name;
   llvm::StringRef Triple;
+  /// What LLVM calls its code generator.
+  llvm::StringRef Backend;
   uint16_t Machine;
   /// The largest that a kernel may use.
   uint64_t PageSize;
+  /// Where a program that isn't position-independent goes.
+  uint64_t FixedAddress;
 
-  /// The edge that writes a whole address.
+  /// The edge and the relocation that write a whole address.
   uint8_t PointerEdge;
+  uint32_t PointerRelocation;
   const char *(*EdgeKindName)(uint8_t Kind);
-  /// The dynamic relocations that look up an address, and an offset from the
-  /// thread pointer.
-  uint32_t ImportRelocation, ThreadLocalImportRelocation;
+  /// The dynamic relocations that look up an address, a function's code, and an
+  /// offset from the thread pointer.
+  uint32_t ImportRelocation, CallImportRelocation, ThreadLocalImportRelocation;
 
   /// Output sections that gather the input sections NAME.*, beside the usual.
   llvm::ArrayRef<llvm::StringRef> SectionFamilies;
@@ -103,6 +108,8 @@ public:
   /// Whether the edge can reach only the low addresses, where no
   /// position-independent program is placed.
   virtual bool needsLowAddress(const jitlink::Edge &E) const = 0;
+  /// Whether it takes an address that, from there, can't be a library's.
+  virtual bool needsNearAddress(const jitlink::Edge &E) const = 0;
   /// Writes each edge's value. Gives the first that doesn't fit, or null.
   virtual const jitlink::Edge *applyFixups(jitlink::LinkGraph &G,
                                            jitlink::Block &B) const = 0;

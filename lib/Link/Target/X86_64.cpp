@@ -31,11 +31,15 @@ static constexpr StringRef X86ClangTriples[] = {"x86_64-pc-linux-gnu",
 static constexpr TargetDescription X86Description = {
     .Name = "x86-64",
     .Triple = "x86_64-unknown-linux-gnu",
+    .Backend = "X86",
     .Machine = EM_X86_64,
     .PageSize = 4096,
+    .FixedAddress = 0x400000,
     .PointerEdge = x86_64::Pointer64,
+    .PointerRelocation = R_X86_64_64,
     .EdgeKindName = x86_64::getEdgeKindName,
     .ImportRelocation = R_X86_64_GLOB_DAT,
+    .CallImportRelocation = R_X86_64_JUMP_SLOT,
     .ThreadLocalImportRelocation = R_X86_64_TPOFF64,
     .SectionFamilies = X86Families,
     .LargeSections = X86LargeSections,
@@ -58,10 +62,22 @@ enum ThreadLocalEdge : Edge::Kind {
   GeneralDynamic = x86_64::FirstPlatformRelocation,
   LocalDynamic,
   InitialExec,
+  /// In an instruction with one of APX's prefixes, which is left as it is.
+  ExtendedInitialExec,
   LocalExec32,
   LocalExec64,
   TLSDescriptor,
+  ExtendedTLSDescriptor,
   TLSDescriptorCall,
+};
+
+/// APX's relocations that LLVM doesn't name.
+enum : uint32_t {
+  Code5GOTPCRELX = 46,
+  Code5GOTTPOFF = 47,
+  Code5TLSDESC = 48,
+  Code6GOTPCRELX = 49,
+  Code6TLSDESC = 51,
 };
 
 class X86_64 final : public Target { // NOLINT(readability-identifier-naming)
@@ -72,6 +88,9 @@ public:
   bool needsLowAddress(const Edge &E) const override {
     return E.getKind() == x86_64::Pointer32 ||
            E.getKind() == x86_64::Pointer32Signed;
+  }
+  bool needsNearAddress(const Edge &E) const override {
+    return needsLowAddress(E) || E.getKind() == x86_64::Delta32;
   }
   const Edge *applyFixups(LinkGraph &G, Block &B) const override;
 
@@ -143,6 +162,8 @@ RelocationInfo X86_64::describe(uint32_t Relocation) const {
     return {Size32, 4};
   case R_X86_64_GOTPCREL:
   case R_X86_64_CODE_4_GOTPCRELX:
+  case Code5GOTPCRELX:
+  case Code6GOTPCRELX:
     return {RequestGOTAndTransformToDelta32, 4};
   case R_X86_64_GOTPCRELX:
   case R_X86_64_REX_GOTPCRELX:
@@ -160,9 +181,11 @@ RelocationInfo X86_64::describe(uint32_t Relocation) const {
   case R_X86_64_TLSLD:
     return {LocalDynamic, 4};
   case R_X86_64_GOTTPOFF:
-  case R_X86_64_CODE_4_GOTTPOFF:
-  case R_X86_64_CODE_6_GOTTPOFF:
     return {InitialExec, 4};
+  case R_X86_64_CODE_4_GOTTPOFF:
+  case Code5GOTTPOFF:
+  case R_X86_64_CODE_6_GOTTPOFF:
+    return {ExtendedInitialExec, 4};
   case R_X86_64_TPOFF32:
   case R_X86_64_DTPOFF32:
     return {LocalExec32, 4};
@@ -171,6 +194,10 @@ RelocationInfo X86_64::describe(uint32_t Relocation) const {
     return {LocalExec64, 8};
   case R_X86_64_GOTPC32_TLSDESC:
     return {TLSDescriptor, 4};
+  case R_X86_64_CODE_4_GOTPC32_TLSDESC:
+  case Code5TLSDESC:
+  case Code6TLSDESC:
+    return {ExtendedTLSDescriptor, 4};
   case R_X86_64_TLSDESC_CALL:
     return {TLSDescriptorCall, 2};
   default:
@@ -270,7 +297,11 @@ static bool relaxCall(LinkGraph &G, Block &B, Edge &E, Edge *Call) {
 static bool makeImmediate(LinkGraph &G, Block &B, Edge &E, uint8_t Old,
                           uint8_t New) {
   constexpr uint8_t RexW = 0x48, RexR = 0x04, RexB = 0x01;
-  if (E.getOffset() < 3)
+  // Early assemblers give an instruction with a REX2 prefix the usual
+  // relocation, and that prefix's second byte can look like a REX.
+  constexpr char Rex2 = '\xd5';
+  if (E.getOffset() < 3 ||
+      B.getContent().take_front(E.getOffset() - 3).take_back().equals(Rex2))
     return false;
   ArrayRef<char> Code = B.getContent().slice(E.getOffset() - 3);
   uint8_t Rex = Code[0], Opcode = Code[1], Operands = Code[2];
@@ -293,12 +324,24 @@ static bool relaxEdge(LinkGraph &G, Block &B, Edge &E, Edge *Next) {
   case LocalDynamic:
     return relaxCall(G, B, E, Next);
   case InitialExec:
-    if (!makeImmediate(G, B, E, Mov, MovImmediate) &&
-        !makeImmediate(G, B, E, Add, AddImmediate))
-      E.setKind(x86_64::RequestGOTAndTransformToDelta32);
+    if (makeImmediate(G, B, E, Mov, MovImmediate) ||
+        makeImmediate(G, B, E, Add, AddImmediate))
+      return true;
+    [[fallthrough]];
+  case ExtendedInitialExec:
+    E.setKind(x86_64::RequestGOTAndTransformToDelta32);
     return true;
   case TLSDescriptor:
-    return makeImmediate(G, B, E, Lea, MovImmediate);
+    if (makeImmediate(G, B, E, Lea, MovImmediate))
+      return true;
+    [[fallthrough]];
+  case ExtendedTLSDescriptor:
+    // Whatever the prefix, it can load the offset from the GOT.
+    if (E.getOffset() < 2 || uint8_t(B.getContent()[E.getOffset() - 2]) != Lea)
+      return false;
+    B.getMutableContent(G)[E.getOffset() - 2] = Mov;
+    E.setKind(x86_64::RequestGOTAndTransformToDelta32);
+    return true;
   case TLSDescriptorCall:
     fillWithNops(B.getMutableContent(G).slice(E.getOffset(), 2));
     E = Edge(Edge::KeepAlive, 0, E.getTarget(), 0);

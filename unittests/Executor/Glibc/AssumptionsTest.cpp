@@ -63,13 +63,18 @@ bool isWritable(uint64_t Address) {
 TEST(Glibc, ALibraryFromMemoryTakesItsNameAndLeavesItsPathFree) {
   auto File = Must(
       errorOrToExpected(MemoryBuffer::getFile(OUTBOARD_CALL_BACK_LIBRARY)));
-  static char Name[] = "renamed";
-  void *Handle = Must(openLibraryFromMemory(File->getBuffer(), Name));
+  auto Open = [&] {
+    return Must(
+        openLibrary(Must(createMemoryFile(File->getBuffer())), RTLD_GLOBAL));
+  };
+  const char *Name = "renamed";
+  void *Handle = Open();
+  renameLibrary(Handle, Name);
   Dl_info Found{};
   ASSERT_TRUE(::dladdr(::dlsym(Handle, "callBack"), &Found));
   EXPECT_STREQ(Found.dli_fname, Name);
   EXPECT_TRUE(LoadedLibrary::all().back().answersTo(Name));
-  EXPECT_NE(Must(openLibraryFromMemory(File->getBuffer(), Name)), Handle);
+  EXPECT_NE(Open(), Handle);
 
   // This takes the descriptor's number, which is free again.
   Descriptor Next(::memfd_create("next", MFD_CLOEXEC));

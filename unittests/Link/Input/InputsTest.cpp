@@ -99,7 +99,7 @@ TEST(SharedLibrary, FindsEveryDefinitionThroughItsHashTable) {
   EXPECT_FALSE(Library->find({"malloc"})) << "it only refers to that";
 
   size_t Vtables = 0;
-  Library->forEachDefinition([&](StringRef Name) {
+  Library->forEachDefinition([&](StringRef Name, const ELFSymbol &) {
     if (Name.starts_with("_ZTV")) {
       EXPECT_TRUE(Library->find(Name)) << Name.str();
       ++Vtables;
