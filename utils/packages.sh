@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The Debian 12 packages that Outboard needs, and how to get them. Sourced by the
+# The Debian packages that Outboard needs, and how to get them. Sourced by the
 # other scripts.
 
 BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libzstd-dev libssl-dev zlib1g-dev)
@@ -7,21 +7,26 @@ BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libzstd-dev libssl-dev zlib1g-
 TEST_PACKAGES=(
   llvm-22 llvm-22-tools llvm-22-runtime clang-22 clang-tools-22 libclang-rt-22-dev
   python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev mold gdb git
-  dpkg-dev file time iproute2 openssh-client openssl libomp5-19
+  dpkg-dev file time iproute2 openssh-client openssl
+  libjemalloc-dev libc++-19-dev libc++abi-19-dev
 )
+# After Debian 13, LLVM's OpenMP runtime has no version in its name.
+case $(cat /etc/debian_version 2>/dev/null) in
+*/sid) TEST_PACKAGES+=(libomp5) ;;
+*) TEST_PACKAGES+=(libomp5-19) ;;
+esac
 
 # Unpacked and never installed; see unpack-test-servers.
 SERVER_PACKAGES=(openssh-server munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins)
 SERVER_LIBRARY_PACKAGES=(
   libwrap0 libmunge2 libhwloc15 libnuma1 liblz4-1 libreadline8 libdbus-1-3 libjson-c5
+  libgcrypt20
 )
 
-# On Debian sid; see run-llvm-23. LLVM 22's are for its stock tools.
+# On Debian sid, beside the others; see run-llvm-23.
 LLVM_23_PACKAGES=(
-  cmake ninja-build g++ llvm-23-dev libzstd-dev libssl-dev zlib1g-dev
-  llvm-23 llvm-23-tools llvm-23-runtime clang-23 clang-tools-23 libclang-rt-23-dev
-  llvm-22 llvm-22-runtime clang-tools-22 libclang-rt-22-dev
-  python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev gdb file
+  llvm-23-dev llvm-23 llvm-23-tools llvm-23-runtime clang-23 clang-tools-23
+  libclang-rt-23-dev
 )
 
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy)
@@ -42,7 +47,8 @@ install_packages() {
   fi
   local package missing=()
   for package in "$@"; do
-    [ "$(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+    # From Debian 13 some libraries have that suffix, and answer to the old name too.
+    grep -qx installed <(dpkg-query -W -f='${db:Status-Status}\n' "$package"{,t64} 2>/dev/null) ||
       missing+=("$package")
   done
   [ ${#missing[@]} != 0 ] || return 0

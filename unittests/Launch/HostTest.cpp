@@ -71,7 +71,7 @@ TEST(HostTest, AThousandLaunchesLeaveNothingBehind) {
   size_t Heap = ::mallinfo2().uordblks;
 
   for (int I = 0; I != (IsSanitized ? 40 : 1000); ++I)
-    launchAndEnd(I % 2);
+    launchAndEnd(I % 5 == 0);
 
   EXPECT_EQ(entriesIn("/proc/self/fd"), Descriptors);
   EXPECT_TRUE(threadsFallTo(Threads));
