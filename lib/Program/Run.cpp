@@ -145,6 +145,12 @@ RunResult runProgram(const RunRequest &Request) {
 
   RunResult Result{*TheSession.handle().wait(),
                    TheSession.launched().monitor().hasProgramStarted()};
+  // A quick program's ending is worded before this side knows that it began.
+  if (StringRef Rest = Result.Ending.Message;
+      Result.ProgramStarted && Rest.consume_front("the executor ") &&
+      (Result.Ending.Kind == OutcomeKind::Signaled ||
+       Result.Ending.Kind == OutcomeKind::Exited))
+    Result.Ending.Message = "the program " + Rest.str();
   if (int Signal = Signals.stop(); Signal && !Result.ProgramStarted)
     Result = {{.Kind = OutcomeKind::Signaled,
                .Requested = true,
