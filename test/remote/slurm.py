@@ -67,7 +67,7 @@ class Refused(InCluster):
         )
 
     def test_bad_options(self):
-        self.fails("--no-such-option", "srun exited .*\n>>> .*unrecognized option")
+        self.fails("--no-such-option", "srun exited .*(\n>>> .*)+unrecognized option")
         self.fails("--label", "srun's --label can't be used")
 
 

@@ -215,11 +215,10 @@ SlurmCarrier::explainNoStart(const std::optional<ProcessEvent> &Exit,
     return {ProcessEvent::FailedToSchedule, 0,
             name() + " was cancelled while it waited in the queue"};
 
-  // The last error is the conclusion.
-  StringRef Why =
-      Srun.Process->text().rsplit("error: ").second.split('\n').first;
+  // An error that srun went on from, as about a plugin, isn't the conclusion.
+  StringRef Why = Srun.Process->text().rtrim().rsplit("error: ").second;
   Why.consume_front("Unable to allocate resources: ");
-  if (Why.empty())
+  if (Why.empty() || Why.contains('\n'))
     return {ProcessEvent::FailedToSchedule, 0,
             "srun " + (Exit ? describeEnding(*Exit) : "was stopped") +
                 " before the job had a node" + Said};
