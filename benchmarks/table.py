@@ -37,7 +37,8 @@ ROWS = [
      "with none", "checkpointed-call/plain"),
     ("add, run and remove, with one held", "checkpointed-link/held",
      "with none", "checkpointed-link/plain"),
-    *((work, f"restore-churn/last{unit}", "the first 1,000", f"restore-churn/first{unit}")
+    *((work, f"restore-churn/last{unit}", "the first 1,000",
+       f"restore-churn/first{unit}")
       for work, unit in (("the last 1,000 of 10,000 cycles with a restore", ""),
                          ("… memory", "/bytes"),
                          ("… descriptors", "/descriptors/count"),

@@ -56,10 +56,13 @@ set_tests_properties(unittests PROPERTIES FIXTURES_REQUIRED built TIMEOUT 600)
 add_library(call-back MODULE Controller/CallBack.cpp)
 target_link_libraries(call-back PRIVATE OutboardOptions)
 add_library(counter MODULE Orc/CounterLibrary.cpp)
-add_dependencies(unittests call-back counter)
+add_library(other-counter MODULE Orc/CounterLibrary.cpp)
+target_compile_definitions(other-counter PRIVATE addToCount=addToOtherCount)
+add_dependencies(unittests call-back counter other-counter)
 string(REPLACE , + sanitizers "${OUTBOARD_SANITIZE}") # BOOL takes no commas.
 target_compile_definitions(unittests PRIVATE
   OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>"
   OUTBOARD_COUNTER_LIBRARY="$<TARGET_FILE:counter>"
+  OUTBOARD_OTHER_LIBRARY="$<TARGET_FILE:other-counter>"
   OUTBOARD_STOCK_EXECUTOR="${LLVM_TOOLS_BINARY_DIR}/llvm-jitlink-executor"
   OUTBOARD_IS_SANITIZED=$<BOOL:${sanitizers}>)

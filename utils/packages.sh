@@ -22,6 +22,10 @@ SERVER_LIBRARY_PACKAGES=(
   libwrap0 libmunge2 libhwloc15 libnuma1 liblz4-1 libreadline8 libdbus-1-3 libjson-c5
   libgcrypt20
 )
+case $(cat /etc/debian_version 2>/dev/null) in
+12*) ;;
+*) SERVER_LIBRARY_PACKAGES+=(libwtmpdb0) ;;
+esac
 
 # On Debian sid, beside the others; see run-llvm-23.
 LLVM_23_PACKAGES=(

@@ -50,7 +50,7 @@ void callNull() { nothing(); }
 // The heap is corrupt, and its lock is held.
 // RUN: %ending %controller %t.o -- heap | FileCheck %s --check-prefix=HEAP
 // HEAP: status=134 outcome=signaled orderly=false exit_code=null signal=SIGABRT
-// HEAP: frame: {{.*}}malloc
+// HEAP: frame: {{(.*_)?}}abort
 // HEAP: frame: corruptHeap()
 void *volatile kept;
 void corruptHeap() {

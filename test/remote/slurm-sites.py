@@ -23,7 +23,8 @@ def script(name, text):
 
 def gate(name):
     """A prolog that waits for as long as a file of that name exists."""
-    return script(f"{name}.sh", f"while [ -e {SCRATCH}/{name} ]; do /bin/sleep 0.05; done")
+    wait = f"while [ -e {SCRATCH}/{name} ]; do /bin/sleep 0.05; done"
+    return script(f"{name}.sh", wait)
 
 
 start_cluster(
@@ -142,7 +143,8 @@ class Imitated(OnSite):
         log = SCRATCH / "cancelled"
         env = self.imitate(
             srun=self.srun(),
-            squeue='case "$SLURM_CLUSTERS $*" in *far*) node=there ;; *) node=here ;; esac\n'
+            squeue='case "$SLURM_CLUSTERS $*" in *far*) node=there ;;'
+            " *) node=here ;; esac\n"
             'echo "RUNNING|None|$node||"',
             scancel=f'echo "$SLURM_CLUSTERS$*" > {log}.new; mv {log}.new {log}',
         )

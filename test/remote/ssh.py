@@ -79,8 +79,12 @@ def start_sshd():
         "UsePAM=no",
     ]
     settings += ["PasswordAuthentication=no", "KbdInteractiveAuthentication=no"]
+    sshd = Path(shutil.which("sshd"))
+    # From OpenSSH 9.8 it has helpers, which it looks for where they are installed.
+    for helper in sshd.parent.parent.glob("lib/openssh/sshd-*"):
+        settings.append(f"{helper.name.replace('-', '')}Path={helper}")
     command = [
-        shutil.which("sshd"),
+        sshd,
         "-D",
         "-e",
         "-f/dev/null",

@@ -475,7 +475,7 @@ TEST_P(Checkpointed, ALibraryThatIsGoneFailsTheRestoreByName) {
       Work.Remote, lookUp(Work.Remote, "addToCount", Path.c_str()));
   Library.reset();
   EXPECT_THAT(messageOf(Mark.restore()), HasSubstr("the library '" + Path));
-  std::filesystem::copy_file(OUTBOARD_CALL_BACK_LIBRARY, Path);
+  std::filesystem::copy_file(OUTBOARD_OTHER_LIBRARY, Path);
   EXPECT_THAT(messageOf(Mark.restore()), HasSubstr("has changed"));
   std::filesystem::remove(Path);
   EXPECT_EQ(Must(Count(1)), 501);
