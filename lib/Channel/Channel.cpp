@@ -107,10 +107,10 @@ void Channel::replaceTransport(std::unique_ptr<Transport> Next) {
     Bytes->shutdown();
 }
 
-void Channel::allowThreads(std::optional<sigset_t> Mask) {
+void Channel::allowThreads() {
   Out.allowThread();
   WorkerPool::Guard Lock(Mutex);
-  Workers.allowThreads(Mask);
+  Workers.allowThreads();
 }
 
 void Channel::awaitWorkers() {

@@ -83,9 +83,8 @@ public:
   }
   /// From now on out-of-band errors travel with their message.
   void peerIsOutboard() { PeerIsOutboard = true; }
-  /// Until this is called the channel starts no thread. With no \p Mask, its
-  /// workers block signals.
-  void allowThreads(std::optional<sigset_t> Mask = std::nullopt);
+  /// Until this is called the channel starts no thread.
+  void allowThreads();
   /// Returns once each worker that has been started is running.
   void awaitWorkers();
   /// Serves the peer on this thread, until the channel is finished. Or gives a

@@ -29,9 +29,8 @@ void WorkerPool::Waiter::wake() {
     futexWake(State, FutexScope::Process);
 }
 
-void WorkerPool::allowThreads(std::optional<sigset_t> Mask) {
+void WorkerPool::allowThreads() {
   MayStartThreads = true;
-  ThreadMask = Mask;
   if (roleIsFree() && PrimaryIsBusy)
     appointStandby();
 }
@@ -54,8 +53,7 @@ Error WorkerPool::startWorker(bool IsPrimary) {
     --Starting;
     work(Lock, IsPrimary, /*StartsIdle=*/true);
   };
-  Expected<Thread> Started = Thread::start("outboard-worker", Body,
-                                           ThreadMask ? &*ThreadMask : nullptr);
+  Expected<Thread> Started = Thread::start("outboard-worker", Body);
   if (!Started)
     return Started.takeError();
   ++Starting;

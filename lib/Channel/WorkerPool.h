@@ -71,8 +71,8 @@ public:
   WorkerPool(AdaptiveMutex &Mutex, Reader &Source)
       : Mutex(Mutex), Source(Source) {}
 
-  /// Lets more workers start as they are needed, with this signal mask.
-  void allowThreads(std::optional<sigset_t> Mask);
+  /// Lets more workers start as they are needed.
+  void allowThreads();
   /// Works as the primary until stop() or pause().
   void workAsPrimary(Guard &Lock);
   /// Starts a thread to be the primary, and allows more.
@@ -170,7 +170,6 @@ private:
   Worker *Standby = nullptr;
 
   bool MayStartThreads = false;
-  std::optional<sigset_t> ThreadMask;
   /// Threads that have been started but haven't yet run.
   unsigned Starting = 0;
   std::vector<Thread> Threads;

@@ -38,7 +38,12 @@ static Error launchError(Error Cause) {
 
 Expected<std::unique_ptr<Session>> startSession(const LaunchOptions &Options,
                                                 Purpose Use) {
-  Expected<Connection> Route = openRoute(Options);
+  // Which libraries a JIT will load, nobody knows yet.
+  constexpr uint64_t DefaultStaticTLSBytes = 256 << 10;
+  LaunchOptions Fitted = Options;
+  if (Use == Purpose::JIT && !Fitted.StaticTLSBytes)
+    Fitted.StaticTLSBytes = DefaultStaticTLSBytes;
+  Expected<Connection> Route = openRoute(Fitted);
   if (!Route)
     return launchError(Route.takeError());
   Route->OnStdout = Options.OnStdout;

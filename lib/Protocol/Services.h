@@ -84,21 +84,45 @@ using FindThreadLocalSignature = sps::SPSExpected<int64_t>(sps::SPSString);
 
 /// Listed under their own names if libgcc_s has them, since dlsym() can't find
 /// them there. They are behind __builtin_cpu_supports() and target_clones.
-inline constexpr const char *CPUFeatureSymbols[] = {"__cpu_model",
-                                                    "__cpu_indicator_init"};
+inline constexpr const char *CPUFeatureSymbols[] = {
+    "__cpu_model", "__cpu_features2", "__cpu_indicator_init"};
 
 /// Not wrappers: C functions like __cxa_atexit, whose third argument is an
 /// object's handle. That is a word that holds the address of the table.
 inline constexpr char AtExit[] = "__outboard_at_exit";
 inline constexpr char AtThreadExit[] = "__outboard_at_thread_exit";
+/// The same, for a handler that takes the exit status first.
+inline constexpr char OnExit[] = "__outboard_on_exit";
 inline constexpr char ExitHandlerTable[] = "__outboard_exit_handler_table";
 /// Runs those handles' handlers: the serving thread's, and then the process's.
+/// Their destructor functions are then the controller's to run.
 inline constexpr char RunExitHandlers[] = "__outboard_run_exit_handlers";
 /// Calls the function that each of these words points to.
 inline constexpr char RunInitializers[] = "__outboard_run_initializers";
 using AddressListSignature = void(SPSAddresses);
 inline constexpr char ForgetExitHandlers[] = "__outboard_forget_exit_handlers";
 using ForgetExitHandlersSignature = sps::SPSError(SPSAddress);
+/// (a handle, arguments): forgets all but the handlers with those arguments.
+inline constexpr char SpareExitHandlers[] = "__outboard_spare_exit_handlers";
+using SpareExitHandlersSignature = void(SPSAddress, SPSAddresses);
+/// (a handle, its place in link order, the word of its last constructor or
+/// null, the priority and the word of each destructor function): has exit() run
+/// them, if that constructor has run.
+inline constexpr char AddDestructors[] = "__outboard_add_destructors";
+using SPSDestructors = sps::SPSSequence<sps::SPSTuple<int64_t, SPSAddress>>;
+using AddDestructorsSignature = sps::SPSError(SPSAddress, uint64_t, SPSAddress,
+                                              SPSDestructors);
+/// Gives each signal whose handler lies in that code its default action.
+inline constexpr char ResetSignalHandlers[] =
+    "__outboard_reset_signal_handlers";
+using ResetSignalHandlersSignature = sps::SPSError(sps::SPSExecutorAddrRange);
+/// (from, to).
+inline constexpr char CopyMemory[] = "__outboard_copy_memory";
+using CopyMemorySignature = sps::SPSError(sps::SPSExecutorAddrRange,
+                                          SPSAddress);
+/// Not a wrapper: (a C function, a word) calls the function with both, and
+/// gives its result. The vector registers and errno are then as they were.
+inline constexpr char Reenter[] = "__outboard_reenter";
 /// Replaces each word with what the function that it points to returns.
 inline constexpr char ResolveIndirectFunctions[] =
     "__outboard_resolve_indirect_functions";

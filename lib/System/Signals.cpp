@@ -39,6 +39,13 @@ sigset_t signalSet(std::initializer_list<int> Signals) {
   return Set;
 }
 
+sigset_t asynchronousSignals() {
+  sigset_t Signals = allSignals();
+  for (int Fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS})
+    sigdelset(&Signals, Fault);
+  return Signals;
+}
+
 sigset_t allSignals() {
   sigset_t Set;
   sigfillset(&Set);

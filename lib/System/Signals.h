@@ -18,6 +18,8 @@ std::string describeSignal(int Signal);
 
 sigset_t signalSet(std::initializer_list<int> Signals);
 sigset_t allSignals();
+/// All but the faults, which if blocked would bypass a crash handler.
+sigset_t asynchronousSignals();
 
 /// Blocks signals in this thread for a scope.
 class BlockedSignals {

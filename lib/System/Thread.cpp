@@ -27,16 +27,11 @@ static void *runThreadStart(void *Argument) {
   return nullptr;
 }
 
-Expected<Thread> Thread::start(const char *Name, unique_function<void()> Body,
-                               const sigset_t *Mask) {
-  // A fault whose signal is blocked would bypass the host's crash handler.
-  sigset_t Quiet = allSignals();
-  for (int Fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS})
-    sigdelset(&Quiet, Fault);
-
+Expected<Thread> Thread::start(const char *Name, unique_function<void()> Body) {
+  sigset_t Quiet = asynchronousSignals();
   auto *Work = new ThreadStart{Name, std::move(Body)};
   BlockedSignals Restore(signalSet({}));
-  ::pthread_sigmask(SIG_SETMASK, Mask ? Mask : &Quiet, nullptr);
+  ::pthread_sigmask(SIG_SETMASK, &Quiet, nullptr);
   pthread_t Handle;
   if (int Errno = ::pthread_create(&Handle, nullptr, runThreadStart, Work)) {
     delete Work;

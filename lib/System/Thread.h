@@ -26,11 +26,10 @@ public:
   }
   ~Thread() { join(); }
 
-  /// With no \p Mask the thread blocks every signal that another process could
+  /// The thread blocks every signal that another process could
   /// send, so that it never takes one meant for the host's own threads.
   static llvm::Expected<Thread> start(const char *Name,
-                                      llvm::unique_function<void()> Body,
-                                      const sigset_t *Mask = nullptr);
+                                      llvm::unique_function<void()> Body);
 
   /// Lets an object know its own threads, which it must never wait for.
   static void setOwner(const void *Owner);

@@ -28,6 +28,15 @@ extern const uint16_t ELFMachine;
 std::optional<uint64_t> boundValue(const Elf64_Rela &Relocation,
                                    uint64_t Address);
 
+/// The types of the relocations that bind to a thread-local variable.
+struct ThreadLocalRelocations {
+  uint32_t Module, OffsetInModule, OffsetFromPointer, Descriptor;
+};
+extern const ThreadLocalRelocations TLSRelocations;
+
+/// Whether a JIT'd symbol's value is an offset from the thread pointer.
+bool isThreadLocalOffset(uint64_t Value);
+
 /// Gives what an indirect function's resolver chooses.
 void *callResolver(void *Resolver);
 
@@ -51,6 +60,17 @@ uint64_t undoCall(ucontext_t &Context);
 /// Calls a C function with the words that \p Shape counts.
 uint64_t callFunction(uint64_t Callee, detail::CallShape Shape,
                       const char *Words);
+
+/// Gives a function like service::Reenter, which keeps every vector register
+/// whole and leaves the rest to \p Body. Every call must give the same one.
+using ReentryFunction = void *(void *Callee, void *Argument);
+ReentryFunction *keepingVectorRegisters(ReentryFunction *Body);
+
+/// Gives a function like dlsym(), which tries \p Find first. dlsym() goes by
+/// its return address, so that is then left as it was. Every call must give the
+/// same one.
+using SymbolFinder = void *(void *Handle, const char *Name, void *Caller);
+void *inFrontOfDlsym(SymbolFinder *Find);
 
 /// What one thunk stands for.
 struct ThunkTarget {

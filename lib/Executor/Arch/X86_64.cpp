@@ -24,9 +24,16 @@ std::optional<uint64_t> arch::boundValue(const Elf64_Rela &Relocation,
   }
 }
 
+const arch::ThreadLocalRelocations arch::TLSRelocations = {
+    R_X86_64_DTPMOD64, R_X86_64_DTPOFF64, R_X86_64_TPOFF64, R_X86_64_TLSDESC};
+
+bool arch::isThreadLocalOffset(uint64_t Value) { return int64_t(Value) < 0; }
+
 using CPUModel = std::array<uint32_t, 4>;
 extern "C"
     [[gnu::visibility("hidden")]] CPUModel OwnModel __asm__("__cpu_model");
+extern "C" [[gnu::visibility("hidden")]] std::array<uint32_t, 3>
+    OwnFeatures __asm__("__cpu_features2");
 
 void *arch::findCPUFeatureSymbol(llvm::StringRef Name) {
   // Code takes it to be within 32-bit reach. The executable isn't, but the main
@@ -35,6 +42,11 @@ void *arch::findCPUFeatureSymbol(llvm::StringRef Name) {
   Model = OwnModel;
   if (Name == "__cpu_model")
     return &Model;
+  // Newer compilers know of more features, which then read as missing.
+  static thread_local std::array<uint32_t, 8> Features;
+  copy(OwnFeatures, Features.begin());
+  if (Name == "__cpu_features2")
+    return &Features;
   return reinterpret_cast<void *>(+[] { return 0; }); // __cpu_indicator_init
 }
 
@@ -102,6 +114,86 @@ uint64_t arch::callFunction(uint64_t Callee, CallShape Shape,
                     : Call();
   return Shape.What == CallShape::ReturnsFloat ? detail::toWord(Result.Float)
                                                : Result.Integer;
+}
+
+//===----------------------------------------------------------------------===//
+// Standing in front of other functions
+//===----------------------------------------------------------------------===//
+
+extern "C" {
+[[gnu::visibility("hidden")]] arch::ReentryFunction outboardReenter;
+[[gnu::visibility("hidden")]] void outboardFindSymbol();
+}
+
+[[gnu::used]] static arch::ReentryFunction *
+    ReentryBody __asm__("outboardReentryBody");
+[[gnu::used]] static arch::SymbolFinder *Finder __asm__("outboardFinder");
+
+// 0x46 asks for the state of SSE and AVX, and the top of AVX-512's first
+// sixteen registers, which end by byte 1664. The header at 512 must start as
+// zeros.
+asm(R"(
+  .pushsection .text.outboardReenter, "ax", @progbits
+  .globl outboardReenter, outboardFindSymbol
+  .hidden outboardReenter, outboardFindSymbol
+  .type outboardReenter, @function
+outboardReenter:
+  .cfi_startproc
+  push %rbp
+  .cfi_adjust_cfa_offset 8
+  .cfi_offset %rbp, -16
+  mov %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+  sub $1664, %rsp
+  and $-64, %rsp
+  xor %edx, %edx
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+  mov %rdx, 512 + 8 * \n(%rsp)
+  .endr
+  mov $0x46, %eax
+  xsave (%rsp)
+  call *outboardReentryBody(%rip)
+  mov %rax, %rcx
+  xor %edx, %edx
+  mov $0x46, %eax
+  xrstor (%rsp)
+  mov %rcx, %rax
+  leave
+  .cfi_def_cfa %rsp, 8
+  ret
+  .cfi_endproc
+  .size outboardReenter, . - outboardReenter
+
+  .type outboardFindSymbol, @function
+outboardFindSymbol:
+  .cfi_startproc
+  mov (%rsp), %rdx
+  sub $24, %rsp
+  .cfi_adjust_cfa_offset 24
+  mov %rdi, 0(%rsp)
+  mov %rsi, 8(%rsp)
+  call *outboardFinder(%rip)
+  mov 0(%rsp), %rdi
+  mov 8(%rsp), %rsi
+  add $24, %rsp
+  .cfi_adjust_cfa_offset -24
+  test %rax, %rax
+  jz dlsym@PLT
+  ret
+  .cfi_endproc
+  .size outboardFindSymbol, . - outboardFindSymbol
+  .popsection
+)");
+
+arch::ReentryFunction *arch::keepingVectorRegisters(ReentryFunction *Body) {
+  [[maybe_unused]] static const bool IsSet = (ReentryBody = Body);
+  // LLVM's resolver, which calls this, keeps the low 128 bits.
+  return __builtin_cpu_supports("avx") ? outboardReenter : Body;
+}
+
+void *arch::inFrontOfDlsym(SymbolFinder *Find) {
+  Finder = Find;
+  return reinterpret_cast<void *>(outboardFindSymbol);
 }
 
 //===----------------------------------------------------------------------===//

@@ -12,6 +12,7 @@ outboard_add_module(Executor/Glibc
     LoadedLibrary.cpp
     Overrides.cpp
     Relaunch.cpp
+    Shim.cpp
     SignalHandlers.cpp
     StaticTLS.inc
     ThreadGroup.cpp

@@ -37,14 +37,16 @@ static void takeArray(const LoadedLibrary &Library, int64_t Tag,
   Library.overwrite(Size->d_un.d_val, 0);
 }
 
-void DeferredLibraries::deferOne(const LoadedLibrary &Library) {
+void DeferredLibraries::deferOne(const LoadedLibrary &Library, Scope What) {
   takeFunction(Library, DT_INIT, Constructors);
   takeArray(Library, DT_INIT_ARRAY, DT_INIT_ARRAYSZ, Constructors);
+  if (What == Scope::Constructors)
+    return;
   takeFunction(Library, DT_FINI, Destructors);
   takeArray(Library, DT_FINI_ARRAY, DT_FINI_ARRAYSZ, Destructors);
 }
 
-void DeferredLibraries::defer(ArrayRef<LoadedLibrary> Libraries) {
+void DeferredLibraries::defer(ArrayRef<LoadedLibrary> Libraries, Scope What) {
   // The loader honours only the last library that asks to be first. If that is
   // not the stub, it is too late: these have all been initialised.
   for (const LoadedLibrary &Library : Libraries)
@@ -62,7 +64,7 @@ void DeferredLibraries::defer(ArrayRef<LoadedLibrary> Libraries) {
       for (auto [Other, Library] : enumerate(Libraries))
         if (Library.answersTo(Name))
           Visit(Other);
-    deferOne(Libraries[Index]);
+    deferOne(Libraries[Index], What);
   };
   for (size_t Index = Libraries.size(); Index-- > 0;)
     Visit(Index);

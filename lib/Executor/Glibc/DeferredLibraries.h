@@ -27,8 +27,12 @@ namespace outboard {
 
 class DeferredLibraries {
 public:
+  /// A library that may be closed must keep its destructors.
+  enum class Scope { Constructors, ConstructorsAndDestructors };
+
   /// Libraries is in load order. They are relocated, and none is initialised.
-  void defer(llvm::ArrayRef<LoadedLibrary> Libraries);
+  void defer(llvm::ArrayRef<LoadedLibrary> Libraries,
+             Scope What = Scope::ConstructorsAndDestructors);
 
   void construct(int Argc, char **Argv, char **Environment) const;
   void destruct() const;
@@ -37,7 +41,7 @@ private:
   using Constructor = void(int, char **, char **);
   using Destructor = void();
 
-  void deferOne(const LoadedLibrary &Library);
+  void deferOne(const LoadedLibrary &Library, Scope What);
 
   std::vector<Constructor *> Constructors;
   /// Last first.

@@ -3,6 +3,7 @@
 #include "Executor/Glibc/DynamicLoader.h"
 #include "Support/Error.h"
 
+#include <atomic>
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -25,14 +26,17 @@ Expected<Descriptor> createMemoryFile(StringRef Bytes) {
 /// The loader remembers a path, and would give the same library to whoever next
 /// opened it. So each file gets a spelling that no program would use.
 static std::string uniquePathTo(const Descriptor &File) {
-  static std::string Directory = "/proc/self/fd/";
-  Directory += "./";
-  return Directory + std::to_string(File.get());
+  static std::atomic<uint64_t> Opened;
+  std::string Path = "/proc/self/fd/";
+  for (uint64_t Bits = ++Opened; Bits; Bits >>= 1)
+    Path += Bits & 1 ? "./" : ".//";
+  return Path + std::to_string(File.get());
 }
 
-Expected<void *> openLibrary(const Descriptor &File, int Scope) {
+Expected<void *> openLibrary(const Descriptor &File, int Mode) {
   std::string Path = uniquePathTo(File);
-  if (void *Handle = ::dlopen(Path.c_str(), RTLD_LAZY | Scope))
+  if (void *Handle =
+          ::dlopen(Path.c_str(), Mode & RTLD_NOW ? Mode : RTLD_LAZY | Mode))
     return Handle;
   StringRef Cause = ::dlerror();
   Cause.consume_front(Path + ": ");

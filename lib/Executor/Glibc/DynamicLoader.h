@@ -17,8 +17,8 @@ namespace outboard {
 
 llvm::Expected<Descriptor> createMemoryFile(llvm::StringRef Bytes);
 
-/// Gives a handle. \p Scope is RTLD_GLOBAL or RTLD_LOCAL.
-llvm::Expected<void *> openLibrary(const Descriptor &File, int Scope);
+/// Gives a handle. \p Mode is as for dlopen(), and lazy by default.
+llvm::Expected<void *> openLibrary(const Descriptor &File, int Mode);
 
 /// Changes what dladdr(), dl_iterate_phdr() and debuggers call a library.
 void renameLibrary(void *Handle, const std::string &Name);

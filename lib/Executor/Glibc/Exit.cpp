@@ -14,18 +14,24 @@ extern "C" void _IO_list_unlock();
 
 namespace outboard {
 
-ExitHook::ExitHook(std::function<void()> Run) : Run(std::move(Run)) {
-  abi::__cxa_atexit([](void *Self) { static_cast<ExitHook *>(Self)->Run(); },
-                    this, this);
+ExitHook::ExitHook(std::function<void(int)> Run) : Run(std::move(Run)) {
+  void (*Handler)(void *, int) = [](void *Self, int Status) {
+    static_cast<ExitHook *>(Self)->Run(Status);
+  };
+  abi::__cxa_atexit(
+      reinterpret_cast<void (*)(void *)>(reinterpret_cast<void (*)()>(Handler)),
+      this, this);
 }
 
 /// An entry can leave libc's list only by running.
 ExitHook::~ExitHook() {
-  Run = [] {};
+  Run = [](int) {};
   abi::__cxa_finalize(this);
 }
 
 void dropLibcHandlers(void *Handle) { abi::__cxa_finalize(Handle); }
+
+void runLibcHandlers() { abi::__cxa_finalize(nullptr); }
 
 void flushIdleStreams() {
   _IO_list_lock();

@@ -71,25 +71,55 @@ StringRef LoadedLibrary::symbolTable() const {
   return {};
 }
 
+StringRef LoadedLibrary::stringTable() const {
+  return {table<char>(DT_STRTAB), findDynamic(DT_STRSZ)->d_un.d_val};
+}
+
+namespace {
+struct GNUHashTable {
+  ArrayRef<uint32_t> buckets() const {
+    const auto *Bloom = reinterpret_cast<const uint64_t *>(this + 1);
+    return {reinterpret_cast<const uint32_t *>(Bloom + BloomWords),
+            BucketCount};
+  }
+  /// The symbol after that one in its bucket, or zero.
+  uint32_t next(uint32_t Index) const {
+    return buckets().end()[Index - FirstHashed] & 1 ? 0 : Index + 1;
+  }
+
+  uint32_t BucketCount, FirstHashed, BloomWords, BloomShift;
+};
+} // namespace
+
 SmallVector<const Elf64_Sym *, 1>
 LoadedLibrary::findDefinitions(StringRef Name) const {
-  struct HashTable {
-    uint32_t BucketCount, FirstHashed, BloomWords, BloomShift;
-  };
   SmallVector<const Elf64_Sym *, 1> Found;
-  const auto *Table = table<HashTable>(DT_GNU_HASH);
+  const auto *Table = table<GNUHashTable>(DT_GNU_HASH);
   if (!Table)
     return Found;
-  const auto *Buckets = reinterpret_cast<const uint32_t *>(
-      reinterpret_cast<const uint64_t *>(Table + 1) + Table->BloomWords);
-  const uint32_t *Chains = Buckets + Table->BucketCount;
-  for (uint32_t Index = Buckets[djbHash(Name) % Table->BucketCount]; Index;
-       Index = Chains[Index - Table->FirstHashed] & 1 ? 0 : Index + 1) {
+  for (uint32_t Index = Table->buckets()[djbHash(Name) % Table->BucketCount];
+       Index; Index = Table->next(Index)) {
     const Elf64_Sym &Symbol = table<Elf64_Sym>(DT_SYMTAB)[Index];
     if (Name == table<char>(DT_STRTAB) + Symbol.st_name)
       Found.push_back(&Symbol);
   }
   return Found;
+}
+
+StringRef LoadedLibrary::findAnyThreadLocal() const {
+  uint32_t Count = 0;
+  if (const auto *Table = table<GNUHashTable>(DT_GNU_HASH))
+    for (uint32_t Index = *max_element(Table->buckets()); Index;
+         Index = Table->next(Index))
+      Count = Index + 1;
+  else if (const auto *Old = table<uint32_t>(DT_HASH))
+    Count = Old[1];
+  for (const Elf64_Sym &Symbol : ArrayRef(table<Elf64_Sym>(DT_SYMTAB), Count))
+    if (ELF64_ST_TYPE(Symbol.st_info) == STT_TLS &&
+        ELF64_ST_BIND(Symbol.st_info) != STB_LOCAL &&
+        Symbol.st_shndx != SHN_UNDEF)
+      return table<char>(DT_STRTAB) + Symbol.st_name;
+  return {};
 }
 
 bool LoadedLibrary::answersTo(StringRef Name) const {

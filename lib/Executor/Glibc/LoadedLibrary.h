@@ -37,10 +37,14 @@ public:
   /// The bytes of its dynamic symbols. Nothing says where those end, so this
   /// runs on to their names, or else to the end of the segment.
   llvm::StringRef symbolTable() const;
+  llvm::StringRef stringTable() const;
 
   /// Every version of it. Finds none in a library with no GNU hash table.
   llvm::SmallVector<const Elf64_Sym *, 1>
   findDefinitions(llvm::StringRef Name) const;
+
+  /// The name of a thread-local variable that it exports, if it has any.
+  llvm::StringRef findAnyThreadLocal() const;
 
   /// Null if there is none.
   const Elf64_Dyn *findDynamic(int64_t Tag) const;

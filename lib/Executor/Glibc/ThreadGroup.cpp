@@ -215,17 +215,6 @@ int ThreadGroup::createThread(pthread_t *Handle,
   return Failure;
 }
 
-/// Only a library that was loaded at start-up is sure to have its variables at
-/// the same offset in every thread, and they lie just below the pointer.
-std::optional<int64_t> findStaticThreadLocal(const char *Name) {
-  void *Variable = ::dlsym(RTLD_DEFAULT, Name);
-  int64_t Offset = reinterpret_cast<uintptr_t>(Variable) -
-                   reinterpret_cast<uintptr_t>(threadPointer());
-  if (!Variable || Offset >= 0 || Offset < -int64_t(64 * 1024))
-    return std::nullopt;
-  return Offset;
-}
-
 int64_t ownThreadLocalOffset() {
   char *Block = nullptr;
   ::dl_iterate_phdr(

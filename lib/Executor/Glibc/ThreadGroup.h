@@ -20,8 +20,8 @@
 /// even on a thread that libc starts by itself, though it is all zeros there.
 ///
 /// Assumes that glibc puts a thread's TLS at the top of its stack, below the
-/// thread pointer; that it keeps start-up libraries' variables within 64 KiB of
-/// that; that a pthread_attr_t may be copied; and that a C11 thread is a POSIX
+/// thread pointer; that a
+/// pthread_attr_t may be copied; and that a C11 thread is a POSIX
 /// one. unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
@@ -83,9 +83,6 @@ private:
   /// What the data limit is raised by while a thread starts.
   uint64_t Allowance = 0;
 };
-
-/// The offset of a library's variable, if it is the same in every thread.
-std::optional<int64_t> findStaticThreadLocal(const char *Name);
 
 /// The offset of the executable's own block.
 int64_t ownThreadLocalOffset();

@@ -43,7 +43,12 @@ static int toMmapProtection(MemProt Protection) {
 }
 
 static void discard(ExecutorAddrRange Range) {
-  ::madvise(Range.Start.toPtr<void *>(), Range.size(), MADV_DONTNEED);
+  void *Start = Range.Start.toPtr<void *>();
+  // The code may have locked all its memory, as with mlockall().
+  if (::madvise(Start, Range.size(), MADV_DONTNEED) != 0) {
+    ::munlock(Start, Range.size());
+    ::madvise(Start, Range.size(), MADV_DONTNEED);
+  }
 }
 
 Error Arena::commit(tpctypes::FinalizeRequest &Request) {
@@ -58,7 +63,7 @@ Error Arena::commit(tpctypes::FinalizeRequest &Request) {
     int Protection = toMmapProtection(Segment.RAG.Prot);
     if (::mprotect(Base, Segment.Size, ReadWrite) != 0)
       return systemError("cannot allocate memory in the executor");
-    copy(Segment.Content, Base);
+    llvm::copy(Segment.Content, Base);
     if (Protection & PROT_EXEC)
       arch::flushInstructionCache(Base, Segment.Content.size());
     if (Protection != ReadWrite &&
@@ -72,6 +77,11 @@ Error Arena::commit(tpctypes::FinalizeRequest &Request) {
     if (HasFailed || Segment.RAG.FinalizeLifetime)
       discard({Segment.Addr, Segment.Size});
   return Err;
+}
+
+Error Arena::copy(ExecutorAddrRange From, ExecutorAddr To) {
+  std::memcpy(To.toPtr<void *>(), From.Start.toPtr<void *>(), From.size());
+  return Error::success();
 }
 
 Error Arena::release(const std::vector<shared::WrapperFunctionCall> &Actions,

@@ -22,6 +22,8 @@ public:
 
   /// Each segment must be whole pages that are new or have been released.
   llvm::Error commit(llvm::orc::tpctypes::FinalizeRequest &Request);
+  static llvm::Error copy(llvm::orc::ExecutorAddrRange From,
+                          llvm::orc::ExecutorAddr To);
   llvm::Error
   release(const std::vector<llvm::orc::shared::WrapperFunctionCall> &Actions,
           const std::vector<llvm::orc::ExecutorAddrRange> &Ranges);

@@ -5,6 +5,7 @@ outboard_add_module(Executor/JIT
     Debugging.cpp
     ExitHandlers.cpp
     Libraries.cpp
+    LibraryBindings.cpp
     Quiescence.cpp
     SharedBuffers.cpp
     ThreadLocals.cpp

@@ -2,6 +2,7 @@
 
 #include "Executor/JIT/Calls.h"
 #include "Executor/Arch/Arch.h"
+#include "System/Signals.h"
 
 #include <unistd.h>
 
@@ -56,12 +57,33 @@ int32_t runAsIntFunction(ExecutorAddr Function, int32_t Argument) {
   return Function.toPtr<int32_t(int32_t)>()(Argument);
 }
 
-void runInitializers(const std::vector<ExecutorAddr> &Slots) {
-  using Initializer = void(int, char **, char **);
+StartArguments startArguments() {
   static char *Arguments[] = {program_invocation_name, nullptr};
-  for (ExecutorAddr Slot : Slots)
-    if (Initializer *Function = *Slot.toPtr<Initializer **>())
-      Function(1, Arguments, environ);
+  return {1, Arguments, environ};
+}
+
+void runInitializer(ExecutorAddr Word) {
+  if (auto *Function = *Word.toPtr<void (**)(int, char **, char **)>())
+    std::apply(Function, startArguments());
+}
+
+void *reenter(void *Callee, void *Argument) {
+  int Errno = errno;
+  // A handler may be lazy too, and would find this thread's locks held.
+  BlockedSignals Quiet(asynchronousSignals());
+  void *Result =
+      reinterpret_cast<arch::ReentryFunction *>(Callee)(Callee, Argument);
+  errno = Errno;
+  return Result;
+}
+
+Error resetSignalHandlers(ExecutorAddrRange Code) {
+  for (int Signal = 1; Signal != NSIG; ++Signal)
+    if (struct sigaction Set = {}, Default = {};
+        ::sigaction(Signal, nullptr, &Set) == 0 &&
+        Code.contains(ExecutorAddr::fromPtr(Set.sa_handler)))
+      ::sigaction(Signal, &Default, nullptr);
+  return Error::success();
 }
 
 Error resolveIndirectFunctions(ExecutorAddrRange Slots) {

@@ -18,8 +18,15 @@ int64_t runAsMain(llvm::orc::ExecutorAddr Main,
 int32_t runAsVoidFunction(llvm::orc::ExecutorAddr Function);
 int32_t runAsIntFunction(llvm::orc::ExecutorAddr Function, int32_t Argument);
 
-/// Calls the function that each of these words points to, as a constructor.
-void runInitializers(const std::vector<llvm::orc::ExecutorAddr> &Slots);
+/// What a constructor gets: argc, argv and the environment.
+using StartArguments = std::tuple<int, char **, char **>;
+StartArguments startArguments();
+/// Calls the function that \p Word points to, as a constructor.
+void runInitializer(llvm::orc::ExecutorAddr Word);
+
+/// service::Reenter, but for the vector registers.
+void *reenter(void *Callee, void *Argument);
+llvm::Error resetSignalHandlers(llvm::orc::ExecutorAddrRange Code);
 /// Replaces each word with what the resolver that it points to chooses.
 llvm::Error resolveIndirectFunctions(llvm::orc::ExecutorAddrRange Slots);
 

@@ -1,6 +1,7 @@
 //===- ExitHandlers.cpp - The exit handlers of a JIT's objects ------------===//
 
 #include "Executor/JIT/ExitHandlers.h"
+#include "Executor/JIT/Calls.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -15,21 +16,82 @@ struct ExitHandlers::ThreadExitHook {
   std::weak_ptr<ExitHandlers> Table;
 };
 
+void ExitHandlers::hook() {
+  AtProcessExit.emplace([this](int Status) { runAtExit(Status); });
+}
+
+void ExitHandlers::moveToFront() {
+  std::lock_guard Lock(Mutex);
+  if (AtProcessExit)
+    hook();
+}
+
+void ExitHandlers::withdraw() {
+  std::lock_guard Lock(Mutex);
+  AtProcessExit.reset();
+}
+
+void ExitHandlers::runAtExit(int Status) {
+  run(Process, nullptr, Status);
+  std::multimap<std::pair<int64_t, uint64_t>, ExecutorAddr> Sorted;
+  std::unique_lock Lock(Mutex);
+  for (const auto &[Object, Table] : std::exchange(Destructors, {}))
+    if (!Unconstructed.contains(Table.LastConstructor))
+      for (auto [Priority, Word] : Table.Functions)
+        Sorted.insert({{Priority, Table.Order}, Word});
+  Lock.unlock();
+  // As crtbegin does, between those with no priority and the rest.
+  bool IsPastPlainOnes = false;
+  for (const auto &[Place, Word] : reverse(Sorted)) {
+    if (Place.first != INT64_MAX && !std::exchange(IsPastPlainOnes, true))
+      run(Process, nullptr, Status);
+    runInitializer(Word);
+  }
+  run(Process, nullptr, Status);
+}
+
+Error ExitHandlers::addDestructors(ExecutorAddr Object, uint64_t Order,
+                                   ExecutorAddr LastConstructor,
+                                   const Slots &Functions) {
+  std::lock_guard Lock(Mutex);
+  if (!AtProcessExit)
+    hook();
+  Destructors[Object.toPtr<Handle>()] = {Order, LastConstructor, Functions};
+  if (LastConstructor)
+    Unconstructed.insert(LastConstructor);
+  return Error::success();
+}
+
+void ExitHandlers::dropDestructors(Handle Object) {
+  if (auto Table = Destructors.extract(Object))
+    Unconstructed.erase(Table.mapped().LastConstructor);
+}
+
+void ExitHandlers::runInitializers(const std::vector<ExecutorAddr> &Words) {
+  // Natively, all destructors run even if an early constructor calls exit().
+  std::unique_lock Lock(Mutex);
+  for (ExecutorAddr Word : Words)
+    Unconstructed.erase(Word);
+  Lock.unlock();
+  for (ExecutorAddr Word : Words)
+    runInitializer(Word);
+}
+
 void ExitHandlers::add(pthread_t Thread, Handler New) {
   std::lock_guard Lock(Mutex);
   if (Thread != Process) {
     static thread_local ThreadExitHook Hook;
     Hook.Table = weak_from_this();
   } else if (!AtProcessExit) {
-    // JIT'd code that calls exit() expects its handlers to run.
-    AtProcessExit.emplace([this] { run(Process); });
+    hook();
   }
   Key Place(Thread, ++Added);
   Handlers.emplace(Place, New);
   KeysByObject[New.Object].insert(Place);
 }
 
-void ExitHandlers::run(pthread_t Thread, const std::set<Handle> *Objects) {
+void ExitHandlers::run(pthread_t Thread, const std::set<Handle> *Objects,
+                       int Status) {
   std::unique_lock Lock(Mutex);
   for (Key Before(Thread, UINT64_MAX);;) {
     auto Entry = Handlers.lower_bound(Before);
@@ -46,7 +108,8 @@ void ExitHandlers::run(pthread_t Thread, const std::set<Handle> *Objects) {
 
     uint64_t AddedBefore = Added;
     Lock.unlock();
-    Due.Function(Due.Argument);
+    Due.WithStatus ? Due.WithStatus(Status, Due.Argument)
+                   : Due.Function(Due.Argument);
     Lock.lock();
     if (Added != AddedBefore)
       Before.second = UINT64_MAX;
@@ -65,12 +128,21 @@ int ExitHandlers::atThreadExit(void (*Function)(void *), void *Argument,
   return 0;
 }
 
+int ExitHandlers::onExit(void (*Function)(int, void *), void *Argument,
+                         Handle Object) {
+  (*Object)->add(Process, {nullptr, Argument, Object, Function});
+  return 0;
+}
+
 void ExitHandlers::runFor(const std::vector<ExecutorAddr> &Handles) {
   std::set<Handle> Objects;
   for (ExecutorAddr Each : Handles)
     Objects.insert(Each.toPtr<Handle>());
   run(::pthread_self(), &Objects);
   run(Process, &Objects);
+  std::lock_guard Lock(Mutex);
+  for (Handle Object : Objects)
+    dropDestructors(Object);
 }
 
 void ExitHandlers::afterFork(bool IsChild) {
@@ -83,12 +155,26 @@ void ExitHandlers::afterFork(bool IsChild) {
   Mutex.unlock();
 }
 
-Error ExitHandlers::forget(ExecutorAddr Object) {
-  dropLibcHandlers(Object.toPtr<void *>());
+void ExitHandlers::spare(ExecutorAddr Address,
+                         const std::vector<ExecutorAddr> &Arguments) {
+  dropLibcHandlers(Address.toPtr<void *>());
+  auto Object = Address.toPtr<Handle>();
   std::lock_guard Lock(Mutex);
-  if (auto Keys = KeysByObject.extract(Object.toPtr<Handle>()))
-    for (Key Each : Keys.mapped())
-      Handlers.erase(Each);
+  dropDestructors(Object);
+  auto Keys = KeysByObject.extract(Object);
+  if (!Keys)
+    return;
+  for (Key Each : Keys.mapped())
+    if (auto Entry = Handlers.extract(Each);
+        Entry && is_contained(Arguments,
+                              ExecutorAddr::fromPtr(Entry.mapped().Argument))) {
+      Handlers.insert(std::move(Entry));
+      KeysByObject[Object].insert(Each);
+    }
+}
+
+Error ExitHandlers::forget(ExecutorAddr Object) {
+  spare(Object, {});
   return Error::success();
 }
 

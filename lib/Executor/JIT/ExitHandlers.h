@@ -34,11 +34,27 @@ public:
   static int atExit(void (*Function)(void *), void *Argument, Handle Object);
   static int atThreadExit(void (*Function)(void *), void *Argument,
                           Handle Object);
+  static int onExit(void (*Function)(int, void *), void *Argument,
+                    Handle Object);
   /// @}
+
+  /// See service::AddDestructors.
+  using Slots = std::vector<std::pair<int64_t, llvm::orc::ExecutorAddr>>;
+  llvm::Error addDestructors(llvm::orc::ExecutorAddr Object, uint64_t Order,
+                             llvm::orc::ExecutorAddr LastConstructor,
+                             const Slots &Functions);
+  /// Calls the function that each of \p Words points to.
+  void runInitializers(const std::vector<llvm::orc::ExecutorAddr> &Words);
+  /// Has exit() come here before it runs what libc has been given so far.
+  void moveToFront();
+  /// Has it not come here at all.
+  void withdraw();
 
   /// Runs those objects' handlers: this thread's, and then the process's.
   void runFor(const std::vector<llvm::orc::ExecutorAddr> &Handles);
   llvm::Error forget(llvm::orc::ExecutorAddr Object);
+  void spare(llvm::orc::ExecutorAddr Object,
+             const std::vector<llvm::orc::ExecutorAddr> &Arguments);
 
   /// \name Around a fork, which only the calling thread survives
   /// @{
@@ -54,18 +70,33 @@ private:
     void (*Function)(void *);
     void *Argument;
     Handle Object;
+    /// In place of Function.
+    void (*WithStatus)(int, void *) = nullptr;
+  };
+  struct DestructorTable {
+    uint64_t Order;
+    llvm::orc::ExecutorAddr LastConstructor;
+    Slots Functions;
   };
   struct ThreadExitHook;
   using Key = std::pair<pthread_t, uint64_t>;
 
   void add(pthread_t Thread, Handler New);
   /// Runs, newest first, those of \p Objects, or with none given, all.
-  void run(pthread_t Thread, const std::set<Handle> *Objects = nullptr);
+  void run(pthread_t Thread, const std::set<Handle> *Objects = nullptr,
+           int Status = 0);
+  void runAtExit(int Status);
+  /// These two need the lock.
+  void hook();
+  void dropDestructors(Handle Object);
 
   std::mutex Mutex;
   uint64_t Added = 0;
   std::map<Key, Handler> Handlers;
   std::map<Handle, std::set<Key>> KeysByObject;
+  std::map<Handle, DestructorTable> Destructors;
+  /// Those of their last constructors that have yet to run.
+  std::set<llvm::orc::ExecutorAddr> Unconstructed;
   std::optional<ExitHook> AtProcessExit;
 };
 

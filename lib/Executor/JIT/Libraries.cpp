@@ -39,8 +39,23 @@ static std::vector<LoadedLibrary> closureOf(void *Handle) {
 static uint64_t digestOf(void *Handle) {
   hash_code Digest(0);
   for (const LoadedLibrary &Each : closureOf(Handle))
-    Digest = hash_combine(Digest, Each.base(), Each.symbolTable());
+    Digest = hash_combine(Digest, Each.base(), Each.symbolTable(),
+                          Each.stringTable());
   return Digest;
+}
+
+void *Libraries::find(ExecutorAddr Handle) {
+  std::lock_guard Lock(Mutex);
+  return Handles.contains(Handle) ? Handles[Handle] : nullptr;
+}
+
+Expected<void *> Libraries::openNow(const std::string &Path) {
+  if (Bindings.isEnabled())
+    return Bindings.open(Path);
+  if (void *Handle = ::dlopen(Path.empty() ? nullptr : Path.c_str(),
+                              RTLD_LAZY | RTLD_GLOBAL))
+    return Handle;
+  return makeError(::dlerror());
 }
 
 Expected<ExecutorAddr> Libraries::open(const std::string &Path, uint64_t Mode) {
@@ -48,16 +63,14 @@ Expected<ExecutorAddr> Libraries::open(const std::string &Path, uint64_t Mode) {
     return makeError("cannot open a library with mode " + Twine(Mode) +
                      "; only 0 is supported");
   void *Handle = nullptr;
-  auto Load = [&] {
-    Handle = ::dlopen(Path.empty() ? nullptr : Path.c_str(),
-                      RTLD_LAZY | RTLD_GLOBAL);
-  };
+  std::optional<Error> Failure;
+  auto Load = [&] { Failure = openNow(Path).moveInto(Handle); };
   bool MustRepeat = Repeatable.isReserved();
   if (MustRepeat)
     Controller.awaitWorkers();
   MustRepeat ? Repeatable.loadLibraries(Load) : Load();
-  if (!Handle)
-    return makeError(::dlerror());
+  if (*Failure)
+    return std::move(*Failure);
   ExecutorAddr Given = MustRepeat ? ExecutorAddr(digestOf(Handle))
                                   : ExecutorAddr::fromPtr(Handle);
   std::lock_guard Lock(Mutex);
@@ -75,10 +88,7 @@ Expected<service::LoadRecipe> Libraries::load(const std::string &Path) {
   if (!Handle)
     return Handle.takeError();
 
-  std::unique_lock Lock(Mutex);
-  void *Library = Handles[*Handle];
-  Lock.unlock();
-  for (const LoadedLibrary &Each : closureOf(Library))
+  for (const LoadedLibrary &Each : closureOf(find(*Handle)))
     if (ExecutorAddr End(Each.end());
         !Each.path().empty() && !Repeatable.hasLibraryEndingAt(End))
       Recipe.second.emplace_back(Each.path(), End);
@@ -98,15 +108,16 @@ Libraries::repeatLoad(const service::LoadRecipe &Recipe) {
 
 Expected<service::SymbolAddresses>
 Libraries::lookup(ExecutorAddr Handle, const service::SymbolQuery &Names) {
-  void *Library = nullptr;
-  if (std::lock_guard Lock(Mutex); Handles.contains(Handle))
-    Library = Handles[Handle];
-  else
+  void *Library = find(Handle);
+  if (!Library)
     return makeError("cannot look symbols up in a library that isn't open");
   service::SymbolAddresses Found;
   Found.reserve(Names.size());
   for (const auto &[Name, IsRequired] : Names) {
-    void *Address = ::dlsym(Library, Name.c_str());
+    auto [Plain, Version] = StringRef(Name).split('@');
+    void *Address = Version.empty() ? ::dlsym(Library, Name.c_str())
+                                    : ::dlvsym(Library, Plain.str().c_str(),
+                                               Version.data());
     if (Address || !IsRequired)
       Found.emplace_back(ExecutorAddr::fromPtr(Address));
     else

@@ -4,6 +4,7 @@
 #define OUTBOARD_EXECUTOR_JIT_LIBRARIES_H
 
 #include "Executor/JIT/ControllerPeer.h"
+#include "Executor/JIT/LibraryBindings.h"
 #include "Executor/JIT/Zone.h"
 #include "Protocol/Services.h"
 #include "Protocol/StockServices.h"
@@ -17,14 +18,16 @@ namespace outboard {
 /// is never closed. Thread-safe.
 class Libraries {
 public:
-  Libraries(ControllerPeer &Controller, Zone &Repeatable)
-      : Controller(Controller), Repeatable(Repeatable) {}
+  Libraries(ControllerPeer &Controller, Zone &Repeatable,
+            LibraryBindings &Bindings)
+      : Controller(Controller), Repeatable(Repeatable), Bindings(Bindings) {}
 
   /// An empty \p Path stands for the whole process. Once there is a zone, the
   /// handle is a digest of what was loaded and where: two forks give the same
   /// one only if the library's addresses are the same in both.
   llvm::Expected<llvm::orc::ExecutorAddr> open(const std::string &Path,
                                                uint64_t Mode);
+  /// A name may have a version, after an @.
   llvm::Expected<service::SymbolAddresses>
   lookup(llvm::orc::ExecutorAddr Handle, const service::SymbolQuery &Names);
 
@@ -34,9 +37,21 @@ public:
   llvm::Expected<llvm::orc::ExecutorAddr>
   repeatLoad(const service::LoadRecipe &Recipe);
 
+  std::vector<service::Import> listImports(llvm::orc::ExecutorAddr Handle) {
+    return Bindings.listImports(find(Handle));
+  }
+  void construct(llvm::orc::ExecutorAddr Handle) {
+    Bindings.construct(find(Handle));
+  }
+
 private:
+  /// Null if it isn't open.
+  void *find(llvm::orc::ExecutorAddr Handle);
+  llvm::Expected<void *> openNow(const std::string &Path);
+
   ControllerPeer &Controller;
   Zone &Repeatable;
+  LibraryBindings &Bindings;
   std::mutex Mutex;
   /// To the loader's own.
   std::map<llvm::orc::ExecutorAddr, void *> Handles;

@@ -1,6 +1,7 @@
 //===- ThreadLocals.cpp - Thread-local storage for a JIT ------------------===//
 
 #include "Executor/JIT/ThreadLocals.h"
+#include "Executor/Glibc/Shim.h"
 #include "Support/Error.h"
 
 #include "llvm/Support/Alignment.h"
@@ -78,11 +79,24 @@ Error ThreadLocals::undefine(uint64_t Key) {
 }
 
 Expected<int64_t> ThreadLocals::findInLibrary(const std::string &Name) {
-  if (std::optional<int64_t> Offset = findStaticThreadLocal(Name.c_str()))
-    return *Offset;
-  return makeError("'" + Name +
-                   "' is not a thread-local variable of JIT'd code, or of a "
-                   "library that the executor started with");
+  // The loader would take any other symbol's word for it.
+  bool IsThreadLocal = any_of(LoadedLibrary::all(), [&](const auto &Library) {
+    return any_of(Library.findDefinitions(Name), [](const Elf64_Sym *Symbol) {
+      return ELF64_ST_TYPE(Symbol->st_info) == STT_TLS;
+    });
+  });
+  if (!IsThreadLocal)
+    return makeError("'" + Name +
+                     "' is not a thread-local variable of JIT'd code, or of a "
+                     "library");
+  Expected<int64_t> Offset = findStaticThreadLocal(Name);
+  if (!Offset)
+    return makeError("JIT'd code can't reach the thread-local variable '" +
+                     Name +
+                     "'; raise StaticTLSBytes, and load its library "
+                     "through the JIT: " +
+                     toString(Offset.takeError()));
+  return Offset;
 }
 
 } // namespace outboard

@@ -6,6 +6,7 @@
 #include "Executor/Server/CrashCapture.h"
 #include "Executor/Server/Parking.h"
 #include "Protocol/Services.h"
+#include "System/Signals.h"
 #include "outboard/Errors.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -83,6 +84,11 @@ ExecutorAddrRange ExecutorSession::accept(uint64_t Version, uint64_t Flags,
   return {};
 }
 
+void ExecutorSession::offerLibraries() {
+  ProvidesDefaultLibraries = true;
+  Offered.publishForLibraries();
+}
+
 void ExecutorSession::becomeJIT() const {
   if (ProvidesDefaultLibraries)
     openDefaultLibraries();
@@ -94,7 +100,7 @@ void ExecutorSession::completeHandshake() {
     Controller->replaceTransport(std::move(Ring));
   Ring.reset();
   if (!IsOneProgram)
-    Controller->allowThreads(InheritedMask);
+    Controller->allowThreads();
 }
 
 /// This runs only if the call couldn't run alone.
@@ -141,7 +147,7 @@ void ExecutorSession::reconnect(std::unique_ptr<Transport> Wire, bool IsRing) {
   std::ignore = ::getentropy(&Token, sizeof(Token));
   Controller.reset(new Channel(Role::Executor, std::move(Wire), *this, Limits));
   Controller->peerIsOutboard();
-  Controller->allowThreads(InheritedMask);
+  Controller->allowThreads();
 
   // The rest is as in the first process's.
   SetupInfo Setup{LLVM_HOST_TRIPLE, uint64_t(::getpagesize())};
@@ -150,13 +156,47 @@ void ExecutorSession::reconnect(std::unique_ptr<Transport> Wire, bool IsRing) {
   Controller->sendSetup(asBytes(Setup.encode()));
 }
 
+/// Gives a key whose value, if its thread ends, is a session to end with it.
+static pthread_key_t makeCallKey(void (*OnThreadEnd)(void *)) {
+  pthread_key_t Key = 0;
+  ::pthread_key_create(&Key, OnThreadEnd);
+  return Key;
+}
+
+WrapperBuffer ExecutorSession::runWrapper(const Frame &Call) {
+  static const pthread_key_t InCall = makeCallKey([](void *Session) {
+    if (auto &Self = *static_cast<ExecutorSession *>(Session);
+        !Self.IsForkedChild)
+      Self.Controller->hangUp("a called function ended its thread, as with "
+                              "pthread_exit(), and so can never return");
+  });
+  // A worker is one of the code's threads only while it runs the code.
+  std::optional<BlockedSignals> AsWorker;
+  if (::pthread_self() != ServingThread && Offered.runsUsersCode(Call.Tag)) {
+    AsWorker.emplace(InheritedMask);
+    ::pthread_sigmask(SIG_SETMASK, &InheritedMask, nullptr);
+  }
+
+  SampledCall Running;
+  ::pthread_setspecific(InCall, this);
+  WrapperBuffer Result(ExecutorAddr(Call.Tag).toPtr<ServiceTable::Wrapper *>()(
+      Call.Payload.data(), Call.Payload.size()));
+  ::pthread_setspecific(InCall, nullptr);
+  if (IsForkedChild) {
+    errs() << "executor: error: a forked child returned from the function that "
+              "the controller called; it must end with exit() or _exit()\n";
+    ::_exit(1);
+  }
+  return Result;
+}
+
 void ExecutorSession::handleCall(Frame Call) {
   bool IsHandshake =
       !HasHadCall && Call.Tag == Table.symbols().at(service::Accept).getValue();
   if (!HasHadCall && !IsHandshake) {
     HasHadCall = true;
     becomeJIT();
-    Controller->allowThreads(InheritedMask);
+    Controller->allowThreads();
   }
   if (Call.Tag == 0)
     return Controller->reject("got a call to address zero");
@@ -167,17 +207,7 @@ void ExecutorSession::handleCall(Frame Call) {
                               " are malformed: they are cut short, or have a "
                               "count larger than the payload");
 
-  WrapperBuffer Result;
-  {
-    SampledCall Running;
-    Result =
-        WrapperBuffer(ExecutorAddr(Call.Tag).toPtr<ServiceTable::Wrapper *>()(
-            Call.Payload.data(), Call.Payload.size()));
-    // Only the parent answers. The child has nothing to return to.
-    if (IsForkedChild)
-      ::_exit(0);
-  }
-  Controller->sendResult(Call, Result);
+  Controller->sendResult(Call, runWrapper(Call));
   if (IsHandshake)
     completeHandshake();
   // Such a session has no other reader, so the channel is quiet from here on.

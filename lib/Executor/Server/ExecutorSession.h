@@ -34,7 +34,7 @@ public:
 
   /// Call these before run().
   void offerCheckpoints(Host &Process);
-  void provideDefaultLibraries() { ProvidesDefaultLibraries = true; }
+  void offerLibraries();
 
   /// See serve().
   llvm::Error run();
@@ -61,6 +61,7 @@ private:
                                       uint64_t MaxFrameBytes);
   void completeHandshake();
   void becomeJIT() const;
+  WrapperBuffer runWrapper(const Frame &Call);
   void takeCheckpoint(const Frame &Call);
   static ServiceTable::RawResult dispatch(void *Context, const void *Tag,
                                           const char *Arguments, size_t Size);
@@ -85,6 +86,7 @@ private:
   ServiceTable Table;
   Services Offered{Table, *this};
   std::unique_ptr<Transport> Ring;
+  const pthread_t ServingThread = ::pthread_self();
   sigset_t InheritedMask;
 
   /// Settled by the first call, before there is a second thread.

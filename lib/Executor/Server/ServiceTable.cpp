@@ -17,15 +17,25 @@ void ServiceTable::publishWrapper(StringRef Name, Wrapper *Function,
   Checks.insert(Place, {Address, Passes, Symbol.first()});
 }
 
-std::optional<StringRef>
-ServiceTable::findMismatch(uint64_t Address, ArrayRef<char> Arguments) const {
+const ServiceTable::Check *ServiceTable::findCheck(uint64_t Address) const {
   // JIT'd code lies far from every service.
   if (Checks.empty() || Address < Checks.front().Address ||
       Address > Checks.back().Address)
-    return std::nullopt;
+    return nullptr;
   auto Found = partition_point(
       Checks, [&](const Check &C) { return C.Address < Address; });
-  if (Found->Address != Address || Found->Passes(Arguments))
+  return Found->Address == Address ? &*Found : nullptr;
+}
+
+std::optional<StringRef> ServiceTable::findName(uint64_t Address) const {
+  const Check *Found = findCheck(Address);
+  return Found ? std::optional(Found->Name) : std::nullopt;
+}
+
+std::optional<StringRef>
+ServiceTable::findMismatch(uint64_t Address, ArrayRef<char> Arguments) const {
+  const Check *Found = findCheck(Address);
+  if (!Found || Found->Passes(Arguments))
     return std::nullopt;
   return Found->Name;
 }

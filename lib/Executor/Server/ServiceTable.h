@@ -73,6 +73,7 @@ public:
     return Symbols;
   }
 
+  std::optional<llvm::StringRef> findName(uint64_t Address) const;
   /// The name of the service at \p Address, if it can't take \p Arguments.
   std::optional<llvm::StringRef>
   findMismatch(uint64_t Address, llvm::ArrayRef<char> Arguments) const;
@@ -83,6 +84,8 @@ private:
     ArgumentCheck *Passes;
     llvm::StringRef Name;
   };
+
+  const Check *findCheck(uint64_t Address) const;
 
   template <typename Function> static Function *bind(Function *Free) {
     return Free;

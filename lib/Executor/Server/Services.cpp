@@ -1,6 +1,7 @@
 //===- Services.cpp - All that one session offers -------------------------===//
 
 #include "Executor/Server/Services.h"
+#include "Executor/Arch/Arch.h"
 #include "Executor/Glibc/DynamicLoader.h"
 #include "Executor/JIT/Calls.h"
 #include "Executor/JIT/Quiescence.h"
@@ -12,7 +13,8 @@ using namespace llvm::orc;
 namespace outboard {
 
 Services::Services(ServiceTable &Table, ControllerPeer &Controller)
-    : Table(Table), Debuggers(Controller), Dylibs(Controller, Repeatable),
+    : Table(Table), Debuggers(Controller), Bindings(Controller, *Handlers),
+      Dylibs(Controller, Repeatable, Bindings),
       Callbacks(Controller, Repeatable) {
   publishStock();
   publishOwn();
@@ -52,6 +54,31 @@ void Services::publishForCheckpoints() {
   Table.publish<void(), flushStreams>(FlushStreams);
 }
 
+void Services::publishForLibraries() {
+  using namespace service;
+  Table.provide(Bindings);
+  Table.publish<BindLibrariesSignature, &LibraryBindings::enable>(
+      BindLibraries);
+  Table.publish<SetPlaceholdersSignature, &LibraryBindings::setPlaceholders>(
+      SetPlaceholders);
+  Table.publish<ExportSymbolsSignature, &LibraryBindings::exportSymbols>(
+      ExportSymbols);
+  Table.publish<ListImportsSignature, &Libraries::listImports>(ListImports);
+  Table.publish<ConstructLibrarySignature, &Libraries::construct>(
+      ConstructLibrary);
+  for (auto [Name, Service] : LoaderFunctions)
+    Table.publishAddress(Service, LibraryBindings::replacementFor(Name));
+}
+
+bool Services::runsUsersCode(uint64_t Tag) const {
+  using namespace service;
+  static constexpr StringRef Runners[] = {
+      CallFunction,    RunAsMain,       RunAsVoidFunction, RunAsIntFunction,
+      RunInitializers, RunExitHandlers, ConstructLibrary};
+  std::optional<StringRef> Name = Table.findName(Tag);
+  return !Name || is_contained(Runners, *Name);
+}
+
 static void constructStub() {
   ServiceTable::object<ProgramLoader>().deferNewLibraries();
 }
@@ -59,7 +86,9 @@ static void constructStub() {
 void Services::publishOwn() {
   using namespace service;
   Table.publishWrapper(CallFunction, runPlainCall, isPlainCall);
-  Table.publish<AddressListSignature, runInitializers>(RunInitializers);
+  Table.publishAddress(Reenter, arch::keepingVectorRegisters(reenter));
+  Table.publish<ResetSignalHandlersSignature, resetSignalHandlers>(
+      ResetSignalHandlers);
   Table.publish<ResolveIndirectFunctionsSignature, resolveIndirectFunctions>(
       ResolveIndirectFunctions);
   for (const char *Name : CPUFeatureSymbols)
@@ -69,6 +98,7 @@ void Services::publishOwn() {
   Table.provide(Memory);
   Table.publish<CommitMemorySignature, &Arena::commit>(CommitMemory);
   Table.publish<ReleaseMemorySignature, &Arena::release>(ReleaseMemory);
+  Table.publish<CopyMemorySignature, Arena::copy>(CopyMemory);
 
   Table.provide(Debuggers);
   Table.publish<AddDebugObjectSignature, &Debugging::addObject>(AddDebugObject);
@@ -84,6 +114,13 @@ void Services::publishOwn() {
   Table.publishAddress(ExitHandlerTable, Handlers.get());
   Table.publishAddress(AtExit, ExitHandlers::atExit);
   Table.publishAddress(AtThreadExit, ExitHandlers::atThreadExit);
+  Table.publishAddress(OnExit, ExitHandlers::onExit);
+  Table.publish<AddDestructorsSignature, &ExitHandlers::addDestructors>(
+      AddDestructors);
+  Table.publish<AddressListSignature, &ExitHandlers::runInitializers>(
+      RunInitializers);
+  Table.publish<SpareExitHandlersSignature, &ExitHandlers::spare>(
+      SpareExitHandlers);
   Table.publish<AddressListSignature, &ExitHandlers::runFor>(RunExitHandlers);
   Table.publish<ForgetExitHandlersSignature, &ExitHandlers::forget>(
       ForgetExitHandlers);

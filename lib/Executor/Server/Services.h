@@ -29,6 +29,15 @@ public:
   llvm::orc::ExecutorAddrRange reserveForJIT();
   ProgramLoader &program() { return Program; }
 
+  /// Whether a call to \p Tag runs the user's code, and isn't part of a link.
+  bool runsUsersCode(uint64_t Tag) const;
+
+  /// \name For a session that has the process to itself
+  /// @{
+  void publishForLibraries();
+  void finishLibraries() { Bindings.finish(); }
+  /// @}
+
   /// \name For checkpoints
   /// @{
   void publishForCheckpoints();
@@ -50,6 +59,7 @@ private:
   /// These two are shared with threads that may outlive the session.
   std::shared_ptr<ExitHandlers> Handlers = std::make_shared<ExitHandlers>();
   std::shared_ptr<ThreadLocals> Threads = std::make_shared<ThreadLocals>();
+  LibraryBindings Bindings;
   Libraries Dylibs;
   ProgramLoader Program;
   SharedBuffers Attachments{Repeatable};

@@ -47,6 +47,10 @@ static void hangUpAtExit() {
       !(Ending.Kind == OutcomeKind::Disconnected && IsFromCheckpoint) &&
       !(Ending.Kind == OutcomeKind::PeerError && TheSession->peerIsOutboard()))
     errs() << "executor: error: " + Ending.Message + "\n";
+  if (IsNormal) {
+    ServingProcess = 0;
+    TheSession->services().finishLibraries();
+  }
 #if LLVM_ADDRESS_SANITIZER_BUILD
   // It is one of exit()'s handlers.
   if (!HasLostThreads)
@@ -149,7 +153,7 @@ Error serveAndExit(StandaloneOptions Given) {
   TheRing = Ring.get();
   ServingProcess = ::getpid();
   TheSession = new ExecutorSession(std::move(Wire), Options, std::move(Ring));
-  TheSession->provideDefaultLibraries();
+  TheSession->offerLibraries();
   std::atexit(hangUpAtExit);
   ::pthread_atfork(nullptr, nullptr, [] { TheSession->forked(); });
   std::optional<CheckpointHost> Checkpoints;

@@ -3,6 +3,7 @@
 #include "Executor/Glibc/DynamicLoader.h"
 #include "Executor/Glibc/Exit.h"
 #include "Executor/Glibc/LoadedLibrary.h"
+#include "Executor/Glibc/Shim.h"
 #include "Executor/Glibc/SignalHandlers.h"
 #include "Executor/Glibc/ThreadGroup.h"
 #include "Executor/Glibc/Unwinder.h"
@@ -119,8 +120,8 @@ TEST(Glibc, RELROIsRoundedDown) {
 
 TEST(Glibc, AnExitHookRunsOnlyWhileItExists) {
   int Status = statusOfChild([]() -> int {
-    ExitHook Kept([] { ::_exit(7); });
-    std::make_unique<ExitHook>([] { ::_exit(8); }).reset();
+    ExitHook Kept([](int) { ::_exit(7); });
+    std::make_unique<ExitHook>([](int) { ::_exit(8); }).reset();
     std::exit(9);
   });
   EXPECT_EQ(WEXITSTATUS(Status), 7);
@@ -240,9 +241,8 @@ TEST(Glibc, ThreadLocalsLieAtTheTopOfAStackThatCopiedAttributesSize) {
 }
 
 TEST(Glibc, AStartUpLibrarysVariableHasOneOffsetInEveryThread) {
-  auto Check = [Offset = findStaticThreadLocal("errno")] {
-    ASSERT_TRUE(Offset);
-    EXPECT_EQ(static_cast<char *>(__builtin_thread_pointer()) + *Offset,
+  auto Check = [Offset = llvm::cantFail(findStaticThreadLocal("errno"))] {
+    EXPECT_EQ(static_cast<char *>(__builtin_thread_pointer()) + Offset,
               static_cast<void *>(&errno));
   };
   Check();

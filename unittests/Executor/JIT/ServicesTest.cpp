@@ -77,7 +77,9 @@ TEST(ExitHandlersService, RunsOneObjectsNewestFirstAndForgetsAnothers) {
 TEST(LibrariesService, TellsARequiredSymbolFromAWeakOne) {
   Zone Unreserved;
   AddingController Controller;
-  Libraries Dylibs(Controller, Unreserved);
+  ExitHandlers Handlers;
+  LibraryBindings Disabled(Controller, Handlers);
+  Libraries Dylibs(Controller, Unreserved, Disabled);
   ExecutorAddr Process = Must(Dylibs.open("", 0));
   EXPECT_THAT(
       Must(Dylibs.lookup(
