@@ -94,10 +94,6 @@ Expected<Layout> Layout::create(LinkGraph &G, const Target &Arch,
   return Result;
 }
 
-static bool isIdentifier(StringRef Name) {
-  return all_of(Name, [](char C) { return isAlnum(C) || C == '_'; });
-}
-
 std::optional<uint64_t> Layout::findSymbol(StringRef Name) const {
   if (is_contained({"etext", "_etext", "__etext"}, Name))
     return CodeEnd;
@@ -119,10 +115,10 @@ std::optional<uint64_t> Layout::findSymbol(StringRef Name) const {
       return Rest == "_start" ? section(Table).Offset : section(Table).end();
   }
 
-  bool IsStart = Name.consume_front("__start_");
-  if ((IsStart || Name.consume_front("__stop_")) && isIdentifier(Name) &&
-      Sections.contains(Name))
-    return IsStart ? section(Name).Offset : section(Name).end();
+  if (auto Bound = SectionBound::parse(Name);
+      Bound && Sections.contains(Bound->Section))
+    return Bound->IsStart ? section(Bound->Section).Offset
+                          : section(Bound->Section).end();
   return std::nullopt;
 }
 

@@ -2,6 +2,8 @@
 
 #include "Link/Passes/Graph.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace llvm;
 using namespace llvm::jitlink;
 
@@ -50,6 +52,18 @@ Symbol &createPointer(LinkGraph &G, const Target &Arch, Section &Table,
                                      PointerSize, 0);
   Word.addEdge(Arch.PointerEdge, 0, Destination, 0);
   return G.addAnonymousSymbol(Word, 0, PointerSize, false, /*IsLive=*/true);
+}
+
+bool SectionBound::canName(StringRef Section) {
+  return !Section.empty() &&
+         all_of(Section, [](char C) { return isAlnum(C) || C == '_'; });
+}
+
+std::optional<SectionBound> SectionBound::parse(StringRef Symbol) {
+  bool IsStart = Symbol.consume_front("__start_");
+  if ((IsStart || Symbol.consume_front("__stop_")) && canName(Symbol))
+    return SectionBound{Symbol, IsStart};
+  return std::nullopt;
 }
 
 } // namespace outboard

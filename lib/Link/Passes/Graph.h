@@ -39,6 +39,15 @@ constexpr llvm::StringRef OffsetOrigin = ".got.origin";
 constexpr llvm::StringRef IndirectSlots = ".got.ifunc";
 } // namespace section
 
+/// What __start_SECTION or __stop_SECTION stands for.
+struct SectionBound {
+  static bool canName(llvm::StringRef Section);
+  static std::optional<SectionBound> parse(llvm::StringRef Symbol);
+
+  llvm::StringRef Section;
+  bool IsStart;
+};
+
 /// A fault in one reference. Whoever knows which object the block came from can
 /// say where it is in the user's terms.
 class ReferenceError : public llvm::ErrorInfo<ReferenceError> {

@@ -25,6 +25,10 @@ struct TableNames {
 using PointerTables = std::vector<Prioritized<Block *>>;
 } // namespace
 
+static constexpr TableNames ConstructorNames = {section::InitArray, ".ctors",
+                                                ".init"};
+static constexpr TableNames DestructorNames = {section::FiniArray, ".dtors",
+                                               ".fini"};
 static constexpr int64_t LowestPriority = 65535;
 
 /// Nothing if Name is not of Family.
@@ -35,6 +39,14 @@ static std::optional<int64_t> numberIn(StringRef Name, StringRef Family) {
   if (!Name.consume_front(Family) || !Name.consume_front("."))
     return std::nullopt;
   return Name.getAsInteger(10, Number) ? LowestPriority : Number;
+}
+
+bool holdsInitializers(StringRef Section) {
+  for (const TableNames &Names : {ConstructorNames, DestructorNames})
+    if (numberIn(Section, Names.Array) || numberIn(Section, Names.List) ||
+        Section == Names.Code)
+      return true;
+  return Section == section::PreinitArray;
 }
 
 static Error reversePointers(const Target &Arch, Block &B) {
@@ -118,8 +130,7 @@ static Error sortTable(LinkGraph &G, const Target &Arch,
 
 Error sortInitializers(LinkGraph &G, LinkContext &Context) {
   if (Error Err =
-          sortTable(G, Context.Arch, {section::InitArray, ".ctors", ".init"},
-                    Context.Constructors))
+          sortTable(G, Context.Arch, ConstructorNames, Context.Constructors))
     return Err;
   // These keep their own section, since the libraries' constructors come next.
   if (Section *Preinit = G.findSectionByName(section::PreinitArray)) {
@@ -127,8 +138,7 @@ Error sortInitializers(LinkGraph &G, LinkContext &Context) {
       Context.Constructors.push_back({priority::PreinitArray, B});
     sortByPriority(Context.Constructors);
   }
-  return sortTable(G, Context.Arch, {section::FiniArray, ".dtors", ".fini"},
-                   Context.Destructors);
+  return sortTable(G, Context.Arch, DestructorNames, Context.Destructors);
 }
 
 } // namespace outboard

@@ -69,6 +69,8 @@ using LinkPass = llvm::Error(jitlink::LinkGraph &G, LinkContext &Context);
 /// Leaves every constructor in .init_array and every destructor in .fini_array,
 /// sorted by priority, including those of .ctors, .dtors, .init and .fini.
 LinkPass sortInitializers;
+/// Whether that takes anything from a section of this name.
+bool holdsInitializers(llvm::StringRef Section);
 
 /// Rewrites each access to a thread-local variable to use its offset from the
 /// thread pointer.

@@ -110,6 +110,8 @@ public:
   virtual bool needsLowAddress(const jitlink::Edge &E) const = 0;
   /// Whether it takes an address that, from there, can't be a library's.
   virtual bool needsNearAddress(const jitlink::Edge &E) const = 0;
+  /// Whether it writes its target's size, and not its address.
+  virtual bool takesSize(const jitlink::Edge &E) const = 0;
   /// Writes each edge's value. Gives the first that doesn't fit, or null.
   virtual const jitlink::Edge *applyFixups(jitlink::LinkGraph &G,
                                            jitlink::Block &B) const = 0;

@@ -99,6 +99,9 @@ public:
   }
   const Edge *relaxThreadLocals(LinkGraph &G, Block &B) const override;
   /// Every block lies below the thread pointer.
+  bool takesSize(const Edge &E) const override {
+    return E.getKind() == x86_64::Size32 || E.getKind() == x86_64::Size64;
+  }
   bool isThreadLocalOffset(uint64_t Value) const override {
     return int64_t(Value) < 0;
   }
