@@ -21,7 +21,8 @@ outboard_add_program(unittests
     Orc/EndingStressTest.cpp
     Orc/HostFaultsTest.cpp
     Orc/InternalsTest.cpp
-    Orc/RemoteExecutorTest.cpp
+    Orc/PlatformTest.cpp
+  Orc/RemoteExecutorTest.cpp
     Orc/SharedBufferTest.cpp
     Protocol/ProtocolTest.cpp
     Remote/Carriers/FarExecutorTest.cpp

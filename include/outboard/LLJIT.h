@@ -17,7 +17,8 @@ namespace outboard {
 ///    and those that it links against. deinitialize() runs their exit handlers
 ///    and destructors, sparing a JITDylib that another initialised one needs.
 ///  - Removing a ResourceTracker frees its memory, thread-local variables and
-///    unwind tables. Its exit handlers and destructors are dropped, not run.
+///    unwind tables, once no other code needs them. Its exit handlers and
+///    destructors are dropped, not run.
 ///  - Destroying the JIT ends the session, and reports nothing about how the
 ///    executor ended: its handle knows.
 ///
@@ -30,7 +31,8 @@ llvm::Error configure(llvm::orc::LLJITBuilder &Builder,
 
 /// The same, for lazy compilation. If a function fails to compile when it is
 /// first called, the call goes to the LazyCompileFailureAddr that was set
-/// before this; with none, the session ends in a LinkError.
+/// before this; with none, the session ends in a LinkError. This also sets
+/// the NotifyCreated callback, which goes on to one that was set before.
 llvm::Error configure(llvm::orc::LLLazyJITBuilder &Builder,
                       std::unique_ptr<RemoteExecutor> Remote);
 

@@ -28,6 +28,7 @@ public:
         WantsPerfMap(Options.PerfMap), WantsDebugger(Options.WaitForDebugger) {}
 
   Symbolizer &symbolizer() { return Symbols; }
+  bool wantsPerfMap() const { return WantsPerfMap; }
   bool wantsDebugger() const { return WantsDebugger; }
 
   /// Call this once the code is in place, and before any of it runs: a debugger

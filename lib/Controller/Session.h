@@ -48,6 +48,18 @@ public:
       followParent(Until);
     return current();
   }
+  /// The same again, once whatever must come before the user's code has run.
+  std::shared_ptr<ExecutorProcess> readyToCall(Deadline Until = {}) {
+    if (HasOverdueWork)
+      DoOverdueWork();
+    return ready(Until);
+  }
+  /// Set \p Work once, before there is any. It must lower the flag.
+  void onOverdueWork(std::function<void()> Work) {
+    DoOverdueWork = std::move(Work);
+  }
+  void setHasOverdueWork(bool Has) { HasOverdueWork = Has; }
+
   /// The one whose timers last as long as the session.
   ProcessMonitor &monitor() { return Monitor; }
   Resources &resources() { return Contents; }
@@ -110,6 +122,9 @@ private:
   std::shared_ptr<Resources::Image> Inherited;
   std::mutex InheritedMutex;
   std::atomic<uint64_t> CaughtUpTo{0};
+
+  std::atomic<bool> HasOverdueWork{false};
+  std::function<void()> DoOverdueWork;
 
   std::atomic<bool> HasDisconnected{false};
   std::mutex JoinMutex;

@@ -2,22 +2,34 @@ outboard_add_module(Orc
   SOURCES
     ArenaPools.cpp
     BackgroundWork.cpp
+    Binding.cpp
     Call.cpp
     Checkpoint.cpp
+    CompilerRuntime.cpp
     DSOHandle.cpp
+    Exports.cpp
     Initializers.cpp
+    Inputs.cpp
     Internals.cpp
+    JITState.cpp
     LLJIT.cpp
     LLVMVersion.cpp
     LazyCalls.cpp
+    LazyLayer.cpp
+    LinkedObjects.cpp
     LinkingLayer.cpp
     MemoryAccess.cpp
     MemoryManager.cpp
     ObjectLink.cpp
+    Outliers.cpp
+    Platform.cpp
     RemoteExecutor.cpp
+    Reoptimize.cpp
+    Retries.cpp
     RuntimeServices.cpp
     SessionDispatcher.cpp
     SharedBuffer.cpp
     StubPointers.cpp
+    Units.cpp
   USES Controller Link/Passes
-  LLVM OrcJIT JITLink)
+  LLVM OrcJIT JITLink Object)

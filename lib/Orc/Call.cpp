@@ -28,7 +28,7 @@ struct Expiry {
 template <typename Handler>
 static void callAsync(Session &TheSession, ExecutorAddr Callee,
                       ArrayRef<char> Arguments, Deadline Until, Handler Then) {
-  std::shared_ptr<ExecutorProcess> Process = TheSession.ready(Until);
+  std::shared_ptr<ExecutorProcess> Process = TheSession.readyToCall(Until);
   Channel &Calls = Process->channel();
   if (Until.isNever()) {
     Calls.callAsync(Callee.getValue(), Arguments, std::move(Then));
@@ -85,7 +85,7 @@ Expected<uint64_t> detail::callPlain(Session &TheSession,
   Expected<ExecutorAddr> Service = serviceFor(TheSession, Words);
   if (!Service)
     return Service.takeError();
-  return wordIn(TheSession, TheSession.ready(Until)->channel().call(
+  return wordIn(TheSession, TheSession.readyToCall(Until)->channel().call(
                                 Service->getValue(), bytesOf(Words), Until));
 }
 
@@ -107,8 +107,8 @@ Expected<WrapperBuffer> detail::callWrapper(Session &TheSession,
                                             Deadline Until) {
   if (!Callee)
     return nullCallee();
-  return TheSession.ready(Until)->channel().call(Callee.getValue(),
-                                                 bytesOf(Arguments), Until);
+  return TheSession.readyToCall(Until)->channel().call(
+      Callee.getValue(), bytesOf(Arguments), Until);
 }
 
 void detail::callWrapper(Session &TheSession, ExecutorAddr Callee,

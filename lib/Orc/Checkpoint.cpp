@@ -2,7 +2,7 @@
 
 #include "outboard/Checkpoint.h"
 #include "Orc/ExecutorAccess.h"
-#include "Orc/Initializers.h"
+#include "Orc/JITState.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 
@@ -20,10 +20,15 @@ struct Checkpoint::Saved {
           new auto(std::pair(std::move(TheSession), std::move(Parked))));
   }
 
+  /// The JIT's, if there is one by now.
+  std::shared_ptr<Initializers> initializers() const {
+    std::shared_ptr<JITState> State = JIT->lock();
+    return State ? State->Pending : nullptr;
+  }
+
   std::shared_ptr<Session> TheSession;
   std::shared_ptr<const Checkpoints::Parked> Parked;
-  /// Where the JIT's are, if it has been made by now.
-  std::shared_ptr<std::weak_ptr<Initializers>> Pending;
+  JITSlot JIT;
   Initializers::Snapshot Constructed;
 };
 
@@ -37,14 +42,15 @@ Expected<Checkpoint> checkpoint(RemoteExecutor &Remote,
                                 const CheckpointOptions &Options) {
   auto New = std::make_shared<Checkpoint::Saved>();
   New->TheSession = ExecutorAccess::session(Remote);
-  New->Pending = ExecutorAccess::initializers(Remote);
+  New->JIT = ExecutorAccess::jit(Remote);
   if (Error Err = checkRunning(*New->TheSession))
     return Err;
   if (New->TheSession->parent())
     return makeError("cannot take a checkpoint of a branch");
 
+  New->TheSession->readyToCall(Options.Until);
   auto SaveWithJIT = [&](function_ref<Error()> Park) -> Error {
-    std::shared_ptr<Initializers> Pending = New->Pending->lock();
+    std::shared_ptr<Initializers> Pending = New->initializers();
     if (!Pending)
       return Park();
     std::optional<Initializers::Snapshot> Constructed = Pending->save();
@@ -66,7 +72,7 @@ Expected<Checkpoint> checkpoint(RemoteExecutor &Remote,
 Error Checkpoint::restore(const RestoreOptions &Options) const {
   if (Error Err = checkRunning(*Impl->TheSession))
     return Err;
-  std::shared_ptr<Initializers> Pending = Impl->Pending->lock();
+  std::shared_ptr<Initializers> Pending = Impl->initializers();
   return Impl->TheSession->checkpoints().restore(
       *Impl->Parked, Options.Until, [&](const Lineage::ProcessRef &New) {
         if (Pending)
@@ -78,6 +84,7 @@ Expected<std::unique_ptr<RemoteExecutor>>
 Checkpoint::branch(const BranchOptions &Options) const {
   if (Error Err = checkRunning(*Impl->TheSession))
     return Err;
+  Impl->TheSession->readyToCall(Options.Until);
   Expected<std::unique_ptr<Session>> Forked =
       Session::branch(Impl->TheSession, *Impl->Parked, Options);
   if (!Forked)
@@ -89,7 +96,7 @@ Checkpoint::branch(const BranchOptions &Options) const {
 
   // Listed before the catching up, which then brings all their code.
   std::vector<orc::ExecutorAddr> Constructors;
-  if (std::shared_ptr<Initializers> Pending = Impl->Pending->lock())
+  if (std::shared_ptr<Initializers> Pending = Impl->initializers())
     Constructors = Pending->constructorsRunSince(Impl->Constructed);
   Error Err = New.catchUp(Options.Until);
   if (!Err && !Constructors.empty())

@@ -28,6 +28,7 @@ static constexpr Forwarder Forwarders[] = {
     {"__cxa_atexit", 2, 3, &RuntimeServices::AtExit, {}},
     {"__cxa_thread_atexit", 2, 3, &RuntimeServices::AtThreadExit, {}},
     {"__cxa_thread_atexit_impl", 2, 3, &RuntimeServices::AtThreadExit, {}},
+    {"on_exit", 2, 3, &RuntimeServices::OnExit, {}},
     {"at_quick_exit", 1, 2, nullptr, "__cxa_at_quick_exit"},
     {"pthread_atfork", 3, 4, nullptr, "__register_atfork"},
 };
@@ -51,13 +52,14 @@ static Symbol &calleeOf(LinkGraph &G, const Forwarder &Which,
 }
 
 Symbol *defineDSOHandle(LinkGraph &G, const Target &Arch,
-                        const RuntimeServices &Services) {
-  Symbol *Handle = nullptr;
+                        const RuntimeServices &Services, bool Always) {
+  Symbol *Handle = Always ? &addHandle(G, Services.ExitHandlerTable) : nullptr;
   for (Symbol *Wanted : to_vector(G.external_symbols())) {
     StringRef Name = *Wanted->getName();
     const Forwarder *Found =
         find_if(Forwarders, [&](const Forwarder &F) { return F.Name == Name; });
-    bool IsFunction = Found != std::end(Forwarders);
+    bool IsFunction = Found != std::end(Forwarders) &&
+                      (!Found->Service || Services.*Found->Service);
     if (!IsFunction && Name != "__dso_handle")
       continue;
     if (!Handle)

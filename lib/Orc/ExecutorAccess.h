@@ -9,7 +9,10 @@
 
 namespace outboard {
 
-class Initializers;
+class JITState;
+
+/// Where configure() puts a session's. A checkpoint may be older than that.
+using JITSlot = std::shared_ptr<std::weak_ptr<JITState>>;
 
 /// Where the exposed function that a thread is running was called from.
 struct CallOrigin {
@@ -24,9 +27,7 @@ struct detail::ExecutorAccess {
   static std::unique_ptr<RemoteExecutor> wrap(std::unique_ptr<Session> Ready,
                                               const SessionOptions &Options);
   static const std::shared_ptr<Session> &session(const RemoteExecutor &Remote);
-  /// Where configure() puts the JIT's. A checkpoint may be older than that.
-  static const std::shared_ptr<std::weak_ptr<Initializers>> &
-  initializers(RemoteExecutor &Remote);
+  static const JITSlot &jit(RemoteExecutor &Remote);
 
   /// Null outside an exposed function.
   static const CallOrigin *callOrigin();

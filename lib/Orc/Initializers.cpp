@@ -22,15 +22,42 @@ Initializers::ObjectID Initializers::idFor(const JITDylib &JD,
   return NextID++;
 }
 
-void Initializers::await(JITDylib &JD, ResourceKey Owner,
-                         SymbolStringPtr Name) {
+void Initializers::await(JITDylib &JD, ResourceKey Owner, SymbolStringPtr Name,
+                         bool IsUnasked) {
   std::lock_guard Lock(Mutex);
   Dylib &State = Dylibs[&JD];
+  // It has been defined again after a failure.
+  if (State.ByName.contains(Name))
+    return;
   ObjectID ID = idFor(JD, Name);
+  if (IsUnasked) {
+    State.Unasked.insert(ID);
+    HasUnasked = true;
+  }
   State.ByName[Name] = ID;
   State.ByOwner[Owner].push_back(ID);
   State.Awaited.insert(ID);
   State.Objects[ID].Name = std::move(Name);
+}
+
+void Initializers::noteMissing(JITDylib &JD, const SymbolStringPtr &Name,
+                               SymbolNameVector Missing) {
+  std::lock_guard Lock(Mutex);
+  Dylib &State = Dylibs[&JD];
+  auto Known = State.ByName.find(Name);
+  if (Known == State.ByName.end())
+    return;
+  Object &Undone = State.Objects[Known->second];
+  Undone.Tables = {};
+  Undone.Missing = std::move(Missing);
+  if (Undone.WasReported && State.Awaited.erase(Known->second))
+    State.Failed.insert(Known->second);
+}
+
+Initializers::ObjectID Initializers::orderOf(JITDylib &JD,
+                                             const SymbolStringPtr &Name) {
+  std::lock_guard Lock(Mutex);
+  return Dylibs[&JD].ByName.lookup_or(Name, NextID);
 }
 
 void Initializers::addLinked(JITDylib &JD, ResourceKey Owner,
@@ -42,20 +69,25 @@ void Initializers::addLinked(JITDylib &JD, ResourceKey Owner,
   Dylib &State = Dylibs[&JD];
   if (auto Known = State.ByName.find(Name); Known != State.ByName.end()) {
     State.Objects[Known->second].Tables = std::move(Tables);
+    if (State.Failed.erase(Known->second))
+      State.Awaited.insert(Known->second);
     return;
   }
   ObjectID ID = NextID++;
   State.ByOwner[Owner].push_back(ID);
-  if (!Tables.Constructors.empty())
+  if (!Tables.Constructors.empty()) {
     State.Due.insert(ID);
+    State.Unasked.insert(ID);
+    HasUnasked = true;
+  }
   State.Objects[ID].Tables = std::move(Tables);
 }
 
 void Initializers::Dylib::erase(ObjectID ID) {
   if (auto Erased = Objects.extract(ID))
     ByName.erase(Erased.mapped().Name);
-  Awaited.erase(ID);
-  Due.erase(ID);
+  for (std::set<ObjectID> *Each : {&Awaited, &Due, &Failed, &Unasked})
+    Each->erase(ID);
 }
 
 void Initializers::remove(JITDylib &JD, ResourceKey Owner) {
@@ -81,15 +113,19 @@ void Initializers::forget(JITDylib &JD) {
   Roots.erase(&JD);
 }
 
-bool Initializers::linkNext(ArrayRef<JITDylibSP> Order, Error &Errors) {
+bool Initializers::linkNext(ArrayRef<JITDylibSP> Order, Selection Which,
+                            Error &Errors) {
   std::unique_lock Lock(Mutex);
+  ObjectID ID = 0;
   const auto *Found = find_if(Order, [&](const JITDylibSP &JD) {
-    return !Dylibs[JD.get()].Awaited.empty();
+    const Dylib &State = Dylibs[JD.get()];
+    return any_of(
+        Which == Selection::All ? State.Awaited : State.Unasked,
+        [&](ObjectID Each) { return State.Awaited.contains(ID = Each); });
   });
   if (Found == Order.end())
     return false;
   JITDylib &JD = **Found;
-  ObjectID ID = *Dylibs[&JD].Awaited.begin();
   SymbolLookupSet Name(Dylibs[&JD].Objects[ID].Name,
                        orc::SymbolLookupFlags::WeaklyReferencedSymbol);
   Lock.unlock();
@@ -100,12 +136,31 @@ bool Initializers::linkNext(ArrayRef<JITDylibSP> Order, Error &Errors) {
                   .takeError();
   Lock.lock();
   Dylib &State = Dylibs[&JD];
-  if (Err)
-    State.erase(ID);
-  else if (State.Awaited.erase(ID))
-    State.Due.insert(ID);
+  if (State.Awaited.erase(ID)) {
+    (Err ? State.Failed : State.Due).insert(ID);
+    State.Objects[ID].WasReported = bool(Err);
+  }
   Errors = joinErrors(std::move(Errors), std::move(Err));
   return true;
+}
+
+void Initializers::awaitMended(JITDylib &JD) {
+  std::unique_lock Lock(Mutex);
+  for (ObjectID ID : to_vector(Dylibs[&JD].Failed)) {
+    if (!Dylibs[&JD].Failed.contains(ID))
+      continue;
+    SymbolLookupSet Missing(Dylibs[&JD].Objects[ID].Missing);
+    Lock.unlock();
+    bool IsMended =
+        !Missing.empty() &&
+        !errorToBool(JD.getExecutionSession()
+                         .lookupFlags(LookupKind::Static, linkOrderOf(JD),
+                                      std::move(Missing))
+                         .takeError());
+    Lock.lock();
+    if (Dylib &State = Dylibs[&JD]; IsMended && State.Failed.erase(ID))
+      State.Awaited.insert(ID);
+  }
 }
 
 /// Priorities order one JITDylib's slots, as they do one library's.
@@ -148,15 +203,53 @@ public:
   const ProcessRef Process;
 };
 
-Error Initializers::initialize(JITDylib &Root) {
-  // Linking a lazy module may add a JITDylib to the order.
+Error Initializers::initialize(
+    JITDylib &Root, function_ref<Error(ArrayRef<JITDylibSP>)> Prepare) {
   Error Errors = Error::success();
   std::vector<JITDylibSP> Order;
-  do {
-    if (Error Err = Root.getReverseDFSLinkOrder().moveInto(Order))
-      return joinErrors(std::move(Errors), std::move(Err));
-  } while (linkNext(Order, Errors));
+  auto LinkAwaited = [&] {
+    // Linking a lazy module may add a JITDylib to the order.
+    do {
+      if (Error Err = Root.getReverseDFSLinkOrder().moveInto(Order))
+        return Err;
+    } while (linkNext(Order, Selection::All, Errors));
+    return Error(Error::success());
+  };
+  if (Error Err = LinkAwaited())
+    return joinErrors(std::move(Errors), std::move(Err));
+  for (const JITDylibSP &JD : Order)
+    awaitMended(*JD);
+  Errors = joinErrors(std::move(Errors), Prepare(Order));
+  Error Err = LinkAwaited();
+  if (!Err)
+    Err = runDue(Root, Order, Selection::All);
+  return joinErrors(std::move(Errors), std::move(Err));
+}
 
+bool Initializers::hasUnasked() {
+  std::lock_guard Lock(Mutex);
+  return HasUnasked;
+}
+
+Error Initializers::initializeUnasked() {
+  std::unique_lock Lock(Mutex);
+  if (!std::exchange(HasUnasked, false))
+    return Error::success();
+  std::vector<JITDylibSP> Started(Roots.begin(), Roots.end());
+  Lock.unlock();
+  Error Errors = Error::success();
+  for (const JITDylibSP &Root : Started)
+    if (auto Order = expectedToOptional(Root->getReverseDFSLinkOrder())) {
+      while (linkNext(*Order, Selection::Unasked, Errors))
+        ;
+      Errors = joinErrors(std::move(Errors),
+                          runDue(*Root, *Order, Selection::Unasked));
+    }
+  return Errors;
+}
+
+Error Initializers::runDue(JITDylib &Root, ArrayRef<JITDylibSP> Order,
+                           Selection Which) {
   std::map<uint64_t, Slots> ByBatch;
   std::vector<std::pair<JITDylib *, ObjectID>> Marked;
   std::unique_lock Lock(Mutex);
@@ -165,7 +258,10 @@ Error Initializers::initialize(JITDylib &Root) {
   for (const JITDylibSP &JD : Order) {
     Dylib &State = Dylibs[JD.get()];
     ++LastBatch;
-    for (ObjectID ID : std::exchange(State.Due, {})) {
+    for (ObjectID ID : to_vector(State.Due)) {
+      if (!State.Unasked.erase(ID) && Which == Selection::Unasked)
+        continue;
+      State.Due.erase(ID);
       Object &Due = State.Objects[ID];
       Due.Done.IsConstructed = true;
       if (!Due.Batch)
@@ -186,7 +282,7 @@ Error Initializers::initialize(JITDylib &Root) {
         State.Objects[ID].Done.IsConstructed = false;
         State.Due.insert(ID);
       }
-  return joinErrors(std::move(Errors), std::move(Err));
+  return Err;
 }
 
 Error Initializers::deinitialize(JITDylib &Root) {

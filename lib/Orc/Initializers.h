@@ -30,7 +30,7 @@ struct ObjectTables {
   llvm::orc::ExecutorAddr Handle;
 };
 
-/// Thread-safe. Only the first two members use the ExecutionSession, so the
+/// Thread-safe. Only the first three members use the ExecutionSession, so the
 /// rest may be called under its lock.
 class Initializers {
 public:
@@ -56,10 +56,26 @@ public:
   explicit Initializers(ProcessRef Process) : Process(std::move(Process)) {}
 
   /// An object that fails to link is reported once, and holds up no other.
-  llvm::Error initialize(JITDylib &Root);
+  /// \p Prepare runs when all that are awaited have been linked, and may lead
+  /// to more.
+  llvm::Error initialize(
+      JITDylib &Root,
+      llvm::function_ref<llvm::Error(llvm::ArrayRef<llvm::orc::JITDylibSP>)>
+          Prepare);
   llvm::Error deinitialize(JITDylib &Root);
+  /// Runs the constructors of the objects that have come unasked into what has
+  /// been initialised, as an archive's members do.
+  llvm::Error initializeUnasked();
+  bool hasUnasked();
 
-  void await(JITDylib &JD, ResourceKey Owner, llvm::orc::SymbolStringPtr Name);
+  void await(JITDylib &JD, ResourceKey Owner, llvm::orc::SymbolStringPtr Name,
+             bool IsUnasked);
+  /// Its link has been undone. Once those symbols exist, initialize() tries
+  /// again.
+  void noteMissing(JITDylib &JD, const llvm::orc::SymbolStringPtr &Name,
+                   llvm::orc::SymbolNameVector Missing);
+  /// Its place in link order, whether or not it is awaited.
+  ObjectID orderOf(JITDylib &JD, const llvm::orc::SymbolStringPtr &Name);
   /// \p Name may be null.
   void addLinked(JITDylib &JD, ResourceKey Owner,
                  const llvm::orc::SymbolStringPtr &Name, ObjectTables Tables);
@@ -87,12 +103,16 @@ private:
     /// Its constructors first ran with those of others that have the same
     /// number, after those with a lower one. They keep that order ever after.
     uint64_t Batch = 0;
+    llvm::orc::SymbolNameVector Missing;
+    bool WasReported = false;
   };
 
   struct Dylib {
     std::map<ObjectID, Object> Objects;
     /// Those whose symbol has yet to be looked up, and those that may now run.
     std::set<ObjectID> Awaited, Due;
+    /// Those whose lookup has failed, and those for initializeUnasked().
+    std::set<ObjectID> Failed, Unasked;
     llvm::DenseMap<llvm::orc::SymbolStringPtr, ObjectID> ByName;
     llvm::DenseMap<ResourceKey, llvm::SmallVector<ObjectID, 1>> ByOwner;
 
@@ -100,13 +120,20 @@ private:
   };
 
   ObjectID idFor(const JITDylib &JD, const llvm::orc::SymbolStringPtr &Name);
+  enum class Selection { All, Unasked };
   /// False if none was awaited. Adds any failure to \p Errors.
-  bool linkNext(llvm::ArrayRef<llvm::orc::JITDylibSP> Order,
+  bool linkNext(llvm::ArrayRef<llvm::orc::JITDylibSP> Order, Selection Which,
                 llvm::Error &Errors);
+  void awaitMended(JITDylib &JD);
+  llvm::Error runDue(JITDylib &Root,
+                     llvm::ArrayRef<llvm::orc::JITDylibSP> Order,
+                     Selection Which);
+
   std::mutex Mutex;
   ProcessRef Process;
   uint64_t LastBatch = 0, RunsBegun = 0, RunsEnded = 0;
   ObjectID NextID = 0;
+  bool HasUnasked = false;
   std::map<JITDylib *, Dylib> Dylibs;
   /// What initialize() has been given, and deinitialize() hasn't since.
   std::set<JITDylib *> Roots;

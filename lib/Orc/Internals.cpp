@@ -75,7 +75,7 @@ static void renameSection(jitlink::LinkGraph &G, StringRef From, StringRef To) {
 
 bool holdsStubs(jitlink::LinkGraph &G) {
   if (!G.getName().empty())
-    return G.findSectionByName("__orc_stub_ptrs");
+    return G.findSectionByName(StubPointerSection);
   return any_of(G.sections(), [](const jitlink::Section &Each) {
     return (Each.getMemProt() & MemProt::Exec) != MemProt::None;
   });
@@ -100,6 +100,78 @@ void addPassFirst(jitlink::LinkGraphPassList &Passes,
 void forbidImplicitStubs(jitlink::LinkGraph &G) {
   for (jitlink::Symbol *External : G.external_symbols())
     External->setCallable(false);
+}
+
+bool isOpen(JITDylib &JD) {
+  return !errorToBool(JD.getDFSLinkOrder().takeError());
+}
+
+//===----------------------------------------------------------------------===//
+// Private members
+//===----------------------------------------------------------------------===//
+
+/// An explicit instantiation may name a private member.
+template <typename Tag, auto Member> struct Reveal {
+  friend constexpr auto memberFor(Tag) { return Member; }
+};
+#define OUTBOARD_REVEAL(Class, Member)                                         \
+  struct Member##Tag {                                                         \
+    friend constexpr auto memberFor(Member##Tag);                              \
+  };                                                                           \
+  template struct Reveal<Member##Tag, &Class::Member>
+
+OUTBOARD_REVEAL(JITDylib, Symbols);
+OUTBOARD_REVEAL(JITDylib, TrackerSymbols);
+OUTBOARD_REVEAL(LLJIT, InitHelperTransformLayer);
+OUTBOARD_REVEAL(LLLazyJIT, CODLayer);
+OUTBOARD_REVEAL(LLLazyJIT, IPLayer);
+
+std::optional<SymbolEntry> peek(JITDylib &JD, const SymbolStringPtr &Name) {
+  return JD.getExecutionSession().runSessionLocked(
+      [&]() -> std::optional<SymbolEntry> {
+        const auto &Table = JD.*memberFor(SymbolsTag());
+        auto Found = Table.find(Name);
+        if (Found == Table.end())
+          return std::nullopt;
+        return {{Found->second.getSymbol(), Found->second.getState()}};
+      });
+}
+
+/// Null for the default tracker, which has whatever no other does.
+static SymbolNameVector *symbolsOf(ResourceTracker &Owner) {
+  auto &Lists = Owner.getJITDylib().*memberFor(TrackerSymbolsTag());
+  auto Found = Lists.find(&Owner);
+  return Found == Lists.end() ? nullptr : &Found->second;
+}
+
+void undefine(ResourceTracker &Owner, const SymbolFlagsMap &Symbols) {
+  JITDylib &JD = Owner.getJITDylib();
+  JD.getExecutionSession().runSessionLocked([&] {
+    for (const SymbolStringPtr &Name : make_first_range(Symbols))
+      (JD.*memberFor(SymbolsTag())).erase(Name);
+    if (SymbolNameVector *List = symbolsOf(Owner))
+      erase_if(*List, [&](const auto &Name) { return Symbols.contains(Name); });
+  });
+}
+
+void track(ResourceTracker &Owner, const SymbolStringPtr &Name) {
+  Owner.getJITDylib().getExecutionSession().runSessionLocked([&] {
+    if (SymbolNameVector *List = symbolsOf(Owner);
+        List && !is_contained(*List, Name))
+      List->push_back(Name);
+  });
+}
+
+std::unique_ptr<IRTransformLayer> &outerIRLayer(LLJIT &JIT) {
+  return JIT.*memberFor(InitHelperTransformLayerTag());
+}
+
+std::unique_ptr<CompileOnDemandLayer> &lazyLayer(LLLazyJIT &JIT) {
+  return JIT.*memberFor(CODLayerTag());
+}
+
+IRLayer &partitionLayer(LLLazyJIT &JIT) {
+  return *(JIT.*memberFor(IPLayerTag()));
 }
 
 } // namespace outboard

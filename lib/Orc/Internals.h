@@ -2,8 +2,8 @@
 ///
 /// \file
 /// What Outboard relies on that ORC and JITLink don't promise.
-/// unittests/Orc/InternalsTest.cpp checks the first four of these, and
-/// test/embedding/linking.test and thread-locals.test the rest.
+/// unittests/Orc/InternalsTest.cpp checks the first four of these, and the
+/// tests in test/embedding the rest.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +13,8 @@
 #include "llvm/ExecutionEngine/JITLink/JITLink.h"
 #include "llvm/ExecutionEngine/Orc/Core.h"
 #include "llvm/ExecutionEngine/Orc/IndirectionUtils.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/ExecutionEngine/Orc/ObjectTransformLayer.h"
 
 namespace outboard {
 
@@ -52,6 +54,9 @@ using StubsManagerFactory =
 StubsManagerFactory withDestructionHook(StubsManagerFactory Make,
                                         std::function<void()> Action);
 
+/// Where a graph of stubs keeps their pointers.
+constexpr llvm::StringRef StubPointerSection = "__orc_stub_ptrs";
+
 /// Whether \p G is one in which ORC makes stubs, and so whether its writable
 /// data is their pointers. Assumes that EPCIndirectionUtils makes a nameless
 /// graph with code and data, and that JITLinkRedirectableSymbolManager names
@@ -79,6 +84,65 @@ inline void rebindExternal(llvm::jitlink::Symbol &External,
                            llvm::orc::ExecutorAddr To) {
   External.getAddressable().setAddress(To);
 }
+
+/// Whether an object of this name came from an archive. Assumes that ORC names
+/// a member like libm.a[3](sin.o).
+inline bool isArchiveMember(llvm::StringRef Name) {
+  return Name.ends_with(")") && Name.contains("](");
+}
+
+inline llvm::orc::JITDylibSearchOrder linkOrderOf(llvm::orc::JITDylib &JD) {
+  return JD.withLinkOrderDo([](const auto &Order) { return Order; });
+}
+
+/// Whether \p JD hasn't been removed. Assumes that only then is there an order.
+bool isOpen(llvm::orc::JITDylib &JD);
+
+/// \name A JITDylib's symbol table
+/// ORC offers no look at it that runs no generator, and no way to take back a
+/// failure short of removing a whole tracker. These assume its private members.
+/// @{
+struct SymbolEntry {
+  bool isReady() const { return State == llvm::orc::SymbolState::Ready; }
+  bool hasFailed() const { return Value.getFlags().hasError(); }
+
+  llvm::orc::ExecutorSymbolDef Value;
+  llvm::orc::SymbolState State;
+};
+std::optional<SymbolEntry> peek(llvm::orc::JITDylib &JD,
+                                const llvm::orc::SymbolStringPtr &Name);
+
+/// Each of \p Symbols must be ready or have failed.
+void undefine(llvm::orc::ResourceTracker &Owner,
+              const llvm::orc::SymbolFlagsMap &Symbols);
+
+/// Has a weak symbol that a link has claimed go with \p Owner's others.
+void track(llvm::orc::ResourceTracker &Owner,
+           const llvm::orc::SymbolStringPtr &Name);
+/// @}
+
+/// \name An LLJIT's outermost layers
+/// A platform hears only of what ORC's own reading finds in an input, and of an
+/// input with no symbols not at all. So Outboard takes add() over, in layers
+/// that the builder has no say in. These assume LLJIT's private members.
+/// @{
+std::unique_ptr<llvm::orc::IRTransformLayer> &
+outerIRLayer(llvm::orc::LLJIT &JIT);
+std::unique_ptr<llvm::orc::CompileOnDemandLayer> &
+lazyLayer(llvm::orc::LLLazyJIT &JIT);
+llvm::orc::IRLayer &partitionLayer(llvm::orc::LLLazyJIT &JIT);
+
+/// The compile layer refers to this one, so it is replaced where it stands, by
+/// a subclass that is made from a copy of it.
+template <typename Subclass>
+void replaceObjectTransformLayer(llvm::orc::LLJIT &JIT) {
+  llvm::orc::ObjectTransformLayer *Place = &JIT.getObjTransformLayer();
+  static_assert(sizeof(Subclass) == sizeof(*Place));
+  llvm::orc::ObjectTransformLayer Copy = *Place;
+  std::destroy_at(Place);
+  new (Place) Subclass(Copy);
+}
+/// @}
 
 } // namespace outboard
 

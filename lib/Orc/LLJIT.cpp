@@ -6,7 +6,8 @@
 #include "Orc/LLVMVersion.h"
 #include "Orc/LazyCalls.h"
 #include "Orc/LinkingLayer.h"
-#include "Protocol/Services.h"
+#include "Orc/Platform.h"
+#include "Orc/Units.h"
 #include "Support/Error.h"
 
 using namespace llvm;
@@ -15,51 +16,63 @@ using namespace llvm::orc;
 namespace outboard {
 
 namespace {
-/// Hears of each object as it is added, before anything asks for it.
-class ExecutorPlatform final : public Platform {
-public:
-  ExecutorPlatform(JITDylib &Own, std::shared_ptr<Initializers> Pending)
-      : OnEnd(Own), Pending(std::move(Pending)) {}
-
-  Error setupJITDylib(JITDylib &) override { return Error::success(); }
-  Error teardownJITDylib(JITDylib &JD) override {
-    Pending->forget(JD);
-    return Error::success();
-  }
-  Error notifyAdding(ResourceTracker &Tracker,
-                     const MaterializationUnit &Unit) override {
-    if (const SymbolStringPtr &Name = Unit.getInitializerSymbol())
-      Pending->await(Tracker.getJITDylib(), Tracker.getKeyUnsafe(), Name);
-    return Error::success();
-  }
-  Error notifyRemoving(ResourceTracker &) override { return Error::success(); }
-
-private:
-  EarlyDisconnect OnEnd;
-  const std::shared_ptr<Initializers> Pending;
-};
-
 class InitializerSupport final : public LLJIT::PlatformSupport {
 public:
-  explicit InitializerSupport(std::shared_ptr<Initializers> Pending)
-      : Pending(std::move(Pending)) {}
+  explicit InitializerSupport(std::shared_ptr<JITState> State)
+      : State(std::move(State)) {}
 
-  Error initialize(JITDylib &JD) override { return Pending->initialize(JD); }
+  Error initialize(JITDylib &JD) override { return State->initialize(JD); }
   Error deinitialize(JITDylib &JD) override {
-    return Pending->deinitialize(JD);
+    return State->Pending->deinitialize(JD);
   }
 
 private:
-  const std::shared_ptr<Initializers> Pending;
+  const std::shared_ptr<JITState> State;
+};
+
+class OuterObjectLayer final : public ObjectTransformLayer {
+public:
+  explicit OuterObjectLayer(const ObjectTransformLayer &Replaced)
+      : ObjectTransformLayer(Replaced) {}
+
+  Error add(ResourceTrackerSP Owner, std::unique_ptr<MemoryBuffer> Object,
+            MaterializationUnit::Interface Symbols) override {
+    return addObject(*cantFail(JITState::of(getExecutionSession())), *this,
+                     std::move(Owner), std::move(Object), std::move(Symbols));
+  }
+};
+
+class OuterIRLayer final : public IRTransformLayer {
+public:
+  OuterIRLayer(JITState &State, IRLayer &Base, const IRLayer &Replaced)
+      : IRTransformLayer(State.ES, Base), State(State) {
+    setCloneToNewContextOnEmit(Replaced.getCloneToNewContextOnEmit());
+  }
+
+  Error add(ResourceTrackerSP Owner, ThreadSafeModule Code) override {
+    return addModule(State, *this, std::move(Owner), std::move(Code));
+  }
+
+private:
+  JITState &State;
 };
 } // namespace
 
-static Error defineCPUFeatureSymbols(JITDylib &Dylib, RemoteExecutor &Remote) {
-  SymbolMap Found;
-  for (const char *Name : service::CPUFeatureSymbols)
-    if (ExecutorAddr Address = Remote.getBootstrapSymbolsMap().lookup(Name))
-      Found[Remote.intern(Name)] = {Address, JITSymbolFlags::Exported};
-  return Dylib.define(absoluteSymbols(std::move(Found)));
+static Expected<JITDylibSP> setUpPlatform(LLJIT &JIT,
+                                          std::shared_ptr<JITState> State) {
+  // The user may have set another linking layer since.
+  if (State->Layer) {
+    replaceObjectTransformLayer<OuterObjectLayer>(JIT);
+    outerIRLayer(JIT) = std::make_unique<OuterIRLayer>(
+        *State, JIT.getIRTransformLayer(), *outerIRLayer(JIT));
+  }
+  JIT.setPlatformSupport(std::make_unique<InitializerSupport>(State));
+  Expected<JITDylib &> Own =
+      installPlatform(std::move(State), JIT.getProcessSymbolsJITDylib().get(),
+                      /*LinksDylibs=*/false);
+  if (!Own)
+    return Own.takeError();
+  return &*Own;
 }
 
 static Error chooseTarget(LLJITBuilderState &Builder, RemoteExecutor &Remote) {
@@ -90,32 +103,24 @@ static Error configureState(LLJITBuilderState &Builder,
     return makeError(
         "the builder's NumCompileThreads doesn't apply to a remote "
         "executor; set SessionOptions::MakeDispatcher instead");
-  Session &TheSession = *ExecutorAccess::session(*Remote);
-  if (TheSession.parent())
-    return makeError("a branch can't have a JIT of its own; link into the "
-                     "session that was branched from");
   std::shared_ptr<RuntimeServices> Services;
-  if (Error Err = RuntimeServices::create(TheSession).moveInto(Services))
+  if (Error Err = findRuntimeServices(*Remote).moveInto(Services))
     return Err;
   if (Error Err = chooseTarget(Builder, *Remote))
     return Err;
 
-  auto Pending = std::make_shared<Initializers>(TheSession.current());
-  *ExecutorAccess::initializers(*Remote) = Pending;
-  Builder.ES = std::make_unique<ExecutionSession>(std::move(Remote));
-  setLinkingLayer(Builder,
-                  [Services, Pending](ExecutionSession &ES,
-                                      jitlink::JITLinkMemoryManager &Memory) {
-                    return createLinkingLayer(ES, Memory, Services, Pending);
-                  });
-  Builder.SetUpPlatform = [Pending](LLJIT &JIT) -> Expected<JITDylibSP> {
-    ExecutionSession &ES = JIT.getExecutionSession();
-    JITDylib &Dylib = ES.createBareJITDylib("<Platform>");
-    ES.setPlatform(std::make_unique<ExecutorPlatform>(Dylib, Pending));
-    JIT.setPlatformSupport(std::make_unique<InitializerSupport>(Pending));
-    if (Error Err = defineCPUFeatureSymbols(Dylib, executorOf(JIT)))
-      return Err;
-    return &Dylib;
+  RemoteExecutor &Executor = *Remote;
+  auto ES = std::make_unique<ExecutionSession>(std::move(Remote));
+  std::shared_ptr<JITState> State;
+  if (Error Err = JITState::create(*ES, Executor, Services).moveInto(State))
+    return joinErrors(std::move(Err), ES->endSession());
+  Builder.ES = std::move(ES);
+  setLinkingLayer(Builder, [State](ExecutionSession &,
+                                   jitlink::JITLinkMemoryManager &Memory) {
+    return LinkingLayer::create(State, Memory);
+  });
+  Builder.SetUpPlatform = [State](LLJIT &JIT) {
+    return setUpPlatform(JIT, State);
   };
   return Error::success();
 }

@@ -2,8 +2,11 @@
 
 #include "Orc/LLVMVersion.h"
 #include "Controller/RemoteLibraries.h"
+#include "Orc/JITState.h"
 #include "Orc/Managers.h"
 #include "Orc/MemoryAccess.h"
+
+#include "llvm/ExecutionEngine/Orc/EPCDynamicLibrarySearchGenerator.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -21,10 +24,13 @@ static service::SymbolQuery queryFor(const SymbolLookupSet &Symbols) {
 namespace {
 class RemoteDylibManager final : public DylibManager {
 public:
-  RemoteDylibManager(Session &TheSession, BackgroundWork &Background)
-      : TheSession(TheSession), Background(Background) {}
+  RemoteDylibManager(Session &TheSession, BackgroundWork &Background,
+                     JITSlot JIT)
+      : TheSession(TheSession), Background(Background), JIT(std::move(JIT)) {}
 
   Expected<tpctypes::DylibHandle> loadDylib(const char *Path) override {
+    if (std::shared_ptr<JITState> State = JIT->lock(); State && Path && *Path)
+      return State->loadLibrary(Path);
     return openLibrary(TheSession, Path ? Path : "");
   }
 
@@ -73,12 +79,14 @@ private:
 
   Session &TheSession;
   BackgroundWork &Background;
+  const JITSlot JIT;
 };
 } // namespace
 
-std::unique_ptr<DylibManager> makeDylibManager(Session &TheSession,
-                                               BackgroundWork &Background) {
-  return std::make_unique<RemoteDylibManager>(TheSession, Background);
+std::unique_ptr<DylibManager>
+makeDylibManager(Session &TheSession, BackgroundWork &Background, JITSlot JIT) {
+  return std::make_unique<RemoteDylibManager>(TheSession, Background,
+                                              std::move(JIT));
 }
 
 #if LLVM_VERSION_MAJOR >= 23
@@ -112,7 +120,7 @@ RemoteExecutor::createDefaultMemoryManager() {
 
 Expected<std::unique_ptr<DylibManager>>
 RemoteExecutor::createDefaultDylibMgr() {
-  return makeDylibManager(*Impl->TheSession, Impl->Background);
+  return makeDylibManager(*Impl->TheSession, Impl->Background, Impl->JIT);
 }
 
 Expected<std::unique_ptr<MemoryAccess>>
@@ -132,12 +140,18 @@ makeIndirectionUtils(RemoteExecutor &Remote) {
                                      Remote.getMemoryAccess());
 }
 
+Expected<std::unique_ptr<DefinitionGenerator>>
+searchProcess(ExecutionSession &ES, RemoteExecutor &Remote) {
+  return EPCDynamicLibrarySearchGenerator::GetForTargetProcess(
+      ES, Remote.getDylibMgr());
+}
+
 void setLinkingLayer(LLJITBuilderState &Builder, LinkingLayerFactory Make) {
   Builder.CreateObjectLinkingLayer = std::move(Make);
 }
 
-void shieldLazyDylib(ExecutionSession &ES, uint64_t Number) {
-  ES.createBareJITDylib("<Shield " + std::to_string(Number) + ">");
+JITDylib *shieldLazyDylib(ExecutionSession &ES, uint64_t Number) {
+  return &ES.createBareJITDylib("<Shield " + std::to_string(Number) + ">");
 }
 
 #else
@@ -153,6 +167,11 @@ makeIndirectionUtils(RemoteExecutor &Remote) {
   return EPCIndirectionUtils::Create(Remote);
 }
 
+Expected<std::unique_ptr<DefinitionGenerator>>
+searchProcess(ExecutionSession &ES, RemoteExecutor &) {
+  return EPCDynamicLibrarySearchGenerator::GetForTargetProcess(ES);
+}
+
 void setLinkingLayer(LLJITBuilderState &Builder, LinkingLayerFactory Make) {
   Builder.CreateObjectLinkingLayer =
       [Make = std::move(Make)](ExecutionSession &ES) {
@@ -160,7 +179,7 @@ void setLinkingLayer(LLJITBuilderState &Builder, LinkingLayerFactory Make) {
       };
 }
 
-void shieldLazyDylib(ExecutionSession &, uint64_t) {}
+JITDylib *shieldLazyDylib(ExecutionSession &, uint64_t) { return nullptr; }
 
 #endif
 

@@ -11,7 +11,7 @@
 #define OUTBOARD_ORC_LLVMVERSION_H
 
 #include "Controller/Session.h"
-#include "Orc/BackgroundWork.h"
+#include "Orc/ExecutorAccess.h"
 #include "outboard/RemoteExecutor.h"
 
 #include "llvm/ExecutionEngine/Orc/EPCIndirectionUtils.h"
@@ -20,10 +20,14 @@
 namespace outboard {
 
 std::unique_ptr<llvm::orc::DylibManager>
-makeDylibManager(Session &TheSession, BackgroundWork &Background);
+makeDylibManager(Session &TheSession, BackgroundWork &Background, JITSlot JIT);
 
 llvm::Expected<std::unique_ptr<llvm::orc::EPCIndirectionUtils>>
 makeIndirectionUtils(RemoteExecutor &Remote);
+
+/// A generator of all the symbols in the executor's process.
+llvm::Expected<std::unique_ptr<llvm::orc::DefinitionGenerator>>
+searchProcess(llvm::orc::ExecutionSession &ES, RemoteExecutor &Remote);
 
 using LinkingLayerFactory =
     std::function<std::unique_ptr<llvm::orc::ObjectLayer>(
@@ -36,8 +40,9 @@ void setLinkingLayer(llvm::orc::LLJITBuilderState &Builder,
 /// From LLVM 23 a lazy JIT's destruction starts with the newest JITDylib, and a
 /// function that is being compiled into it then crashes. So an empty one is
 /// made to go first, and EarlyDisconnect waits there. \p Number makes its name
-/// unique.
-void shieldLazyDylib(llvm::orc::ExecutionSession &ES, uint64_t Number);
+/// unique. Gives it, if there is one.
+llvm::orc::JITDylib *shieldLazyDylib(llvm::orc::ExecutionSession &ES,
+                                     uint64_t Number);
 
 } // namespace outboard
 

@@ -12,6 +12,7 @@
 #include "Orc/ExecutorAccess.h"
 #include "Orc/Internals.h"
 #include "Orc/LLVMVersion.h"
+#include "Orc/LazyLayer.h"
 #include "Support/Demangle.h"
 #include "outboard/LLJIT.h"
 
@@ -50,14 +51,14 @@ private:
   const std::unique_ptr<EPCIndirectionUtils> Utils;
 };
 
-class RemoteCallThroughManager final : public LazyCallThroughManager {
+class RemoteCallThroughManager final : public LazyCallThroughManager,
+                                       public Trampolines {
 public:
-  RemoteCallThroughManager(ExecutionSession &ES, ExecutorAddr OnFailure,
-                           RemoteExecutor &Remote,
+  RemoteCallThroughManager(JITState &State, ExecutorAddr OnFailure,
                            std::shared_ptr<LazyStubs> NewStubs)
-      : LazyCallThroughManager(ES, OnFailure,
+      : LazyCallThroughManager(State.ES, OnFailure,
                                &NewStubs->utils().getTrampolinePool()),
-        Remote(Remote), Stubs(std::move(NewStubs)) {}
+        State(State), Stubs(std::move(NewStubs)) {}
   ~RemoteCallThroughManager() override { Stubs->stop(); }
 
   Error writeResolver() {
@@ -70,11 +71,41 @@ public:
         });
     if (!Reentry)
       return Reentry.takeError();
-    return Stubs->utils().writeResolverBlock(*Reentry, {}).takeError();
+    // LLVM's resolver keeps only the low half of a 256-bit argument.
+    ExecutorAddr Keeper = State.Services->Reenter;
+    return Stubs->utils()
+        .writeResolverBlock(Keeper ? Keeper : *Reentry, *Reentry)
+        .takeError();
+  }
+
+  Expected<ExecutorAddr> make(const LinkedObjects::Ref &Module,
+                              SymbolStringPtr Name,
+                              NotifyResolvedFunction OnCompiled) override {
+    Expected<ExecutorAddr> New = getCallThroughTrampoline(
+        *Module->Bodies, std::move(Name), std::move(OnCompiled));
+    if (std::lock_guard Lock(Mutex); New)
+      Modules[*New] = Module;
+    return New;
+  }
+
+  std::shared_ptr<void> lease(std::vector<ExecutorAddr> Taken) override {
+    auto GiveBack = [Stubs = Stubs, Taken = std::move(Taken)] {
+      for (ExecutorAddr Each : Taken)
+        Stubs->utils().getTrampolinePool().releaseTrampoline(Each);
+    };
+    Resources &Contents = State.Services->Contents;
+    return Resources::lease([&Contents, Key = Contents.note(), GiveBack] {
+      Contents.forget({Key, Resources::lease(GiveBack)});
+    });
+  }
+
+  ExecutorAddr follow(ExecutorAddr Trampoline) override {
+    return awaitBody(Trampoline).value_or(ExecutorAddr());
   }
 
 private:
-  ExecutorAddr land(ExecutorAddr Trampoline) {
+  /// Gives nothing if the JIT is being destroyed.
+  std::optional<ExecutorAddr> awaitBody(ExecutorAddr Trampoline) {
     auto Landing = std::make_shared<std::optional<ExecutorAddr>>();
     resolveTrampolineLandingAddress(Trampoline, [Landing](ExecutorAddr Body) {
       BackgroundWork::update([&] { *Landing = Body; });
@@ -82,13 +113,29 @@ private:
     std::optional<ExecutorAddr> Body;
     ExecutorAccess::background(Remote).await(
         [&] { return (Body = *Landing).has_value(); });
-    // With no answer, the JIT is being destroyed.
+    return Body;
+  }
+
+  ExecutorAddr land(ExecutorAddr Trampoline) {
+    const CallOrigin &From = *ExecutorAccess::callOrigin();
+    std::unique_lock Lock(Mutex);
+    bool IsListed = Modules.contains(Trampoline);
+    LinkedObjects::Ref Module = Modules.lookup(Trampoline).lock();
+    Lock.unlock();
+    std::shared_ptr<void> Meanwhile = Module ? State.Live.pin(Module) : nullptr;
+    if (IsListed && (!Module || State.Live.isFreed(*Module))) {
+      From.Process.monitor().fail(
+          OutcomeKind::LinkError,
+          "a lazy function was first called after it had been removed");
+      return {};
+    }
+
+    std::optional<ExecutorAddr> Body = awaitBody(Trampoline);
     if (!Body)
       return {};
-    // In a branch, the code has yet to be.
-    const CallOrigin &From = *ExecutorAccess::callOrigin();
-    Error Err =
-        *Body ? From.TheSession.catchUp(Deadline::never()) : Error::success();
+    if (*Body && Module && Module->IsCompiledAtOnce)
+      Module->CompileAll();
+    Error Err = *Body ? State.prepareCaller() : Error::success();
     std::string Why = Err ? ": " + toString(std::move(Err)) : "";
     if (*Body && Why.empty())
       return *Body;
@@ -103,8 +150,12 @@ private:
     return {};
   }
 
-  RemoteExecutor &Remote;
+  JITState &State;
+  RemoteExecutor &Remote = State.Remote;
   const std::shared_ptr<LazyStubs> Stubs;
+  std::mutex Mutex;
+  /// By trampoline. Those of ORC's own layer aren't listed.
+  DenseMap<ExecutorAddr, std::weak_ptr<LinkedObject>> Modules;
 };
 } // namespace
 
@@ -114,8 +165,9 @@ Error setUpLazyCalls(LLLazyJITBuilderState &Builder, RemoteExecutor &Remote) {
   if (!Utils)
     return Utils.takeError();
   auto Stubs = std::make_shared<LazyStubs>(Remote, std::move(*Utils));
+  std::shared_ptr<JITState> State = ExecutorAccess::jit(Remote)->lock();
   auto Manager = std::make_unique<RemoteCallThroughManager>(
-      *Builder.ES, Builder.LazyCompileFailureAddr, Remote, Stubs);
+      *State, Builder.LazyCompileFailureAddr, Stubs);
   if (Error Err = Manager->writeResolver())
     return Err;
 
@@ -123,6 +175,14 @@ Error setUpLazyCalls(LLLazyJITBuilderState &Builder, RemoteExecutor &Remote) {
   ExecutorAccess::beforeDestruction(Remote, Stop);
   Builder.ISMBuilder = withDestructionHook(
       [Stubs, &ES = *Builder.ES] { return Stubs->makeManager(ES); }, Stop);
+  // If the user sets another callback later, ORC's own layer stays.
+  Builder.NotifyCreated = [State, &Calls = *Manager,
+                           Next =
+                               std::move(Builder.NotifyCreated)](LLJIT &JIT) {
+    if (State->Layer)
+      installLazyLayer(static_cast<LLLazyJIT &>(JIT), *State, Calls, Calls);
+    return Next ? Next(JIT) : Error::success();
+  };
   Builder.LCTMgr = std::move(Manager);
   return Error::success();
 }

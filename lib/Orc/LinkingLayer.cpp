@@ -2,8 +2,7 @@
 
 #include "Orc/LinkingLayer.h"
 #include "Orc/ObjectLink.h"
-
-#include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
+#include "Orc/Units.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -11,152 +10,217 @@ using namespace llvm::orc;
 namespace outboard {
 
 namespace {
-/// Follows each object from its link to its removal.
-class ObjectTracker final : public ObjectLinkingLayer::Plugin {
+/// Gives the memory to the object, and none to ORC, which would free it with
+/// the tracker.
+class KeptAllocation final
+    : public jitlink::JITLinkMemoryManager::InFlightAlloc {
 public:
-  ObjectTracker(std::shared_ptr<RuntimeServices> Services,
-                std::shared_ptr<Initializers> Pending)
-      : Services(std::move(Services)), Pending(std::move(Pending)) {}
+  KeptAllocation(std::unique_ptr<InFlightAlloc> Inner, LinkedObjects &Live,
+                 LinkedObjects::Ref Own)
+      : Inner(std::move(Inner)), Live(Live), Own(std::move(Own)) {}
 
-  ObjectLink &linkFor(MaterializationResponsibility &MR) {
-    std::lock_guard Lock(Mutex);
-    return Linking.try_emplace(&MR, *Services).first->second;
+  void abandon(OnAbandonedFunction Then) override {
+    Inner->abandon(std::move(Then));
   }
-
-  void modifyPassConfig(MaterializationResponsibility &MR, jitlink::LinkGraph &,
-                        jitlink::PassConfiguration &Passes) override {
-    const SymbolStringPtr &Name = MR.getInitializerSymbol();
-    linkFor(MR).addPasses(Passes,
-                          MR.getSymbols().contains(Name) ? Name : nullptr);
-  }
-
-  Error notifyFailed(MaterializationResponsibility &MR) override {
-    std::lock_guard Lock(Mutex);
-    Linking.erase(&MR);
-    return Error::success();
-  }
-
-  Error notifyEmitted(MaterializationResponsibility &MR) override;
-  Error notifyRemovingResources(JITDylib &JD, ResourceKey Owner) override;
-  void notifyTransferringResources(JITDylib &JD, ResourceKey To,
-                                   ResourceKey From) override;
-
-private:
-  /// What an object holds on this side, besides its memory.
-  struct ObjectResources {
-    std::optional<LoadedObjects::Key> Listing;
-    std::optional<RuntimeServices::ThreadLocalPlace> ThreadLocals;
-  };
-
-  void release(const ObjectResources &Held);
-
-  const std::shared_ptr<RuntimeServices> Services;
-  const std::shared_ptr<Initializers> Pending;
-  std::mutex Mutex;
-  std::map<MaterializationResponsibility *, ObjectLink> Linking;
-  DenseMap<ResourceKey, SmallVector<ObjectResources, 1>> Linked;
-  size_t LiveObjects = 0, RemovalsSinceSweep = 0;
-};
-
-class LinkingLayer final : public ObjectLinkingLayer {
-public:
-  LinkingLayer(ExecutionSession &ES, jitlink::JITLinkMemoryManager &Memory,
-               std::shared_ptr<ObjectTracker> NewTracker)
-      : ObjectLinkingLayer(ES, Memory), Tracker(*NewTracker) {
-    addPlugin(std::move(NewTracker));
-  }
-
-  using ObjectLinkingLayer::emit;
-  void emit(std::unique_ptr<MaterializationResponsibility> MR,
-            std::unique_ptr<MemoryBuffer> Object) override {
-    ExecutionSession &ES = getExecutionSession();
-    auto Graph = Tracker.linkFor(*MR).read(*Object, ES.getSymbolStringPool());
-    if (Graph)
-      return LinkGraphLinkingLayer::emit(std::move(MR), std::move(*Graph),
-                                         std::move(Object));
-    ES.reportError(joinErrors(Graph.takeError(), Tracker.notifyFailed(*MR)));
-    MR->failMaterialization();
+  void finalize(OnFinalizedFunction Then) override {
+    Inner->finalize([&Live = Live, Own = Own, Then = std::move(Then)](
+                        Expected<LinkedObjects::Allocation> Memory) mutable {
+      if (Memory)
+        Live.keep(*Own, *Memory);
+      Then(std::move(Memory));
+    });
   }
 
 private:
-  ObjectTracker &Tracker;
+  const std::unique_ptr<InFlightAlloc> Inner;
+  LinkedObjects &Live;
+  const LinkedObjects::Ref Own;
 };
 } // namespace
 
-Error ObjectTracker::notifyEmitted(MaterializationResponsibility &MR) {
-  std::unique_lock Lock(Mutex);
-  auto Entry = Linking.extract(&MR);
-  Lock.unlock();
-  // A graph with nothing in it is emitted without its passes.
-  if (!Entry)
-    return Error::success();
-  ObjectLink &Link = Entry.mapped();
+/// Follows each link. It is the layer's first plugin and its memory manager.
+class LinkingLayer::Tracker final : public ObjectLinkingLayer::Plugin,
+                                    public jitlink::JITLinkMemoryManager {
+public:
+  explicit Tracker(JITState &State) : State(State) {}
 
-  ObjectResources Held;
-  LoadedObjects &Objects = Services->Objects;
-  if (Link.Loaded.Owner)
-    if (Error Err = Objects.add(std::move(Link.Loaded)).moveInto(Held.Listing))
-      return Err;
-  Held.ThreadLocals = std::exchange(Link.ThreadLocalPlace, std::nullopt);
+  /// \p Own is null unless the link adds to an object that exists.
+  Expected<ObjectLink &> begin(MaterializationResponsibility &MR,
+                               StringRef Name,
+                               LinkedObjects::Ref Own = nullptr);
 
-  if (Error Err = MR.withResourceKeyDo([&](ResourceKey Owner) {
-        Pending->addLinked(MR.getTargetJITDylib(), Owner,
-                           MR.getInitializerSymbol(), std::move(Link.Tables));
-        std::lock_guard Lock(Mutex);
-        Linked[Owner].push_back(Held);
-        ++LiveObjects;
-      })) {
-    release(Held);
-    return Err;
+  void modifyPassConfig(MaterializationResponsibility &MR,
+                        jitlink::LinkGraph &G,
+                        jitlink::PassConfiguration &Passes) override;
+  Error notifyEmitted(MaterializationResponsibility &MR) override {
+    // A graph with nothing in it is emitted without its passes.
+    auto Entry = end(MR);
+    return Entry ? Entry.mapped().Link.emitted() : Error::success();
   }
-  return Objects.awaitDebugger();
+  Error notifyFailed(MaterializationResponsibility &MR) override {
+    if (auto Entry = end(MR))
+      Entry.mapped().Link.failed();
+    return Error::success();
+  }
+  Error notifyRemovingResources(JITDylib &, ResourceKey) override {
+    return Error::success();
+  }
+  void notifyTransferringResources(JITDylib &, ResourceKey,
+                                   ResourceKey) override {}
+
+  void allocate(const jitlink::JITLinkDylib *Dylib, jitlink::LinkGraph &G,
+                OnAllocatedFunction Then) override;
+  void deallocate(std::vector<FinalizedAlloc> Allocations,
+                  OnDeallocatedFunction Then) override {
+    State.Memory->deallocate(std::move(Allocations), std::move(Then));
+  }
+
+private:
+  struct Entry {
+    Entry(JITState &State, MaterializationResponsibility &MR,
+          LinkedObjects::Ref Own)
+        : Link(State, MR, std::move(Own)) {}
+    ObjectLink Link;
+    jitlink::LinkGraph *Graph = nullptr;
+  };
+  using Table = std::map<MaterializationResponsibility *, Entry>;
+
+  Table::node_type end(MaterializationResponsibility &MR) {
+    std::lock_guard Lock(Mutex);
+    Table::node_type Ended = Linking.extract(&MR);
+    if (Ended)
+      ByGraph.erase(Ended.mapped().Graph);
+    return Ended;
+  }
+
+  JITState &State;
+  std::mutex Mutex;
+  Table Linking;
+  DenseMap<jitlink::LinkGraph *, LinkedObject *> ByGraph;
+};
+
+/// A lazy module's code finds names as its home does now, and its own as well.
+static void followHome(LinkedObject &Module) {
+  Module.Home->getExecutionSession().runSessionLocked([&] {
+    constexpr auto All = JITDylibLookupFlags::MatchAllSymbols;
+    JITDylibSearchOrder Order;
+    if (isOpen(*Module.Home))
+      Order = linkOrderOf(*Module.Home);
+    bool HasHomeFirst = !Order.empty() && Order[0].first == Module.Home;
+    Order.insert(Order.begin() + HasHomeFirst, {Module.Bodies.get(), All});
+    Module.Bodies->setLinkOrder(std::move(Order), false);
+  });
 }
 
-void ObjectTracker::release(const ObjectResources &Held) {
-  if (Held.Listing)
-    Services->Objects.remove(*Held.Listing);
-  if (Held.ThreadLocals)
-    Services->free(*Held.ThreadLocals);
-}
-
-Error ObjectTracker::notifyRemovingResources(JITDylib &JD, ResourceKey Owner) {
-  Pending->remove(JD, Owner);
-  std::unique_lock Lock(Mutex);
-  SmallVector<ObjectResources, 1> Removed = Linked.lookup(Owner);
-  Linked.erase(Owner);
-  LiveObjects -= Removed.size();
-  // ORC never frees a symbol's name unless asked, and asking costs as much as
-  // there are names. So ask each time that as many objects have gone as remain.
-  RemovalsSinceSweep += std::max<size_t>(Removed.size(), 1);
-  bool ShouldSweep = RemovalsSinceSweep > std::max<size_t>(LiveObjects, 256);
-  if (ShouldSweep)
-    RemovalsSinceSweep = 0;
-  Lock.unlock();
-
-  for (const ObjectResources &Held : Removed)
-    release(Held);
-  if (ShouldSweep)
-    JD.getExecutionSession().getSymbolStringPool()->clearDeadEntries();
-  return Error::success();
-}
-
-void ObjectTracker::notifyTransferringResources(JITDylib &JD, ResourceKey To,
-                                                ResourceKey From) {
-  Pending->transfer(JD, To, From);
+Expected<ObjectLink &>
+LinkingLayer::Tracker::begin(MaterializationResponsibility &MR, StringRef Name,
+                             LinkedObjects::Ref Own) {
+  if (!Own && (Own = State.Live.findByBodies(MR.getTargetJITDylib())))
+    if (Error Err =
+            MR.withResourceKeyDo([&](ResourceKey) { followHome(*Own); }))
+      return Err;
+  if (!Own) {
+    Own = std::make_shared<LinkedObject>();
+    Own->Home = &MR.getTargetJITDylib();
+    Own->Name = Name;
+    if (Error Err = State.Live.add(Own, MR))
+      return Err;
+  }
+  Table New;
+  ObjectLink &Link = New.try_emplace(&MR, State, MR, Own).first->second.Link;
   std::lock_guard Lock(Mutex);
-  SmallVector<ObjectResources, 1> Moved = Linked.lookup(From);
-  Linked.erase(From);
-  if (!Moved.empty())
-    Linked[To].append(Moved);
+  Linking.merge(New);
+  return Link;
 }
 
-std::unique_ptr<ObjectLayer>
-createLinkingLayer(ExecutionSession &ES, jitlink::JITLinkMemoryManager &Memory,
-                   std::shared_ptr<RuntimeServices> Services,
-                   std::shared_ptr<Initializers> Pending) {
-  return std::make_unique<LinkingLayer>(
-      ES, Memory,
-      std::make_shared<ObjectTracker>(std::move(Services), std::move(Pending)));
+void LinkingLayer::Tracker::modifyPassConfig(
+    MaterializationResponsibility &MR, jitlink::LinkGraph &G,
+    jitlink::PassConfiguration &Passes) {
+  std::unique_lock Lock(Mutex);
+  if (!Linking.contains(&MR)) {
+    Lock.unlock();
+    // Its tracker has gone, so the link is bound to fail.
+    if (errorToBool(begin(MR, G.getName()).takeError()))
+      return;
+    Lock.lock();
+  }
+  Entry &Own = Linking.at(&MR);
+  ByGraph[Own.Graph = &G] = &Own.Link.object();
+  Own.Link.addPasses(Passes);
+}
+
+void LinkingLayer::Tracker::allocate(const jitlink::JITLinkDylib *Dylib,
+                                     jitlink::LinkGraph &G,
+                                     OnAllocatedFunction Then) {
+  std::unique_lock Lock(Mutex);
+  LinkedObject *Own = ByGraph.lookup(&G);
+  Lock.unlock();
+  if (!Own)
+    return State.Memory->allocate(Dylib, G, std::move(Then));
+  State.Memory->allocate(
+      Dylib, G,
+      [&Live = State.Live, Own = Own->shared_from_this(),
+       Then = std::move(Then)](AllocResult Started) mutable {
+        if (!Started)
+          return Then(Started.takeError());
+        Then(std::make_unique<KeptAllocation>(std::move(*Started), Live, Own));
+      });
+}
+
+std::unique_ptr<LinkingLayer>
+LinkingLayer::create(std::shared_ptr<JITState> State,
+                     jitlink::JITLinkMemoryManager &Memory) {
+  State->Memory = &Memory;
+  // Before the layer, so that its plugins hear of a removal first.
+  State->ES.registerResourceManager(State->Live);
+  auto Links = std::make_shared<Tracker>(*State);
+  return std::unique_ptr<LinkingLayer>(
+      new LinkingLayer(std::move(State), std::move(Links)));
+}
+
+LinkingLayer::LinkingLayer(std::shared_ptr<JITState> Shared,
+                           std::shared_ptr<Tracker> NewLinks)
+    : ObjectLinkingLayer(Shared->ES, *NewLinks), State(std::move(Shared)),
+      Links(*NewLinks) {
+  addPlugin(std::move(NewLinks));
+  // What a symbol was said to be when it was added is all that can be known.
+  setOverrideObjectFlagsWithResponsibilityFlags(true);
+  State->Layer = this;
+}
+
+LinkingLayer::~LinkingLayer() {
+  State->close();
+  State->ES.deregisterResourceManager(State->Live);
+}
+
+Error LinkingLayer::add(ResourceTrackerSP Owner,
+                        std::unique_ptr<MemoryBuffer> Object,
+                        MaterializationUnit::Interface Symbols) {
+  return addObject(*State, *this, std::move(Owner), std::move(Object),
+                   std::move(Symbols));
+}
+
+void LinkingLayer::emit(Responsibility MR,
+                        std::unique_ptr<MemoryBuffer> Object) {
+  Expected<ObjectLink &> Link = Links.begin(*MR, Object->getBufferIdentifier());
+  auto Graph = Link ? Link->read(*Object, State->Names) : Link.takeError();
+  if (!Graph) {
+    State->ES.reportError(
+        joinErrors(Graph.takeError(), Links.notifyFailed(*MR)));
+    return MR->failMaterialization();
+  }
+  Link->allowRetry(*this);
+  LinkGraphLinkingLayer::emit(std::move(MR), std::move(*Graph),
+                              std::move(Object));
+}
+
+void LinkingLayer::emitStubs(Responsibility MR,
+                             std::unique_ptr<jitlink::LinkGraph> G,
+                             LinkedObjects::Ref Module,
+                             std::function<void()> OnAllocated) {
+  cantFail(Links.begin(*MR, {}, std::move(Module))).OnAllocated =
+      std::move(OnAllocated);
+  emit(std::move(MR), std::move(G));
 }
 
 } // namespace outboard

@@ -4,7 +4,7 @@
 #define OUTBOARD_ORC_MANAGERS_H
 
 #include "Controller/Session.h"
-#include "Orc/Initializers.h"
+#include "Orc/ExecutorAccess.h"
 #include "Orc/MemoryManager.h"
 #include "Orc/SessionDispatcher.h"
 #include "outboard/RemoteExecutor.h"
@@ -26,6 +26,7 @@ struct RemoteExecutor::Managers final : ExecutorProcess::CallHandler {
   void run(Managers &Caller, ExecutorProcess &From, Frame Call);
 
   const std::shared_ptr<Session> TheSession;
+  const JITSlot JIT = std::make_shared<std::weak_ptr<JITState>>();
   BackgroundWork Background;
   StubPointers Stubs;
   MemoryManager Memory;
@@ -38,8 +39,6 @@ struct RemoteExecutor::Managers final : ExecutorProcess::CallHandler {
   std::atomic<RemoteExecutor *> Owner{nullptr};
   std::mutex OwnerMutex;
   std::function<void()> BeforeDestruction;
-  const std::shared_ptr<std::weak_ptr<Initializers>> Pending =
-      std::make_shared<std::weak_ptr<Initializers>>();
 };
 
 } // namespace outboard

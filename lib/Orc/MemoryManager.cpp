@@ -83,6 +83,7 @@ MemoryManager::MemoryManager(Session &TheSession, StubPointers &Stubs,
                              BackgroundWork &Background)
     : Process(TheSession.launched()), Contents(TheSession.resources()),
       Zone(TheSession.zone()), Stubs(Stubs), Background(Background),
+      KeepsCodeAddresses(TheSession.objects().wantsPerfMap()),
       PageSize(Process.setup().PageSize),
       StockInstance(Process.setup().Symbols.lookup(
           Process.nameOf(service::MemoryManager))),
@@ -156,8 +157,13 @@ void MemoryManager::beginFlight(BasicLayout &Layout, Allocation Memory,
     MutableArrayRef<char> Content = Graph.allocateBuffer(Segment.ContentSize);
     fill(Content, 0);
     Segment.WorkingMem = Content.data();
-    Request.Segments.push_back(
-        {Group, Segment.Addr, pagesFor(Segment, PageSize), Content});
+    uint64_t Size = pagesFor(Segment, PageSize);
+    // A reservation starts as writable zeros, and LLVM's service would touch
+    // every page to make it so.
+    if (Memory.Reservation &&
+        Group.getMemProt() == (MemProt::Read | MemProt::Write))
+      Size = alignTo(std::max<uint64_t>(Content.size(), 1), PageSize);
+    Request.Segments.push_back({Group, Segment.Addr, Size, Content});
   }
   // LLVM's service wants at least one segment, even for actions alone.
   if (Memory.Reservation && Request.Segments.empty())
@@ -194,12 +200,19 @@ void MemoryManager::deallocate(std::vector<FinalizedAlloc> Allocations,
 }
 
 Resources::Lease MemoryManager::leaseFor(const Allocation &Memory) {
-  return Resources::lease([Pools = Pools, Pooled = Memory.Pooled, &Zone = Zone,
-                           InZone = Memory.InZone] {
-    Pools->giveBack(Pooled);
-    if (!InZone.empty())
-      Zone.free(InZone);
-  });
+  SmallVector<ArenaPools::Pages, 3> Pooled = Memory.Pooled;
+  // A perf map has no times, so an address can only ever have one name.
+  if (KeepsCodeAddresses)
+    erase_if(Pooled, [](const ArenaPools::Pages &Each) {
+      return (Each.Protection & MemProt::Exec) != MemProt::None;
+    });
+  return Resources::lease(
+      [Pools = Pools, Pooled = std::move(Pooled), &Zone = Zone,
+       InZone = KeepsCodeAddresses ? ExecutorAddrRange() : Memory.InZone] {
+        Pools->giveBack(Pooled);
+        if (!InZone.empty())
+          Zone.free(InZone);
+      });
 }
 
 void MemoryManager::release(std::vector<Allocation> Released,

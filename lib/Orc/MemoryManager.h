@@ -69,6 +69,7 @@ private:
   ZoneAllocator &Zone;
   StubPointers &Stubs;
   BackgroundWork &Background;
+  const bool KeepsCodeAddresses;
   const uint64_t PageSize;
   const llvm::orc::ExecutorAddr StockInstance;
 

@@ -2,8 +2,12 @@
 
 #include "Orc/ObjectLink.h"
 #include "Link/Input/InputFile.h"
+#include "Orc/Binding.h"
 #include "Orc/DSOHandle.h"
 #include "Orc/Internals.h"
+#include "Orc/Units.h"
+#include "Protocol/Services.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 #include "Support/SPS.h"
 #include "Support/Units.h"
@@ -21,6 +25,16 @@ static Symbol &keepAlive(LinkGraph &G, Block &B) {
 static ExecutorAddrRange rangeOf(LinkGraph &G, StringRef Name) {
   Section *Found = G.findSectionByName(Name);
   return Found ? SectionRange(*Found).getRange() : ExecutorAddrRange();
+}
+
+ObjectLink::ObjectLink(JITState &State, MaterializationResponsibility &MR,
+                       LinkedObjects::Ref Own)
+    : State(State), MR(MR), Own(std::move(Own)),
+      Summary(State.Added->find(MR.getSymbols())) {
+  if (MR.getSymbols().contains(MR.getInitializerSymbol()))
+    InitializerSymbol = MR.getInitializerSymbol();
+  if (Summary)
+    State.Live.hold(*this->Own, Summary);
 }
 
 ObjectLink::~ObjectLink() {
@@ -62,41 +76,72 @@ ObjectLink::read(MemoryBufferRef Object,
   LinkGraph &G = *Source.Graph;
   if (Error Err = checkExpansion(G, Loaded.Bytes))
     return Err;
+  if (Source.File->needsExecutableStack())
+    State.ES.reportError(
+        inputError(Loaded.Bytes,
+                   "asks for an executable stack, which a JIT doesn't have"));
   // No function here is dead.
   hideEHFrame(G);
-  for (Block *B : G.blocks())
-    for (const Edge &E : B->edges())
-      if (E.getTarget().isExternal() && Context.Arch.isThreadLocalAccess(E))
-        ExternalThreadLocals.insert(*E.getTarget().getName());
-
   return std::move(Source.Graph);
 }
 
-void ObjectLink::addPasses(PassConfiguration &Passes,
-                           SymbolStringPtr InitializerSymbol) {
+void ObjectLink::allowRetry(ObjectLayer &Layer) {
+  Retries::Attempt New;
+  New.Remake = [&Layer, Bytes = Loaded.Bytes, Owner = Loaded.Owner,
+                Summary = Summary](MaterializationUnit::Interface Symbols) {
+    return makeObjectUnit(Layer,
+                          MemoryBuffer::getMemBufferCopy(
+                              Bytes.getBuffer(), Bytes.getBufferIdentifier()),
+                          std::move(Symbols), Summary);
+  };
+  if (!Own->Bodies)
+    New.Undo = [&Live = State.Live, Own = Own] { Live.discard(*Own); };
+  Attempt = State.Failures.begin(MR, std::move(New));
+}
+
+void ObjectLink::addPasses(PassConfiguration &Passes) {
   Context.IsFromJITLink = !Loaded.Owner;
-  Passes.PrePrunePasses.push_back([this, InitializerSymbol](LinkGraph &G) {
-    return prepare(G, InitializerSymbol);
+  // These go ahead of ORC's and JITLink's own, which expect only their kinds of
+  // edge and final addresses. JITLink keeps them until ORC has heard how the
+  // link went, and so the attempt lasts that long.
+  addPassFirst(Passes.PrePrunePasses, [this, Held = Attempt](LinkGraph &G) {
+    return bindAhead(State, MR, *Own, G);
   });
-  // These two go ahead of JITLink's own, which expect only its kinds of edge
-  // and final addresses.
+  Passes.PrePrunePasses.push_back([this](LinkGraph &G) { return prepare(G); });
   addPassFirst(Passes.PostPrunePasses,
                [this](LinkGraph &G) { return addTables(G); });
+  addPassFirst(Passes.PostAllocationPasses, [this](LinkGraph &G) {
+    publish(G);
+    return Error::success();
+  });
   addPassFirst(Passes.PreFixupPasses, [this](LinkGraph &G) {
     for (LinkPhase Phase : {LinkPhase::AfterLayout, LinkPhase::BeforeFixups})
       if (Error Err = runPasses(Phase, G, Context))
         return Err;
     notePlaces(G);
     addActions(G);
-    return bindLibraryThreadLocals(G);
+    if (Error Err = bindExternals(G))
+      return Err;
+    return checkReach();
   });
 }
 
-Error ObjectLink::prepare(LinkGraph &G,
-                          const SymbolStringPtr &InitializerSymbol) {
-  Handle = defineDSOHandle(G, Context.Arch, Services);
+Error ObjectLink::prepare(LinkGraph &G) {
+  for (Block *B : G.blocks())
+    for (const Edge &E : B->edges())
+      if (!Context.IsFromJITLink && E.getTarget().isExternal() &&
+          Context.Arch.isThreadLocalAccess(E))
+        ExternalThreadLocals.insert(*E.getTarget().getName());
+  SetsSignalHandlers = any_of(G.external_symbols(), [](Symbol *Each) {
+    return setsSignalHandler(*Each->getName());
+  });
+  if (Summary)
+    if (Error Err = Elsewhere.gatherSections(G, *Summary))
+      return Err;
   if (Error Err = runPasses(LinkPhase::BeforePruning, G, Context))
     return Err;
+  Handle = defineDSOHandle(G, Context.Arch, Services,
+                           /*Always=*/!Context.Destructors.empty());
   // A debugger is told where they are, even if another object's copy has won.
   if (Source.File)
     Source.Contents.forEachSymbolElsewhere(
@@ -133,6 +178,11 @@ Error ObjectLink::addTables(LinkGraph &G) {
   if (Error Err = runPasses(LinkPhase::AfterPruning, G, Context))
     return Err;
 
+  if (Error Err = Elsewhere.setLargeDataAside(G, Context.Arch))
+    return Err;
+  if (Attempt)
+    tieTogether(G);
+
   const ThreadLocalBlock &ThreadLocals = Context.ThreadLocals;
   if (ThreadLocals.Variables.empty())
     return Error::success();
@@ -142,6 +192,102 @@ Error ObjectLink::addTables(LinkGraph &G) {
               .moveInto(ThreadLocalPlace))
     return createFileError(Loaded.Name, std::move(Err));
   ThreadLocals.place(ThreadLocalPlace->Offset);
+  return Error::success();
+}
+
+/// ORC would let the symbols that don't depend on a failed one be used, and the
+/// object could then never be linked anew.
+void ObjectLink::tieTogether(LinkGraph &G) {
+  SymbolNameVector Needs;
+  Block *Knot = nullptr;
+  for (Symbol *External : G.external_symbols()) {
+    if (!Knot)
+      Knot = &G.createZeroFillBlock(getSection(G, ".anchor", MemProt::Read), 0,
+                                    ExecutorAddr(), 1, 0);
+    Knot->addEdge(Edge::KeepAlive, 0, *External, 0);
+    if (!External->isWeaklyReferenced())
+      Needs.push_back(External->getName());
+  }
+  State.Failures.noteNeeds(*Attempt, MR, std::move(Needs));
+  if (!Knot)
+    return;
+  Symbol &All = keepAlive(G, *Knot);
+  SmallPtrSet<Block *, 16> Tied;
+  for (Symbol *Each : G.defined_symbols())
+    if (Each->getScope() != Scope::Local &&
+        Tied.insert(&Each->getBlock()).second)
+      Each->getBlock().addEdge(Edge::KeepAlive, 0, All, 0);
+}
+
+/// Says where everything is, before any other link can learn of it.
+void ObjectLink::publish(LinkGraph &G) {
+  orc::AllocGroupSmallMap<ExecutorAddrRange> Segments;
+  for (Block *B : G.blocks()) {
+    const Section &Home = B->getSection();
+    if (Home.getMemLifetime() != MemLifetime::Standard)
+      continue;
+    ExecutorAddrRange &Whole = Segments[Home.getMemProt()],
+                      Part(B->getAddress(),
+                           std::max<uint64_t>(B->getSize(), 1));
+    Whole = Whole.empty() ? Part
+                          : ExecutorAddrRange(std::min(Whole.Start, Part.Start),
+                                              std::max(Whole.End, Part.End));
+  }
+  append_range(Ranges, make_second_range(Segments));
+  if (ThreadLocalPlace)
+    Ranges.emplace_back(ExecutorAddr(ThreadLocalPlace->Offset),
+                        ThreadLocalPlace->Size);
+  Elsewhere.move(G, Ranges);
+
+  std::vector<LinkedObject::Definition> Definitions;
+  auto Note = [&](Symbol *Each) {
+    auto Listed = Each->hasName() ? MR.getSymbols().find(Each->getName())
+                                  : MR.getSymbols().end();
+    if (Listed == MR.getSymbols().end() || Each->getScope() == Scope::Local ||
+        Listed->second.hasMaterializationSideEffectsOnly())
+      return;
+    JITSymbolFlags Flags = Listed->second;
+    if (Flags.isCommon())
+      Flags = JITSymbolFlags::Exported | JITSymbolFlags::Weak;
+    Definitions.push_back(
+        {Listed->first, {Each->getAddress(), Flags}, Each->getSize()});
+  };
+  for_each(G.defined_symbols(), Note);
+  for_each(G.absolute_symbols(), Note);
+  State.Live.place(*Own, Ranges, std::move(Definitions));
+  if (OnAllocated)
+    OnAllocated();
+}
+
+Error ObjectLink::bindExternals(LinkGraph &G) {
+  for (Symbol *Each : G.external_symbols())
+    if (!State.Live.bind(*Own, Each->getName(), Each->getAddress()))
+      return createFileError(Own->Name,
+                             makeError(displayName(*Each->getName()) +
+                                       " was removed during the link"));
+  for (Block *B : G.blocks())
+    for (Edge &E : B->edges())
+      if (Symbol &To = E.getTarget();
+          !To.isDefined() && Context.Arch.takesSize(E))
+        E.setAddend(E.getAddend() - To.getSize() +
+                    State.Live.describe(To.getAddress()).Symbol.Size);
+  return bindLibraryThreadLocals(G);
+}
+
+Error ObjectLink::checkReach() {
+  for (auto [Section, B] : enumerate(Source.Contents.Blocks)) {
+    // A thread-local section's block is gone by now.
+    if (!B || (Source.File->sections()[Section].sh_flags & ELF::SHF_TLS))
+      continue;
+    for (const Edge &E : B->edges())
+      if (Context.Arch.needsLowAddress(E) &&
+          !isInt<33>(E.getTarget().getAddress().getValue()))
+        return inputError(Loaded.Bytes,
+                          "is not position-independent, as a JIT requires; "
+                          "rebuild it with -fPIC"
+                          "\n>>> 32-bit absolute address in " +
+                              Source.File->describe(Section, E.getOffset()));
+  }
   return Error::success();
 }
 
@@ -163,13 +309,6 @@ Error ObjectLink::bindLibraryThreadLocals(LinkGraph &G) {
   return Error::success();
 }
 
-template <typename... Tags, typename... Ts>
-static shared::WrapperFunctionCall action(ExecutorAddr Service,
-                                          const Ts &...Arguments) {
-  return cantFail(shared::WrapperFunctionCall::Create<sps::SPSArgList<Tags...>>(
-      Service, Arguments...));
-}
-
 static ExecutorAddrRange codeIn(LinkGraph &G) {
   ExecutorAddrRange Code(ExecutorAddr(UINT64_MAX), ExecutorAddr());
   for (Section &S : G.sections()) {
@@ -189,28 +328,49 @@ void ObjectLink::addActions(LinkGraph &G) {
   if (ExecutorAddrRange Code = codeIn(G);
       Context.UnwindIndex && !Code.empty()) {
     Actions.push_back(
-        {action<SPSExecutorAddrRange, SPSExecutorAddr>(
+        {makeAction<SPSExecutorAddrRange, SPSExecutorAddr>(
              Services.AddUnwindIndex, Code, Context.UnwindIndex->getAddress()),
-         action<SPSExecutorAddr>(Services.RemoveUnwindIndex, Code.Start)});
+         makeAction<SPSExecutorAddr>(Services.RemoveUnwindIndex, Code.Start)});
   }
   if (ThreadLocalPlace) {
     auto [Key, Offset, Size] = *ThreadLocalPlace;
     Block *Image = Context.ThreadLocals.Image;
     Actions.push_back(
-        {action<uint64_t, int64_t, uint64_t, SPSExecutorAddrRange>(
+        {makeAction<uint64_t, int64_t, uint64_t, SPSExecutorAddrRange>(
              Services.DefineThreadLocals, Key, Offset, Size,
              Image ? Image->getRange() : ExecutorAddrRange()),
-         action<uint64_t>(Services.UndefineThreadLocals, Key)});
+         makeAction<uint64_t>(Services.UndefineThreadLocals, Key)});
   }
   if (Handle)
     Actions.push_back({{},
-                       action<SPSExecutorAddr>(Services.ForgetExitHandlers,
-                                               Handle->getAddress())});
+                       makeAction<SPSExecutorAddr>(Services.ForgetExitHandlers,
+                                                   Handle->getAddress())});
+  if (!Tables.Destructors.empty() && Services.AddDestructors) {
+    std::vector<std::pair<int64_t, ExecutorAddr>> Functions;
+    for (auto [Priority, Slot] : Tables.Destructors)
+      Functions.emplace_back(Priority, Slot);
+    Actions.push_back(
+        {makeAction<SPSExecutorAddr, uint64_t, SPSExecutorAddr,
+                    service::SPSDestructors>(
+             Services.AddDestructors, Tables.Handle,
+             State.Pending->orderOf(*Own->Home, Own->Bodies
+                                                    ? Own->Initializer
+                                                    : InitializerSymbol),
+             Tables.Constructors.empty() ? ExecutorAddr()
+                                         : Tables.Constructors.back().Value,
+             Functions),
+         {}});
+  }
+  // A lazy module's handler is known by its stub.
+  if (Services.ResetSignalHandlers && (SetsSignalHandlers || OnAllocated))
+    Actions.push_back({{},
+                       makeAction<SPSExecutorAddrRange>(
+                           Services.ResetSignalHandlers, codeIn(G))});
   if (ExecutorAddrRange Slots = rangeOf(G, section::IndirectSlots);
       !Slots.empty())
-    Actions.push_back(
-        {action<SPSExecutorAddrRange>(Services.ResolveIndirectFunctions, Slots),
-         {}});
+    Actions.push_back({makeAction<SPSExecutorAddrRange>(
+                           Services.ResolveIndirectFunctions, Slots),
+                       {}});
 }
 
 void ObjectLink::notePlaces(LinkGraph &G) {
@@ -226,6 +386,48 @@ void ObjectLink::notePlaces(LinkGraph &G) {
     Tables.Handle = Handle->getAddress();
   if (Source.File)
     Source.Contents.describePlaces(Loaded, /*ForDebugger=*/true);
+}
+
+Error ObjectLink::emitted() {
+  LoadedObjects &Objects = Services.Objects;
+  if (Loaded.Owner) {
+    Expected<LoadedObjects::Key> Listing = Objects.add(std::move(Loaded));
+    if (!Listing)
+      return Listing.takeError();
+    State.Live.hold(*Own, Resources::lease([&Objects, Key = *Listing] {
+      Objects.remove(Key);
+    }));
+  }
+  if (auto Place = std::exchange(ThreadLocalPlace, std::nullopt))
+    State.Live.hold(*Own,
+                    Resources::lease([&Services = Services, Place = *Place] {
+                      Services.free(Place);
+                    }));
+  // Its memory is the object's now, whatever comes of this.
+  Ranges.clear();
+
+  bool IsUnasked = !InitializerSymbol && !Tables.Constructors.empty();
+  if (Error Err = MR.withResourceKeyDo([&](ResourceKey) {
+        if (ResourceKey Owner = State.Live.emitted(*Own, Tables.Handle))
+          State.Pending->addLinked(*Own->Home, Owner,
+                                   Own->Bodies && InitializerSymbol
+                                       ? Own->Initializer
+                                       : InitializerSymbol,
+                                   std::move(Tables));
+        State.Exported.noteLinked();
+      }))
+    return Err;
+  if (IsUnasked)
+    State.noteOverdueWork();
+  return Objects.awaitDebugger();
+}
+
+void ObjectLink::failed() {
+  State.Live.unplace(*Own, Ranges);
+  if (Attempt)
+    State.Failures.noteFailure(*Attempt);
+  if (!Own->Bodies)
+    State.Live.discard(*Own);
 }
 
 } // namespace outboard

@@ -12,8 +12,8 @@
 
 #include "Link/Passes/GraphBuilder.h"
 #include "Link/Passes/Passes.h"
-#include "Orc/Initializers.h"
-#include "Orc/RuntimeServices.h"
+#include "Orc/JITState.h"
+#include "Orc/Outliers.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -21,7 +21,8 @@ namespace outboard {
 
 class ObjectLink {
 public:
-  explicit ObjectLink(RuntimeServices &Services) : Services(Services) {}
+  ObjectLink(JITState &State, llvm::orc::MaterializationResponsibility &MR,
+             LinkedObjects::Ref Own);
   /// Frees the thread-local storage.
   ~ObjectLink();
 
@@ -31,33 +32,51 @@ public:
   read(llvm::MemoryBufferRef Object,
        std::shared_ptr<llvm::orc::SymbolStringPool> Names);
 
-  /// \p InitializerSymbol may be null.
-  void addPasses(jitlink::PassConfiguration &Passes,
-                 llvm::orc::SymbolStringPtr InitializerSymbol);
+  /// Has \p Layer make the link anew if it fails. Call it after read().
+  void allowRetry(llvm::orc::ObjectLayer &Layer);
 
-  /// \name Once it is linked
-  /// @{
-  ObjectTables Tables;
-  /// Has no Owner if there was no file.
-  LoadedObject Loaded;
-  /// The caller's to free, if it takes it.
-  std::optional<RuntimeServices::ThreadLocalPlace> ThreadLocalPlace;
-  /// @}
+  void addPasses(jitlink::PassConfiguration &Passes);
+  /// One of these two comes last.
+  llvm::Error emitted();
+  void failed();
+
+  LinkedObject &object() const { return *Own; }
+  /// Runs once the graph has its addresses, if it is set.
+  std::function<void()> OnAllocated;
 
 private:
-  llvm::Error prepare(jitlink::LinkGraph &G,
-                      const llvm::orc::SymbolStringPtr &InitializerSymbol);
+  llvm::Error prepare(jitlink::LinkGraph &G);
+  void tieTogether(jitlink::LinkGraph &G);
+  void publish(jitlink::LinkGraph &G);
+  llvm::Error bindExternals(jitlink::LinkGraph &G);
+  llvm::Error checkReach();
   llvm::Error addTables(jitlink::LinkGraph &G);
   llvm::Error bindLibraryThreadLocals(jitlink::LinkGraph &G);
   void addActions(jitlink::LinkGraph &G);
   void notePlaces(jitlink::LinkGraph &G);
 
-  RuntimeServices &Services;
+  JITState &State;
+  RuntimeServices &Services = *State.Services;
+  llvm::orc::MaterializationResponsibility &MR;
+  const LinkedObjects::Ref Own;
+  /// These three may be null.
+  const std::shared_ptr<Input> Summary;
+  llvm::orc::SymbolStringPtr InitializerSymbol;
+  std::shared_ptr<Retries::Attempt> Attempt;
+
   ObjectGraph Source;
   LinkContext Context{Target::host()};
   llvm::StringSet<> ExternalThreadLocals;
 
+  Outliers Elsewhere{State, *Own};
   jitlink::Symbol *Handle = nullptr;
+  bool SetsSignalHandlers = false;
+
+  llvm::SmallVector<llvm::orc::ExecutorAddrRange, 4> Ranges;
+  ObjectTables Tables;
+  /// Has no Owner if there was no file.
+  LoadedObject Loaded;
+  std::optional<RuntimeServices::ThreadLocalPlace> ThreadLocalPlace;
 };
 
 } // namespace outboard

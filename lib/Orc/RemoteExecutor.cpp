@@ -33,7 +33,7 @@ RemoteExecutor::Managers::Managers(std::unique_ptr<Session> Ready)
     : TheSession(std::move(Ready)), Stubs(TheSession->resources()),
       Memory(*TheSession, Stubs, Background),
       Access(makeMemoryAccess(*TheSession, Stubs)),
-      Dylibs(makeDylibManager(*TheSession, Background)) {}
+      Dylibs(makeDylibManager(*TheSession, Background, JIT)) {}
 
 bool RemoteExecutor::Managers::runsInline(uint64_t Tag) {
   Session &Home = TheSession->parent() ? *TheSession->parent() : *TheSession;
@@ -168,9 +168,8 @@ detail::asRemoteExecutor(ExecutorProcessControl &Control) {
 
 const CallOrigin *ExecutorAccess::callOrigin() { return CurrentOrigin; }
 
-const std::shared_ptr<std::weak_ptr<Initializers>> &
-ExecutorAccess::initializers(RemoteExecutor &Remote) {
-  return Remote.Impl->Pending;
+const JITSlot &ExecutorAccess::jit(RemoteExecutor &Remote) {
+  return Remote.Impl->JIT;
 }
 
 BackgroundWork &ExecutorAccess::background(RemoteExecutor &Remote) {
@@ -199,19 +198,20 @@ void ExecutorAccess::beforeDestruction(RemoteExecutor &Remote,
 
 Expected<int32_t> RemoteExecutor::runAsMain(ExecutorAddr Main,
                                             ArrayRef<std::string> Arguments) {
-  return Impl->TheSession->ready()->call<service::RunAsMainSignature, int64_t>(
-      service::RunAsMain, Main, Arguments);
+  return Impl->TheSession->readyToCall()
+      ->call<service::RunAsMainSignature, int64_t>(service::RunAsMain, Main,
+                                                   Arguments);
 }
 
 Expected<int32_t> RemoteExecutor::runAsVoidFunction(ExecutorAddr Function) {
-  return Impl->TheSession->ready()
+  return Impl->TheSession->readyToCall()
       ->call<service::RunAsVoidFunctionSignature, int32_t>(
           service::RunAsVoidFunction, Function);
 }
 
 Expected<int32_t> RemoteExecutor::runAsIntFunction(ExecutorAddr Function,
                                                    int Argument) {
-  return Impl->TheSession->ready()
+  return Impl->TheSession->readyToCall()
       ->call<service::RunAsIntFunctionSignature, int32_t>(
           service::RunAsIntFunction, Function, Argument);
 }
@@ -219,7 +219,7 @@ Expected<int32_t> RemoteExecutor::runAsIntFunction(ExecutorAddr Function,
 void RemoteExecutor::callWrapperAsync(ExecutorAddr Wrapper,
                                       IncomingWFRHandler OnComplete,
                                       ArrayRef<char> Arguments) {
-  Impl->TheSession->ready()->channel().callAsync(
+  Impl->TheSession->readyToCall()->channel().callAsync(
       Wrapper.getValue(), Arguments,
       [OnComplete = std::move(OnComplete)](Channel::Reply Reply) mutable {
         OnComplete(Reply ? std::move(*Reply)

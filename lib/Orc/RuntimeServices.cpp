@@ -1,6 +1,8 @@
 //===- RuntimeServices.cpp - The executor's services for a JIT's objects --===//
 
 #include "Orc/RuntimeServices.h"
+#include "Controller/RemoteLibraries.h"
+#include "Protocol/BindingServices.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 #include "Support/Units.h"
@@ -30,6 +32,16 @@ RuntimeServices::create(Session &TheSession) {
   for (auto [Service, Name] : Wanted)
     if (Error Err = Process.bootstrapSymbol(Name).moveInto(Service))
       return Err;
+
+  const StringMap<ExecutorAddr> &Listed = Process.setup().Symbols;
+  New->OnExit = Listed.lookup(service::OnExit);
+  New->AddDestructors = Listed.lookup(service::AddDestructors);
+  New->ResetSignalHandlers = Listed.lookup(service::ResetSignalHandlers);
+  New->CopyMemory = Listed.lookup(service::CopyMemory);
+  New->Reenter = Listed.lookup(service::Reenter);
+  for (auto [Name, Service] : service::LoaderFunctions)
+    if (Listed.contains(Service))
+      New->LoaderFunctions[Name] = Listed.lookup(Service);
 
   using Offer = std::pair<uint64_t, std::vector<std::pair<int64_t, uint64_t>>>;
   Expected<Offer> Offered =
@@ -86,13 +98,47 @@ Expected<int64_t> RuntimeServices::findThreadLocal(StringRef Name) {
   if (int64_t Known = LibraryOffsets.lookup(Name))
     return Known;
   Lock.unlock();
+  // As a resource, so that a fork which has it elsewhere is found out.
   Expected<int64_t> Offset =
       Contents.add<service::FindThreadLocalSignature, int64_t>(
-          {}, service::FindThreadLocal, Name);
+          {Contents.newKey(), ("the thread-local variable " + Name).str()},
+          service::FindThreadLocal, Name);
   Lock.lock();
   if (Offset)
     LibraryOffsets[Name] = *Offset;
   return Offset;
+}
+
+Expected<ExecutorAddr> RuntimeServices::findInLibraries(StringRef Name,
+                                                        bool IsThreadLocal) {
+  if (IsThreadLocal) {
+    Expected<int64_t> Offset = findThreadLocal(Name);
+    if (!Offset)
+      return Offset.takeError();
+    return Address(*Offset);
+  }
+  std::unique_lock Lock(Mutex);
+  Address Handle = WholeProcess;
+  Lock.unlock();
+  if (!Handle)
+    if (Error Err = openLibrary(TheSession, "").moveInto(Handle))
+      return Err;
+  Lock.lock();
+  WholeProcess = Handle;
+  Lock.unlock();
+
+  std::promise<Expected<service::SymbolAddresses>> Done;
+  auto Result = Done.get_future();
+  lookupInLibrary(TheSession, Handle, {{Name.str(), true}},
+                  [Done = std::move(Done)](auto Found) mutable {
+                    Done.set_value(std::move(Found));
+                  });
+  Expected<service::SymbolAddresses> Found = Result.get();
+  if (!Found)
+    return Found.takeError();
+  if (std::optional<Address> First = Found->front())
+    return *First;
+  return makeError("no library has '" + Name + "' any more");
 }
 
 } // namespace outboard

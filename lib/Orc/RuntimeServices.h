@@ -8,6 +8,15 @@
 
 namespace outboard {
 
+/// A call to one of them that rides on an object's memory.
+template <typename... Tags, typename... Ts>
+sps::WrapperFunctionCall makeAction(llvm::orc::ExecutorAddr Service,
+                                    const Ts &...Arguments) {
+  return llvm::cantFail(
+      sps::WrapperFunctionCall::Create<sps::SPSArgList<Tags...>>(Service,
+                                                                 Arguments...));
+}
+
 /// Thread-safe.
 class RuntimeServices : public std::enable_shared_from_this<RuntimeServices> {
 public:
@@ -30,12 +39,20 @@ public:
   void free(const ThreadLocalPlace &Place);
   /// The offset of a variable of the executor's own libraries.
   llvm::Expected<int64_t> findThreadLocal(llvm::StringRef Name);
+  /// Its offset, or else the address of what libraries mean by \p Name.
+  llvm::Expected<Address> findInLibraries(llvm::StringRef Name,
+                                          bool IsThreadLocal);
 
+  Session &TheSession;
   Resources &Contents;
   LoadedObjects &Objects;
   Address AtExit, AtThreadExit, ExitHandlerTable, ForgetExitHandlers;
   Address DefineThreadLocals, UndefineThreadLocals;
   Address AddUnwindIndex, RemoveUnwindIndex, ResolveIndirectFunctions;
+  /// These are null in an older executor.
+  Address OnExit, AddDestructors, ResetSignalHandlers, CopyMemory, Reenter;
+  /// By the name of the function that each stands in for.
+  llvm::StringMap<Address> LoaderFunctions;
 
 private:
   struct AreaAllocator {
@@ -44,13 +61,15 @@ private:
   };
 
   explicit RuntimeServices(Session &TheSession)
-      : Contents(TheSession.resources()), Objects(TheSession.objects()) {}
+      : TheSession(TheSession), Contents(TheSession.resources()),
+        Objects(TheSession.objects()) {}
 
   uint64_t MaxAlignment = 1;
   std::mutex Mutex;
 
   std::vector<AreaAllocator> Areas;
   llvm::StringMap<int64_t> LibraryOffsets;
+  Address WholeProcess;
 };
 
 } // namespace outboard

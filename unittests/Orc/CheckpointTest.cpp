@@ -275,6 +275,7 @@ TEST_P(Checkpointed, TheUsersWritesRollBackAndStubsDoNot) {
   // A lazy call that had to ask again would fail in a forked child.
   Must(Work.JIT->addIRModule(parseIR(R"(
     declare i32 @fork()
+    declare void @_exit(i32)
     declare i32 @wait(ptr)
     declare i32 @lazy(i32)
     define i32 @lazyInChild(i32 %n) {
@@ -284,7 +285,8 @@ TEST_P(Checkpointed, TheUsersWritesRollBackAndStubsDoNot) {
       br i1 %isChild, label %child, label %parent
     child:
       %result = call i32 @lazy(i32 0)
-      ret i32 0
+      call void @_exit(i32 0)
+      unreachable
     parent:
       call i32 @wait(ptr %status)
       %ended = load i32, ptr %status

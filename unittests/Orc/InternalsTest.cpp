@@ -16,7 +16,12 @@ namespace {
 const char *const OneFunction = "define i32 @one() { ret i32 1 }";
 
 TEST(OrcInternals, LazyCodeMovesToADylibThatIsNamedAfterItsOwn) {
-  auto JIT = makeJIT<LLLazyJITBuilder>();
+  initializeTarget();
+  LLLazyJITBuilder Builder;
+  Must(configure(Builder, Must(launch({}))));
+  // This keeps ORC's own layer.
+  Builder.setNotifyCreatedCallback([](LLJIT &) { return Error::success(); });
+  auto JIT = Must(Builder.create());
   const JITDylib *Home = nullptr;
   JIT->getIRTransformLayer().setTransform(
       [&](ThreadSafeModule Code, MaterializationResponsibility &Owner) {

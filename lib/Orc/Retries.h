@@ -1,0 +1,74 @@
+//===- Retries.h - Taking back a failed link --------------------*- C++ -*-===//
+///
+/// \file
+/// ORC marks the symbols of a failed link, and of every link that depends on
+/// it, as failed for good. Here they are defined again, as they were before
+/// anything asked for them, so that the next lookup is a new attempt.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_ORC_RETRIES_H
+#define OUTBOARD_ORC_RETRIES_H
+
+#include "Orc/Initializers.h"
+
+#include <list>
+
+namespace outboard {
+
+/// Thread-safe, by the ExecutionSession's lock.
+class Retries {
+public:
+  using Unit = llvm::orc::MaterializationUnit;
+
+  struct Attempt {
+    /// Gives a unit that would make the same attempt.
+    std::function<std::unique_ptr<Unit>(Unit::Interface)> Remake;
+    /// Frees what this one has made.
+    std::function<void()> Undo;
+
+  private:
+    friend class Retries;
+    llvm::orc::ResourceTrackerSP Owner;
+    Unit::Interface Defines;
+    llvm::orc::SymbolNameVector Needs;
+    bool IsRunning = true, HasFailed = false;
+  };
+
+  Retries(llvm::orc::ExecutionSession &ES, Initializers &Pending)
+      : ES(ES), Pending(Pending) {}
+
+  /// Keep the result until ORC has been told how it went.
+  std::shared_ptr<Attempt> begin(llvm::orc::MaterializationResponsibility &MR,
+                                 Attempt New);
+  /// It is about to look these up, and has claimed all that it is going to.
+  void noteNeeds(Attempt &Which, llvm::orc::MaterializationResponsibility &MR,
+                 llvm::orc::SymbolNameVector Needs);
+  /// Call it before ORC is told.
+  void noteFailure(Attempt &Which);
+
+  /// Defines again whatever has failed. That follows a failure by itself, but
+  /// the user may hear first; so call this before whatever could mend a link.
+  void takeBack();
+  bool isTakingBack() const { return IsTakingBack; }
+
+private:
+  enum class Fate { Open, Ready, Failed };
+  using List = std::list<std::shared_ptr<Attempt>>;
+
+  static Fate fateOf(const Attempt &Which);
+  void end(Attempt &Which);
+  bool isAwaited(const List &Failed) const;
+
+  llvm::orc::ExecutionSession &ES;
+  Initializers &Pending;
+  /// An attempt that has ended may still fail, with one that it depends on.
+  List Unsettled;
+  unsigned Running = 0;
+  bool HasFailures = false, IsTakingBack = false;
+  llvm::orc::SymbolNameSet Missing;
+};
+
+} // namespace outboard
+
+#endif // OUTBOARD_ORC_RETRIES_H
