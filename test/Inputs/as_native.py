@@ -1,10 +1,14 @@
-"""Runs a program through the controller and natively, and insists that they agree.
+"""Runs a program natively, through the controller and in a JIT. They must agree.
 
-    as_native.py CONTROLLER [--with='COMPILER FLAGS']... INPUTS... [-- ARGUMENTS]
+    as_native.py BIN [--with='COMPILER FLAGS']... [JIT] INPUTS... [-- ARGUMENTS]
 
 INPUTS are the controller's, except that a source file is compiled first, once for
 each --with. Output and exit status must equal those of the binary that g++ links
 from the same inputs. Both are then printed, once, for FileCheck.
+
+A JIT gets the inputs one at a time, unless one is an option that only a link line
+has. JIT is --jit-says=TEXT where it must give that error in place of the result, or
+--no-jit where the program asks about its process, which is not a JIT's to give.
 """
 
 import os
@@ -15,6 +19,7 @@ import tempfile
 from pathlib import Path
 
 DEFAULT_COMPILERS = ["gcc", "clang -O2 -fPIC"]
+OWN_OPTIONS = ("--with=", "--no-jit", "--jit-says=")
 SOURCE_SUFFIXES = (".c", ".cpp", ".s")
 
 
@@ -24,6 +29,12 @@ def run(command: list[str], directory: str) -> tuple[str, int]:
     )
     status = done.returncode
     return done.stdout, status if status >= 0 else 128 - status
+
+
+def expect_error(command: list[str], text: str) -> None:
+    said = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    if text not in said:
+        sys.exit(f"the JIT didn't say {text!r}, but {said!r}")
 
 
 def compile_sources(compiler: str, inputs: list[str], directory: str) -> list[str]:
@@ -46,11 +57,34 @@ def link_natively(inputs: list[str], output: str) -> None:
     subprocess.run(command, check=True)
 
 
-def main(controller: str, *words: str) -> None:
+def find_library(name: str, directories: list[str]) -> str:
+    files = [name[1:]] if name.startswith(":") else [f"lib{name}.so", f"lib{name}.a"]
+    paths = [f"{directory}/{file}" for directory in directories for file in files]
+    paths += [run(["g++", f"-print-file-name={f}"], ".")[0].strip() for f in files]
+    return next(filter(os.path.exists, paths))
+
+
+def jit_steps(inputs: list[str]) -> list[str] | None:
+    directories = [word[2:] for word in inputs if word.startswith("-L")]
+    steps = []
+    for word in inputs:
+        if word.startswith("-l"):
+            word = find_library(word[2:], directories)
+        elif word.startswith("-L"):
+            continue
+        elif word.startswith("-"):
+            return None
+        verb = {".so": "library=", ".a": "archive="}.get(Path(word).suffix, "")
+        steps.append(verb + os.path.abspath(word))
+    path = ":".join(map(os.path.abspath, directories))
+    return [f"--library-path={path}"] * bool(path) + steps
+
+
+def main(programs: str, *words: str) -> None:
     split = words.index("--") if "--" in words else len(words)
     options, arguments = words[:split], words[split:][1:]
     compilers = [w.removeprefix("--with=") for w in options if w.startswith("--with=")]
-    inputs = [w for w in options if not w.startswith("--with=")]
+    inputs = [w for w in options if not w.startswith(OWN_OPTIONS)]
     if not any(name.endswith(SOURCE_SUFFIXES) for name in inputs):
         compilers = ["prebuilt objects"]
 
@@ -60,10 +94,17 @@ def main(controller: str, *words: str) -> None:
             objects = compile_sources(compiler, inputs, scratch)
             link_natively(objects, f"{scratch}/native")
             wanted = run([f"{scratch}/native", *arguments], os.getcwd())
-            got = run([controller, *objects, "--", *arguments], os.getcwd())
-        if got != wanted:
-            sys.exit(f"with {compiler}:\nnative:     {wanted}\ncontroller: {got}")
-        results.append(got)
+            paths = {"controller": [*objects, "--"]}
+            if "--no-jit" not in options and (steps := jit_steps(objects)):
+                paths["jit-driver"] = [*steps, "run"]
+            if said := [w for w in options if w.startswith("--jit-says=")]:
+                command = [f"{programs}/jit-driver", *paths.pop("jit-driver")]
+                expect_error([*command, *arguments], said[0].partition("=")[2])
+            for tool, given in paths.items():
+                got = run([f"{programs}/{tool}", *given, *arguments], os.getcwd())
+                if got != wanted:
+                    sys.exit(f"with {compiler}:\nnative:     {wanted}\n{tool}: {got}")
+        results.append(wanted)
     if len(set(results)) > 1:
         sys.exit(f"the result depends on the compiler: {results}")
     print(f"{results[0][0]}status {results[0][1]}")

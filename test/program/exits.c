@@ -3,7 +3,7 @@
 // RUN: %cc -c %s -o %t.o
 // RUN: %as_native %t.o -- return | FileCheck %s --check-prefix=FULL
 // RUN: %as_native %t.o -- thread | FileCheck %s --check-prefix=FULL
-// RUN: %as_native %t.o -- constructor | FileCheck %s --check-prefix=FULL
+// RUN: %as_native --no-jit %t.o -- constructor | FileCheck %s --check-prefix=FULL
 // RUN: %as_native %t.o -- busy | FileCheck %s --check-prefix=FULL
 // FULL:      buffered, atexit, destructor
 // FULL-NEXT: status 3
@@ -12,7 +12,7 @@
 // QUICK: {{^}}quick, status 3
 // RUN: %as_native %t.o -- _exit | FileCheck %s --check-prefix=BARE
 // BARE: {{^}}status 3
-// RUN: %as_native %t.o -- pthread_exit | FileCheck %s --check-prefix=LAST
+// RUN: %as_native --jit-says=pthread_exit %t.o -- pthread_exit | FileCheck %s --check-prefix=LAST
 // LAST:      buffered, outlived main, atexit, destructor
 // LAST-NEXT: status 0
 
@@ -30,7 +30,7 @@ __attribute__((constructor)) static void up(int Argc, char **Argv) {
   printf("buffered, ");
   atexit(onExit);
   at_quick_exit(onQuickExit);
-  if (!strcmp(Argv[1], "constructor"))
+  if (Argc > 1 && !strcmp(Argv[1], "constructor"))
     exit(3);
 }
 

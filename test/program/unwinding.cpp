@@ -2,10 +2,10 @@
 // or static. Cancellation and pthread_exit unwind too.
 //
 // RUN: %cxx -c %s -o %t.o
-// RUN: %as_native %t.o | FileCheck %s
-// RUN: %as_native %t.o -l:libstdc++.a | FileCheck %s
-// RUN: %as_native %t.o -l:libstdc++.a -l:libgcc_eh.a | FileCheck %s --check-prefix=THROWN
-// RUN: %as_native --with='clang -O2' %s | FileCheck %s
+// RUN: %as_native --jit-says=pthread_exit %t.o | FileCheck %s
+// RUN: %as_native --jit-says=pthread_exit %t.o -l:libstdc++.a | FileCheck %s
+// RUN: %as_native --jit-says=pthread_exit %t.o -l:libstdc++.a -l:libgcc_eh.a | FileCheck %s --check-prefix=THROWN
+// RUN: %as_native --jit-says=pthread_exit --with='clang -O2' %s | FileCheck %s
 // THROWN:     caught stoi
 // CHECK:      caught from qsort
 // CHECK-NEXT: caught stoi

@@ -5,6 +5,7 @@
 /// is a step:
 ///
 ///   FILE             add an object, or IR if it ends in .ll, with a tracker
+///   archive=FILE     take members from it as they are needed
 ///   remove=FILE      remove that tracker
 ///   merge=FILE       give its resources to the default tracker
 ///   dylib=NAME       work in that JITDylib; a new one links against main
@@ -15,6 +16,7 @@
 ///   checkpoint=MARK, restore=MARK
 ///   branch=MARK,NAME call that function in a branch
 ///   pid              print the current process's, and wait for a line of input
+///   run ARGUMENTS... initialize, call main and then exit, and end as it does
 ///   cycle=N,FILE,NAME   add, initialize, call and remove, N times over
 ///   spread=N,FILE,NAME  the same, each in a new JITDylib that stays
 ///
@@ -84,6 +86,8 @@ public:
       return Dylib->addToLinkOrder(
                  Check(JIT->loadPlatformDynamicLibrary(Operand.str().c_str()))),
              Error::success();
+    if (Verb == "archive")
+      return JIT->linkStaticLibraryInto(*Dylib, Operand.str().c_str());
     if (Verb == "checkpoint")
       return outboard::checkpoint(remote()).moveInto(Marks[Operand]);
     if (Verb == "restore")
@@ -101,6 +105,28 @@ public:
     if (Result)
       outs() << Operand << " = " << *Result << "\n";
     return Result.takeError();
+  }
+
+  /// Gives the status that a shell would.
+  int run(ArrayRef<char *> Arguments) {
+    Error Err = [&]() -> Error {
+      if (Error Err = JIT->initialize(*Dylib))
+        return Err;
+      ExecutorAddr Main, Exit = Check(JIT->lookup(
+                             *JIT->getProcessSymbolsJITDylib(), "exit"));
+      if (Error Err = JIT->lookup("main").moveInto(Main))
+        return Err;
+      Expected<int> Status = remote().runAsMain(
+          Main, std::vector<std::string>(Arguments.begin(), Arguments.end()));
+      return Status ? remote().runAsIntFunction(Exit, *Status).takeError()
+                    : Status.takeError();
+    }();
+    std::string Cause = toString(std::move(Err));
+    std::optional<outboard::Outcome> Ending = remote().handle().outcome();
+    if (Ending && Ending->Kind == outboard::OutcomeKind::Exited)
+      return *Ending->ExitCode;
+    errs() << Cause << "\n";
+    return Ending && Ending->Signal ? 128 + *Ending->Signal : 125;
   }
 
 private:
@@ -122,8 +148,10 @@ private:
     std::unique_ptr<Module> Parsed = parseIR(*Bytes, Problem, *Context);
     if (!Parsed)
       return createStringError(Problem.getMessage());
+    if (Parsed->getDataLayout().isDefault())
+      Parsed->setDataLayout(JIT->getDataLayout());
     ThreadSafeModule Code(std::move(Parsed), std::move(Context));
-    return Lazy ? Lazy->addLazyIRModule(*Dylib, std::move(Code))
+    return Lazy ? Lazy->getCompileOnDemandLayer().add(Tracker, std::move(Code))
                 : JIT->addIRModule(Tracker, std::move(Code));
   }
 
@@ -191,6 +219,7 @@ private:
 int main(int Count, char **Arguments) {
   InitializeNativeTarget();
   InitializeNativeTargetAsmPrinter();
+  InitializeNativeTargetAsmParser();
   outs().SetUnbuffered();
 
   outboard::LaunchOptions Options;
@@ -206,6 +235,8 @@ int main(int Count, char **Arguments) {
       Options.ExecutorPath = Word;
     if (Word.consume_front("--memory-limit=")) // In MiB.
       Options.MemoryLimit = std::stoull(Word.str()) << 20;
+    if (Word.consume_front("--library-path="))
+      Options.Environment["LD_LIBRARY_PATH"] = Word.str();
     if (Word.consume_front("--connect="))
       Options.Connect = Word;
     if (Word.consume_front("--via="))
@@ -228,9 +259,13 @@ int main(int Count, char **Arguments) {
   outboard::ExecutorHandle Handle = Session->remote().handle();
   if (Options.PerfMap)
     outs() << "pid " << *Handle.pid() << "\n";
-  for (StringRef Step : Words)
+  for (; !Words.empty(); Words = Words.drop_front()) {
+    StringRef Step = Words.front();
+    if (Step == "run")
+      return Session->run(Words);
     if (Error Err = Session->perform(Step))
       outs() << Step << " failed: " << toString(std::move(Err)) << "\n";
+  }
   Session.reset();
   outboard::Outcome Ending = *Handle.outcome();
   outs() << "outcome " << toString(Ending.Kind) << "\n";
