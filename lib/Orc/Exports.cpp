@@ -141,7 +141,7 @@ void Exports::want(ArrayRef<service::Import> Imports) {
       JITDylib *Definer = findDefiner(Name);
       if (!Definer && (Flags & service::IsUnresolved))
         Libraries.Undefined.push_back(Name);
-      if (!Definer || (Each.Source == Definer && Each.Binding))
+      if (!Definer || (Each.Source == Definer && Each.isBound()))
         continue;
       if (std::optional<SymbolEntry> Entry = peek(*Definer, Name);
           Entry && IsWeak && Entry->Value.getFlags().isWeak() &&
@@ -322,7 +322,7 @@ Expected<ExecutorAddr> Exports::openWithPlaceholders(StringRef Path) {
   if (Handle)
     State.ES.runSessionLocked([&] {
       for (const std::string &Name : Names)
-        if (Wish &Each = Wishes[State.ES.intern(Name)]; !Each.Binding)
+        if (Wish &Each = Wishes[State.ES.intern(Name)]; !Each.isBound())
           Each.IsPlaceholder = true;
     });
   return Handle;

@@ -81,6 +81,8 @@ public:
 
 private:
   struct Wish {
+    bool isBound() const { return Binding.use_count(); }
+
     /// Nobody has asked, but the system's libraries would take the program's.
     bool IsOnlyForProgram = false;
     bool HasWeakCopy = false, IsPlaceholder = false;

@@ -140,6 +140,13 @@ makeIndirectionUtils(RemoteExecutor &Remote) {
                                      Remote.getMemoryAccess());
 }
 
+std::string assemblyOf(const Module &M) {
+  std::string Text;
+  for (const Module::GlobalAsmFragment &Each : M.getModuleInlineAsm())
+    Text += Each.Asm;
+  return Text;
+}
+
 Expected<std::unique_ptr<DefinitionGenerator>>
 searchProcess(ExecutionSession &ES, RemoteExecutor &Remote) {
   return EPCDynamicLibrarySearchGenerator::GetForTargetProcess(
@@ -166,6 +173,8 @@ Expected<std::unique_ptr<EPCIndirectionUtils>>
 makeIndirectionUtils(RemoteExecutor &Remote) {
   return EPCIndirectionUtils::Create(Remote);
 }
+
+std::string assemblyOf(const Module &M) { return M.getModuleInlineAsm(); }
 
 Expected<std::unique_ptr<DefinitionGenerator>>
 searchProcess(ExecutionSession &ES, RemoteExecutor &) {

@@ -25,6 +25,9 @@ makeDylibManager(Session &TheSession, BackgroundWork &Background, JITSlot JIT);
 llvm::Expected<std::unique_ptr<llvm::orc::EPCIndirectionUtils>>
 makeIndirectionUtils(RemoteExecutor &Remote);
 
+/// Its module-level assembly.
+std::string assemblyOf(const llvm::Module &M);
+
 /// A generator of all the symbols in the executor's process.
 llvm::Expected<std::unique_ptr<llvm::orc::DefinitionGenerator>>
 searchProcess(llvm::orc::ExecutionSession &ES, RemoteExecutor &Remote);

@@ -112,6 +112,37 @@ ResourceKey LinkedObjects::emitted(LinkedObject &Object, Address Handle) {
   return Object.Now == Stage::Live ? Object.Owner : 0;
 }
 
+bool LinkedObjects::hasAllThatItUses(LinkedObject &Object) {
+  SmallSetVector<LinkedObject *, 4> Reached;
+  Reached.insert(&Object);
+  for (size_t I = 0; I != Reached.size(); ++I)
+    Reached.insert_range(make_first_range(Reached[I]->Uses));
+  return all_of(drop_begin(Reached),
+                [](const LinkedObject *Each) { return Each->IsEmitted; });
+}
+
+bool LinkedObjects::deferResolvers(Ref Object, ExecutorAddrRange Slots) {
+  Guard Lock(Mutex);
+  if (Object->Now == Stage::Freed || hasAllThatItUses(*Object))
+    return false;
+  Deferred.emplace_back(std::move(Object), Slots);
+  return true;
+}
+
+std::vector<LinkedObjects::Resolvers> LinkedObjects::takeResolvable() {
+  std::vector<Resolvers> Taken;
+  Guard Lock(Mutex);
+  erase_if(Deferred, [&](const Resolvers &Each) {
+    if (Each.first->Now == Stage::Freed)
+      return true;
+    if (!Each.first->IsEmitted || !hasAllThatItUses(*Each.first))
+      return false;
+    Taken.push_back(Each);
+    return true;
+  });
+  return Taken;
+}
+
 bool LinkedObjects::isFreed(const LinkedObject &Object) {
   Guard Lock(Mutex);
   return Object.Now == Stage::Freed;
@@ -303,6 +334,7 @@ void LinkedObjects::close() {
     Left.push_back(Each);
   }
   ByOwner.clear();
+  Deferred.clear();
   Lock.unlock();
   for (Allocation &Each : free(Left))
     Each.release();

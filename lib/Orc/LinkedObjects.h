@@ -96,6 +96,11 @@ public:
   void keep(LinkedObject &Object, Allocation &Memory);
   /// Gives its owner, or zero if it has been removed. Needs the session's lock.
   llvm::orc::ResourceKey emitted(LinkedObject &Object, Address Handle);
+  /// A resolver may call whatever its object is bound to. False if all that is
+  /// there already; otherwise \p Slots wait for takeResolvable().
+  bool deferResolvers(Ref Object, llvm::orc::ExecutorAddrRange Slots);
+  using Resolvers = std::pair<Ref, llvm::orc::ExecutorAddrRange>;
+  std::vector<Resolvers> takeResolvable();
   /// Its link has failed.
   void discard(LinkedObject &Object);
   /// @}
@@ -126,7 +131,8 @@ private:
   using Guard = std::unique_lock<std::mutex>;
   using Stage = LinkedObject::Stage;
 
-  /// These two need the lock.
+  /// These three need the lock.
+  static bool hasAllThatItUses(LinkedObject &Object);
   LinkedObject *findLocked(Address At) const;
   std::vector<Ref> collect(llvm::ArrayRef<Ref> From);
 
@@ -143,6 +149,7 @@ private:
   llvm::DenseMap<llvm::orc::JITDylib *, Ref> ByBodies;
   /// From each range's start to its end.
   std::map<Address, std::pair<Address, LinkedObject *>> ByAddress;
+  std::vector<Resolvers> Deferred;
   size_t RemovalsSinceSweep = 0;
 };
 

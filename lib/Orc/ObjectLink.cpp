@@ -118,10 +118,10 @@ void ObjectLink::addPasses(PassConfiguration &Passes) {
     for (LinkPhase Phase : {LinkPhase::AfterLayout, LinkPhase::BeforeFixups})
       if (Error Err = runPasses(Phase, G, Context))
         return Err;
-    notePlaces(G);
-    addActions(G);
     if (Error Err = bindExternals(G))
       return Err;
+    notePlaces(G);
+    addActions(G);
     return checkReach();
   });
 }
@@ -367,7 +367,7 @@ void ObjectLink::addActions(LinkGraph &G) {
                        makeAction<SPSExecutorAddrRange>(
                            Services.ResetSignalHandlers, codeIn(G))});
   if (ExecutorAddrRange Slots = rangeOf(G, section::IndirectSlots);
-      !Slots.empty())
+      !Slots.empty() && (Own->Bodies || !State.Live.deferResolvers(Own, Slots)))
     Actions.push_back({makeAction<SPSExecutorAddrRange>(
                            Services.ResolveIndirectFunctions, Slots),
                        {}});
@@ -419,6 +419,17 @@ Error ObjectLink::emitted() {
     return Err;
   if (IsUnasked)
     State.noteOverdueWork();
+  // Before ORC hears of this link, and so before anything is ready for a call.
+  for (const auto &[Object, Slots] : State.Live.takeResolvable()) {
+    Resources &Contents = Services.Contents;
+    Resources::Key Key = Contents.newKey();
+    if (Error Err = Contents.add<service::ResolveIndirectFunctionsSignature>(
+            {Key, "the indirect functions of '" + Object->Name + "'"},
+            service::ResolveIndirectFunctions, Slots))
+      return Err;
+    State.Live.hold(*Object, Resources::lease(
+                                 [&Contents, Key] { Contents.forget({Key}); }));
+  }
   return Objects.awaitDebugger();
 }
 

@@ -5,6 +5,7 @@
 #include "Link/Passes/Passes.h"
 #include "Orc/Internals.h"
 #include "Orc/JITState.h"
+#include "Orc/LLVMVersion.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -183,7 +184,7 @@ static void summarize(ExecutionSession &ES, const Module &M,
 
 bool ModuleUnit::readAssembly(ExecutionSession &ES, const Module &M,
                               InputSummary &Summary) {
-  StringRef Text = M.getModuleInlineAsm();
+  std::string Text = assemblyOf(M);
   std::string Unused;
   const llvm::Target *Backend =
       Text.empty() ? nullptr
