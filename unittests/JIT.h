@@ -7,6 +7,7 @@
 #include "outboard/LLJIT.h"
 
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/ExecutionEngine/Orc/JITLinkRedirectableSymbolManager.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -34,6 +35,16 @@ inline llvm::orc::ThreadSafeModule parseIR(const llvm::Twine &Text) {
   if (!Parsed)
     Must(llvm::createStringError(Problem.getMessage()));
   return {std::move(Parsed), std::move(Context)};
+}
+
+inline auto makeRedirector(llvm::orc::ObjectLinkingLayer &Linker,
+                           [[maybe_unused]] RemoteExecutor &Remote) {
+  using Manager = llvm::orc::JITLinkRedirectableSymbolManager;
+#if LLVM_VERSION_MAJOR >= 23
+  return Must(Manager::Create(Linker, Remote.getMemoryAccess()));
+#else
+  return Must(Manager::Create(Linker));
+#endif
 }
 
 inline LaunchOptions withThreadPool(LaunchOptions Options = {}) {

@@ -24,7 +24,7 @@ public:
 
 private:
   Error bindWeak(Symbol &Copy);
-  Error fitCommon(Symbol &Copy, const std::optional<SymbolEntry> &Winner);
+  Error fitCommon(Symbol &Copy, bool HasLost);
   Expected<SymbolFlagsMap> findWithoutArchives(ArrayRef<Symbol *> References);
 
   JITState &State;
@@ -41,23 +41,27 @@ static void makeLocal(Symbol &Defined) {
   Defined.setScope(Scope::Local);
 }
 
-Error Binder::fitCommon(Symbol &Copy,
-                        const std::optional<SymbolEntry> &Winner) {
+Error checkCommon(JITState &State, const LinkedObject &Own,
+                  const SymbolStringPtr &Name, uint64_t Size) {
+  std::optional<SymbolEntry> Winner = peek(*Own.Home, Name);
+  if (!Winner || !Winner->isReady())
+    return Error::success();
+  auto [Object, Start, Linked] =
+      State.Live.describe(Winner->Value.getAddress());
+  if (!Linked.Name || !Linked.Value.getFlags().isWeak() || Linked.Size >= Size)
+    return Error::success();
+  return makeError(Own.Name + ": the common symbol " + displayName(*Name) +
+                   " has " + Twine(Size) + " bytes, but was linked with " +
+                   Twine(Linked.Size) + " before this was added");
+}
+
+Error Binder::fitCommon(Symbol &Copy, bool HasLost) {
   Piece Room = State.Added->commonOf(*Own.Home, Copy.getName());
   if (!Room.Size)
     return Error::success();
   uint64_t Size = Copy.getSize();
-  if (Winner) {
-    auto [Object, Start, Linked] =
-        State.Live.describe(Winner->Value.getAddress());
-    if (!Linked.Name || !Linked.Value.getFlags().isWeak() ||
-        Linked.Size >= Size)
-      return Error::success();
-    return makeError(Own.Name + ": the common symbol " +
-                     displayName(*Copy.getName()) + " has " + Twine(Size) +
-                     " bytes, but was linked with " + Twine(Linked.Size) +
-                     " before this was added");
-  }
+  if (HasLost)
+    return checkCommon(State, Own, Copy.getName(), Size);
   if (Block &B = Copy.getBlock(); B.isZeroFill() && B.getSize() == Size) {
     B.setZeroFillSize(std::max(Size, Room.Size));
     B.setAlignment(std::max(B.getAlignment(), Room.Alignment));
@@ -77,9 +81,7 @@ Error Binder::fitCommon(Symbol &Copy,
 Error Binder::bindWeak(Symbol &Copy) {
   const SymbolStringPtr &Name = Copy.getName();
   bool IsClaimed = MR.getSymbols().contains(Name);
-  // Every C++ object has these pointers, and sharing one would tie it to
-  // another.
-  if (!IsClaimed && (*Name).starts_with("DW.ref."))
+  if (!IsClaimed && isPersonalityPointer(*Name))
     return makeLocal(Copy), Error::success();
 
   bool HasWon = Own.Bodies ? Own.Offered.contains(Name) : IsClaimed;
@@ -92,7 +94,7 @@ Error Binder::bindWeak(Symbol &Copy) {
       IsHeld = Winner && Winner->isReady() &&
                State.Live.bind(Own, Name, Winner->Value.getAddress());
     });
-  if (Error Err = fitCommon(Copy, IsHeld ? Winner : std::nullopt))
+  if (Error Err = fitCommon(Copy, IsHeld))
     return Err;
 
   if (Winner && Winner->isReady() && !IsClaimed) {

@@ -14,6 +14,10 @@ llvm::Error bindAhead(JITState &State,
                       llvm::orc::MaterializationResponsibility &MR,
                       LinkedObject &Own, llvm::jitlink::LinkGraph &G);
 
+/// Fails if that common symbol has been linked with fewer than \p Size bytes.
+llvm::Error checkCommon(JITState &State, const LinkedObject &Own,
+                        const llvm::orc::SymbolStringPtr &Name, uint64_t Size);
+
 } // namespace outboard
 
 #endif // OUTBOARD_ORC_BINDING_H

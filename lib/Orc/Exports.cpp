@@ -22,7 +22,8 @@ static bool isReplaceable(StringRef Name) {
       return Name.size() == Operator.size() ||
              StringRef("mSR").contains(Name[Operator.size()]);
   return Name.starts_with("argp_program_") ||
-         is_contained({"opterr", "argp_err_exit_status", "error_print_progname",
+         is_contained({"opterr", "optind", "optarg", "optopt",
+                       "argp_err_exit_status", "error_print_progname",
                        "error_one_per_line", "obstack_alloc_failed_handler"},
                       Name);
 }

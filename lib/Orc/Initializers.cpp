@@ -69,8 +69,12 @@ void Initializers::addLinked(JITDylib &JD, ResourceKey Owner,
   Dylib &State = Dylibs[&JD];
   if (auto Known = State.ByName.find(Name); Known != State.ByName.end()) {
     State.Objects[Known->second].Tables = std::move(Tables);
-    if (State.Failed.erase(Known->second))
+    // initialize() has been asked to run it already.
+    if (State.Failed.erase(Known->second)) {
       State.Awaited.insert(Known->second);
+      State.Unasked.insert(Known->second);
+      HasUnasked = true;
+    }
     return;
   }
   ObjectID ID = NextID++;

@@ -43,6 +43,13 @@ SymbolStringPtr Inputs::uniqueName(ExecutionSession &ES, StringRef Prefix) {
   return ES.intern((Prefix + "." + Twine(++LastNumber)).str());
 }
 
+static void reportApart(const Input &Own, const SymbolStringPtr &Section,
+                        StringRef Cause) {
+  Own.Home->getExecutionSession().reportError(
+      makeError(Own.Name + ": the bounds of section " + abbreviate(*Section) +
+                " won't take in every object's part, because " + Cause));
+}
+
 std::shared_ptr<Input> Inputs::add(JITDylib &JD, InputSummary Summary) {
   auto New = std::make_shared<Input>(std::move(Summary));
   New->Registry = shared_from_this();
@@ -51,32 +58,73 @@ std::shared_ptr<Input> Inputs::add(JITDylib &JD, InputSummary Summary) {
   if (New->sharesSections() || !New->Commons.empty())
     New->Anchor = uniqueName(JD.getExecutionSession(), "$.anchor");
 
-  std::lock_guard Lock(Mutex);
+  SymbolNameVector Missed;
+  std::unique_lock Lock(Mutex);
   if (!New->Undefined.empty())
     Unsearched[{&JD, New->Order}] = New.get();
   if (New->Anchor)
     ByAnchor[New->Anchor] = New;
   for (const Piece &Each : New->Commons)
     Commons[{&JD, Each.Name}].insert(&Each);
-  for (const Piece &Each : New->Sections)
-    Sections[{&JD, Each.Name}].Pieces[New->Order] = {New.get(), &Each};
+  for (const Piece &Each : New->Sections) {
+    NamedSection &Section = Sections[{&JD, Each.Name}];
+    Section.Pieces[New->Order] = {New.get(), &Each};
+    // It may never be linked, so this can't wait.
+    if (Section.Together || any_of(Section.Readers, [&](const Input *Reader) {
+          return Section.Apart.contains(Reader);
+        })) {
+      Section.Apart.insert(New.get());
+      Missed.push_back(Each.Name);
+    }
+  }
   for (const Symbol &Each : New->Bounded)
     Sections[{&JD, Each}].Readers.insert(New.get());
+  Lock.unlock();
+  for (const Symbol &Each : Missed)
+    reportApart(*New, Each, "they were linked before this was added");
   return New;
 }
 
-void Inputs::remove(const Input &Old) {
+void Inputs::noteLost(Input &Loser, const Symbol &Name) {
+  std::optional<SymbolEntry> Winner = peek(*Loser.Home, Name);
+  if (!Winner || Winner->Value.getFlags().isCallable() ||
+      isPersonalityPointer(*Name))
+    return;
+  std::lock_guard Lock(Mutex);
+  Loser.Shared.push_back(Name);
+  Sharers[{Loser.Home, Name}].insert(&Loser);
+}
+
+bool Inputs::keepForSharers(JITDylib &JD, const Symbol &Name,
+                            const std::shared_ptr<void> &Pin) {
+  std::lock_guard Lock(Mutex);
+  auto Found = Sharers.find({&JD, Name});
+  if (Found == Sharers.end())
+    return false;
+  for (Input *Each : Found->second)
+    Each->Pins.push_back(Pin);
+  return true;
+}
+
+template <typename Map, typename T>
+static void withdraw(Map &Sets, const typename Map::key_type &From, T Member) {
+  Sets[From].erase(Member);
+  if (Sets[From].empty())
+    Sets.erase(From);
+}
+
+void Inputs::remove(Input &Old) {
   // Freeing a region is a call, so it comes after the lock.
   std::vector<decltype(Sections)::node_type> Emptied;
   std::lock_guard Lock(Mutex);
   Unsearched.erase({Old.Home, Old.Order});
+  for (const Symbol &Each : Old.Shared)
+    withdraw(Sharers, {Old.Home, Each}, &Old);
   if (!Old.Anchor)
     return;
   ByAnchor.erase(Old.Anchor);
   for (const Piece &Each : Old.Commons)
-    if (Key Name(Old.Home, Each.Name);
-        Commons[Name].erase(&Each), Commons[Name].empty())
-      Commons.erase(Name);
+    withdraw(Commons, {Old.Home, Each.Name}, &Each);
   auto Leave = [&](const Symbol &Name) {
     NamedSection &Section = Sections[{Old.Home, Name}];
     Section.Pieces.erase(Old.Order);
@@ -142,7 +190,7 @@ Inputs::gather(const Input &Own, const Symbol &Name, Allocator Allocate) {
   if (Section.Together &&
       (!HasPiece || Section.Together->Pieces.contains(Own.Anchor)))
     return Section.Together;
-  if (Section.Pieces.empty())
+  if (Section.Pieces.empty() || Section.Apart.contains(&Own))
     return std::nullopt;
 
   bool IsAlone = HasPiece && Section.Pieces.size() == 1 &&
@@ -155,11 +203,9 @@ Inputs::gather(const Input &Own, const Symbol &Name, Allocator Allocate) {
     Section.Apart.insert(&Own);
     Lock.unlock();
     if (IsNeeded)
-      Own.Home->getExecutionSession().reportError(
-          makeError(Own.Name + ": the bounds of section " + abbreviate(*Name) +
-                    " won't take in every object's part, because " +
-                    (HasCode ? "it holds code"
-                             : "one was linked before another was added")));
+      reportApart(Own, Name,
+                  HasCode ? "it holds code"
+                          : "one was linked before another was added");
     return std::nullopt;
   }
 

@@ -22,6 +22,12 @@ struct Input;
 /// Starts the initializer symbol of an object that an archive has added.
 constexpr llvm::StringRef MemberInitializerPrefix = "$.member";
 
+/// Every C++ object has these weak symbols, and sharing one would tie it to
+/// another for nothing.
+inline bool isPersonalityPointer(llvm::StringRef Name) {
+  return Name.starts_with("DW.ref.");
+}
+
 /// One object's part of something that several make together.
 struct Piece {
   llvm::orc::SymbolStringPtr Name;
@@ -60,6 +66,9 @@ struct Input : InputSummary {
   std::shared_ptr<Inputs> Registry;
   llvm::orc::JITDylib *Home = nullptr;
   uint64_t Order = 0;
+  /// Its weak variables that have lost, and what keeps the winners for it.
+  llvm::orc::SymbolNameVector Shared;
+  std::vector<std::shared_ptr<void>> Pins;
 };
 
 /// Zeros that belong to no one object.
@@ -83,6 +92,12 @@ public:
   /// Has each archive add the members that a native link would take from it for
   /// the inputs of \p JD. They aren't linked by this.
   llvm::Error addMembers(JITDylib &JD);
+
+  /// Its weak definition of \p Name has given way to another.
+  void noteLost(Input &Loser, const Symbol &Name);
+  /// Gives \p Pin to each input that shares that variable. False if none does.
+  bool keepForSharers(JITDylib &JD, const Symbol &Name,
+                      const std::shared_ptr<void> &Pin);
 
   /// The room that a common symbol needs. Its size is zero if there is none.
   Piece commonOf(JITDylib &JD, const Symbol &Name);
@@ -112,7 +127,7 @@ private:
     std::optional<Gathering> Together;
   };
 
-  void remove(const Input &Old);
+  void remove(Input &Old);
 
   std::atomic<uint64_t> LastNumber{0};
   /// Held around the other while a section is laid out.
@@ -121,6 +136,7 @@ private:
   std::map<std::pair<JITDylib *, uint64_t>, const Input *> Unsearched;
   llvm::DenseMap<Symbol, std::weak_ptr<Input>> ByAnchor;
   std::map<Key, std::set<const Piece *>> Commons;
+  std::map<Key, std::set<Input *>> Sharers;
   std::map<Key, NamedSection> Sections;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Orc/LazyLayer.h"
 #include "Link/Passes/Graph.h"
+#include "Orc/Binding.h"
 #include "Orc/DSOHandle.h"
 #include "Orc/LLVMVersion.h"
 #include "Orc/LinkingLayer.h"
@@ -15,7 +16,8 @@ namespace outboard {
 using Responsibility = LinkingLayer::Responsibility;
 
 namespace {
-/// A lazy module's variables and constructors, which are linked all together.
+/// A lazy module's variables, which are linked all together, or its
+/// constructors.
 class DataUnit final : public MaterializationUnit {
 public:
   DataUnit(JITState &State, LinkedObjects::Ref Module,
@@ -149,15 +151,21 @@ Error LazyLayer::addBodies(MaterializationResponsibility &MR,
       Module->Lost.push_back(Name);
   if (Error Err = Module->Bodies->define(std::move(Bodies)))
     return Err;
-  MaterializationUnit::Interface Data;
-  Data.InitSymbol = Module->Initializer;
+  // Apart, since the constructors aren't done until the variables are resolved.
+  MaterializationUnit::Interface Variables, Constructors;
+  Constructors.InitSymbol = Module->Initializer;
   for (const auto &Each : MR.getSymbols())
     if (!Each.second.isCallable())
-      Data.SymbolFlags.insert(Each);
-  if (Data.SymbolFlags.empty())
-    return Error::success();
-  return MR.replace(std::make_unique<DataUnit>(State, Module, BodiesInitializer,
-                                               std::move(Data)));
+      (Each.first == Module->Initializer ? Constructors : Variables)
+          .SymbolFlags.insert(Each);
+  for (MaterializationUnit::Interface *Part : {&Variables, &Constructors})
+    if (!Part->SymbolFlags.empty())
+      if (Error Err = MR.replace(std::make_unique<DataUnit>(
+              State, Module,
+              Part == &Constructors ? BodiesInitializer : nullptr,
+              std::move(*Part))))
+        return Err;
+  return Error::success();
 }
 
 Error LazyLayer::emitStubs(Responsibility &MR, const LinkedObjects::Ref &Module,
@@ -228,6 +236,10 @@ void LazyLayer::emitLazily(Responsibility MR, ThreadSafeModule Code,
   std::shared_ptr<void> Bodies = createBodies(*Module);
 
   Error Err = State.Live.add(Module, *MR);
+  if (Summary)
+    for (const Piece &Common : Summary->Commons)
+      if (!Err)
+        Err = checkCommon(State, *Module, Common.Name, Common.Size);
   if (!Err) {
     State.Live.hold(*Module, std::move(Bodies));
     State.Live.hold(*Module, std::move(Summary));

@@ -235,12 +235,32 @@ std::shared_ptr<void> LinkedObjects::pin(Ref Object) {
   });
 }
 
+/// An input that has yet to be linked is bound to nothing, but shares all the
+/// same.
+void LinkedObjects::keepForSharers(const Ref &Object) {
+  SymbolNameVector Variables;
+  Guard Lock(Mutex);
+  for (const auto &[Name, Value, Size] : Object->Definitions)
+    if (Value.getFlags().isWeak() && !Value.getFlags().isCallable())
+      Variables.push_back(Name);
+  Lock.unlock();
+  if (Variables.empty())
+    return;
+  std::shared_ptr<void> Pin = pin(Object);
+  erase_if(Variables, [&](const SymbolStringPtr &Name) {
+    return !State.Added->keepForSharers(*Object->Home, Name, Pin);
+  });
+  Lock.lock();
+  Object->Awaited = std::move(Variables);
+  Lock.unlock();
+}
+
 /// It has been removed, and stays for others' sake.
 void LinkedObjects::retire(LinkedObject &Object) {
   Guard Lock(Mutex);
   if (Object.Now == Stage::Freed || !Object.IsEmitted)
     return;
-  SymbolNameSet Bound;
+  SymbolNameSet Bound(from_range, Object.Awaited);
   for (LinkedObject *User : Object.Users) {
     Bound.insert_range(User->Uses[&Object]);
     Bound.insert_range(User->Lost);
@@ -298,8 +318,13 @@ Error LinkedObjects::handleRemoveResources(JITDylib &JD, ResourceKey Owner) {
   Guard Lock(Mutex);
   SmallVector<Ref, 1> Removed = ByOwner.lookup(Owner);
   ByOwner.erase(Owner);
+  Lock.unlock();
   for (const Ref &Each : Removed)
-    Each->Now = Stage::Removed;
+    keepForSharers(Each);
+  Lock.lock();
+  for (const Ref &Each : Removed)
+    if (Each->Now == Stage::Live)
+      Each->Now = Stage::Removed;
   std::vector<Ref> Garbage = collect(Removed);
   Lock.unlock();
 

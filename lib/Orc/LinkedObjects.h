@@ -57,6 +57,8 @@ private:
   /// With the names by which it refers to each.
   llvm::SmallDenseMap<LinkedObject *, llvm::orc::SymbolNameVector, 1> Uses;
   llvm::SmallPtrSet<LinkedObject *, 1> Users;
+  /// Once it is removed, the variables that unlinked inputs share.
+  llvm::orc::SymbolNameVector Awaited;
 
   llvm::SmallVector<llvm::orc::ExecutorAddr, 4> Starts;
   std::vector<Definition> Definitions;
@@ -139,6 +141,7 @@ private:
   /// Gives their memory.
   std::vector<Allocation> free(llvm::ArrayRef<Ref> Garbage);
   void freeInBackground(llvm::ArrayRef<Ref> Garbage);
+  void keepForSharers(const Ref &Object);
   void retire(LinkedObject &Object);
   void sweepNames(size_t Removed);
 

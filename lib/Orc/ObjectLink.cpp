@@ -406,7 +406,7 @@ Error ObjectLink::emitted() {
   // Its memory is the object's now, whatever comes of this.
   Ranges.clear();
 
-  bool IsUnasked = !InitializerSymbol && !Tables.Constructors.empty();
+  bool HasConstructors = !Tables.Constructors.empty();
   if (Error Err = MR.withResourceKeyDo([&](ResourceKey) {
         if (ResourceKey Owner = State.Live.emitted(*Own, Tables.Handle))
           State.Pending->addLinked(*Own->Home, Owner,
@@ -417,7 +417,7 @@ Error ObjectLink::emitted() {
         State.Exported.noteLinked();
       }))
     return Err;
-  if (IsUnasked)
+  if (HasConstructors && State.Pending->hasUnasked())
     State.noteOverdueWork();
   // Before ORC hears of this link, and so before anything is ready for a call.
   for (const auto &[Object, Slots] : State.Live.takeResolvable()) {

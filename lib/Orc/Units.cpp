@@ -52,8 +52,10 @@ public:
   }
 
 private:
-  /// The link finds out for itself which weak definitions have lost.
-  void discard(const JITDylib &, const SymbolStringPtr &) override {}
+  void discard(const JITDylib &, const SymbolStringPtr &Lost) override {
+    if (Summary)
+      Summary->Registry->noteLost(*Summary, Lost);
+  }
 
   ObjectLayer &Layer;
   const std::string Name;
@@ -129,6 +131,7 @@ private:
   /// ORC would drop the body now, though the winner may be removed first.
   void discard(const JITDylib &, const SymbolStringPtr &Name) override {
     Lost.push_back(Name);
+    Own->Registry->noteLost(*Own, Name);
   }
   /// True if the assembly defines anything.
   bool readAssembly(ExecutionSession &ES, const Module &M,

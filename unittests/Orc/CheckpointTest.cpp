@@ -5,7 +5,6 @@
 #include "Wire.h"
 #include "outboard/Serve.h"
 
-#include "llvm/ExecutionEngine/Orc/JITLinkRedirectableSymbolManager.h"
 #include "llvm/ExecutionEngine/Orc/MemoryAccess.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 
@@ -248,13 +247,9 @@ TEST_P(Checkpointed, TheUsersWritesRollBackAndStubsDoNot) {
   Must(Work.JIT->addIRModule(returning("two", 2)));
   Must(Work.JIT->addLazyIRModule(returning("lazy", 3)));
   orc::JITDylib &Main = Work.JIT->getMainJITDylib();
-  auto Stubs = Must(orc::JITLinkRedirectableSymbolManager::Create(
-      cast<orc::ObjectLinkingLayer>(Work.JIT->getObjLinkingLayer())
-#if LLVM_VERSION_MAJOR >= 23
-          ,
-      Work.Remote.getMemoryAccess()
-#endif
-          ));
+  auto Stubs = makeRedirector(
+      cast<orc::ObjectLinkingLayer>(Work.JIT->getObjLinkingLayer()),
+      Work.Remote);
   auto PointingAt = [&](StringRef Name) {
     return orc::SymbolMap{{Work.Remote.intern("chosen"),
                            {Work.address(Name), JITSymbolFlags::Exported}}};

@@ -4,7 +4,6 @@
 #include "JIT.h"
 
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
-#include "llvm/ExecutionEngine/Orc/JITLinkRedirectableSymbolManager.h"
 #include "llvm/ExecutionEngine/Orc/ReOptimizeLayer.h"
 #include "llvm/IR/Instructions.h"
 
@@ -63,7 +62,7 @@ protected:
                           std::make_unique<ConcurrentIRCompiler>(machine())};
   JITDylib &Main = Must(ES.createJITDylib("main"));
   std::unique_ptr<RedirectableSymbolManager> Stubs =
-      Must(JITLinkRedirectableSymbolManager::Create(*Linker));
+      makeRedirector(*Linker, Remote);
   ReOptimizeLayer Optimizer{ES, Layout, Compiler, *Stubs};
 };
 } // namespace

@@ -26,9 +26,16 @@ void ExitHandlers::moveToFront() {
     hook();
 }
 
-void ExitHandlers::withdraw() {
+void ExitHandlers::addForLibrary(void (*Function)(void *), void *Argument) {
+  add(::pthread_self(), {Function, Argument, nullptr});
+}
+
+void ExitHandlers::finish(pthread_t ServingThread) {
+  std::set<Handle> Libraries = {nullptr};
+  run(ServingThread, &Libraries);
   std::lock_guard Lock(Mutex);
   AtProcessExit.reset();
+  AheadOfLibraries.clear();
 }
 
 void ExitHandlers::runAtExit(int Status) {
@@ -84,6 +91,10 @@ void ExitHandlers::add(pthread_t Thread, Handler New) {
     Hook.Table = weak_from_this();
   } else if (!AtProcessExit) {
     hook();
+  } else if (IsBehind.exchange(false)) {
+    AheadOfLibraries.emplace_back([this, Oldest = Added + 1](int Status) {
+      run(Process, nullptr, Status, Oldest);
+    });
   }
   Key Place(Thread, ++Added);
   Handlers.emplace(Place, New);
@@ -91,14 +102,14 @@ void ExitHandlers::add(pthread_t Thread, Handler New) {
 }
 
 void ExitHandlers::run(pthread_t Thread, const std::set<Handle> *Objects,
-                       int Status) {
+                       int Status, uint64_t Oldest) {
   std::unique_lock Lock(Mutex);
   for (Key Before(Thread, UINT64_MAX);;) {
     auto Entry = Handlers.lower_bound(Before);
     if (Entry == Handlers.begin())
       return;
     Before = (--Entry)->first;
-    if (Before.first != Thread)
+    if (Before.first != Thread || Before.second < Oldest)
       return;
     Handler Due = Entry->second;
     if (Objects && !Objects->contains(Due.Object))

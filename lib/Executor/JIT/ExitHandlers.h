@@ -16,6 +16,8 @@
 #include "llvm/ExecutionEngine/Orc/Shared/ExecutorAddress.h"
 #include "llvm/Support/Error.h"
 
+#include <atomic>
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -47,8 +49,12 @@ public:
   void runInitializers(const std::vector<llvm::orc::ExecutorAddr> &Words);
   /// Has exit() come here before it runs what libc has been given so far.
   void moveToFront();
-  /// Has it not come here at all.
-  void withdraw();
+  /// A library has given libc a handler. Those that come later must run first.
+  void noteForeignHandler() { IsBehind = true; }
+  /// A library that is never closed has one for the serving thread.
+  void addForLibrary(void (*Function)(void *), void *Argument);
+  /// Runs those, from any thread, and keeps exit() from coming here at all.
+  void finish(pthread_t ServingThread);
 
   /// Runs those objects' handlers: this thread's, and then the process's.
   void runFor(const std::vector<llvm::orc::ExecutorAddr> &Handles);
@@ -84,7 +90,7 @@ private:
   void add(pthread_t Thread, Handler New);
   /// Runs, newest first, those of \p Objects, or with none given, all.
   void run(pthread_t Thread, const std::set<Handle> *Objects = nullptr,
-           int Status = 0);
+           int Status = 0, uint64_t Oldest = 0);
   void runAtExit(int Status);
   /// These two need the lock.
   void hook();
@@ -98,6 +104,8 @@ private:
   /// Those of their last constructors that have yet to run.
   std::set<llvm::orc::ExecutorAddr> Unconstructed;
   std::optional<ExitHook> AtProcessExit;
+  std::list<ExitHook> AheadOfLibraries;
+  std::atomic<bool> IsBehind{false};
 };
 
 } // namespace outboard

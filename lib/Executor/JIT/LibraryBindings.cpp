@@ -10,6 +10,8 @@
 using namespace llvm;
 using namespace llvm::orc;
 
+extern "C" int __cxa_thread_atexit_impl(void (*)(void *), void *, void *);
+
 namespace outboard {
 
 void LibraryBindings::enable(uint64_t FindSymbol, uint64_t DescribeAddress,
@@ -66,9 +68,29 @@ importsOf(ArrayRef<LoadedLibrary> Libraries) {
   return {Imports.begin(), Imports.end()};
 }
 
-void LibraryBindings::bind(ArrayRef<LoadedLibrary> Libraries) {
+int LibraryBindings::atExit(void (*Function)(void *), void *Argument,
+                            void *Library) {
+  Enabled.load()->Handlers.noteForeignHandler();
+  return abi::__cxa_atexit(Function, Argument, Library);
+}
+
+/// An orderly end may be handled on another thread than the serving one.
+int LibraryBindings::atThreadExit(void (*Function)(void *), void *Argument,
+                                  void *Library) {
+  if (::pthread_self() != Enabled.load()->ServingThread)
+    return __cxa_thread_atexit_impl(Function, Argument, Library);
+  Enabled.load()->Handlers.addForLibrary(Function, Argument);
+  return 0;
+}
+
+void LibraryBindings::bind(ArrayRef<LoadedLibrary> Libraries,
+                           bool MayBeClosed) {
   std::lock_guard Lock(Mutex);
   rebind(Libraries, [&](StringRef Name) {
+    if (Name == "__cxa_atexit")
+      return reinterpret_cast<uint64_t>(atExit);
+    if (Name == "__cxa_thread_atexit" && !MayBeClosed)
+      return reinterpret_cast<uint64_t>(atThreadExit);
     // A library's dlopen() must go on searching that library's own paths.
     void *Own = Name == "dlopen" ? nullptr : replacementFor(Name);
     return Own ? reinterpret_cast<uint64_t>(Own) : Exports.lookup(Name);
@@ -110,7 +132,7 @@ Expected<void *> LibraryBindings::open(const std::string &Path) {
   for (const LoadedLibrary &Library : Opened->New)
     if (StringRef Variable = Library.findAnyThreadLocal(); !Variable.empty())
       consumeError(findStaticThreadLocal(Variable).takeError());
-  bind(Opened->New);
+  bind(Opened->New, /*MayBeClosed=*/false);
   Lock.lock();
   Unstarted[Handle] = std::move(*Opened);
   return Handle;
@@ -149,7 +171,7 @@ void LibraryBindings::construct(void *Handle) {
 void LibraryBindings::finish() {
   if (!HasStartedAny)
     return;
-  Handlers.withdraw();
+  Handlers.finish(ServingThread);
   runLibcHandlers();
 }
 
@@ -182,7 +204,7 @@ void *LibraryBindings::openPlugin(const char *Path, int Mode) {
     if (Opened) {
       if (!Opened->New.empty())
         Supply(importsOf(Opened->New));
-      Self->bind(Opened->New);
+      Self->bind(Opened->New, /*MayBeClosed=*/true);
       Self->HasStartedAny = true;
       ::dlerror();
       runConstructors(Opened->Deferred);

@@ -44,11 +44,14 @@ public:
 private:
   using SymbolMap = llvm::StringMap<uint64_t>;
 
-  void bind(llvm::ArrayRef<LoadedLibrary> Libraries);
+  void bind(llvm::ArrayRef<LoadedLibrary> Libraries, bool MayBeClosed);
   /// An empty result if the controller is out of reach.
   template <typename Signature, typename Result, typename... Ts>
   Result ask(uint64_t Tag, const Ts &...Arguments);
 
+  static int atExit(void (*Function)(void *), void *Argument, void *Library);
+  static int atThreadExit(void (*Function)(void *), void *Argument,
+                          void *Library);
   static void *openPlugin(const char *Path, int Mode);
   static void *findSymbol(void *Handle, const char *Name, void *Caller);
   static int describeAddress(const void *Pointer, Dl_info *Info);
@@ -58,6 +61,7 @@ private:
   ControllerPeer &Controller;
   ExitHandlers &Handlers;
   uint64_t FindSymbolTag = 0, DescribeAddressTag = 0, SupplyImportsTag = 0;
+  const pthread_t ServingThread = ::pthread_self();
   void *Program = nullptr;
   std::atomic<bool> HasStartedAny{false};
 
