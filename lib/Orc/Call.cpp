@@ -2,7 +2,7 @@
 
 #include "outboard/Call.h"
 #include "Controller/Session.h"
-#include "Orc/ExecutorAccess.h"
+#include "Orc/JITState.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 
@@ -135,6 +135,10 @@ detail::expose(RemoteExecutor &Remote, CallShape Shape, RunOn Thread,
   Session &TheSession = *ExecutorAccess::session(Remote);
   if (TheSession.isInherited())
     return make_error<SessionEnded>(inheritedOutcome());
+  // It may be what a link has just failed for.
+  if (auto JIT = ExecutorAccess::jit(Remote)->lock();
+      JIT && !TheSession.isOnOwnThread())
+    JIT->Failures.awaitAndTakeBack();
   uint64_t Tag =
       TheSession.exposed().add({std::move(Handler), Thread == RunOn::Reader});
   Resources &Contents = TheSession.resources();

@@ -49,7 +49,7 @@ void JITState::close() {
 }
 
 Error JITState::initialize(JITDylib &Root) {
-  Failures.takeBack();
+  Failures.awaitAndTakeBack();
   return Pending->initialize(Root, [&](ArrayRef<JITDylibSP> Order) {
     Error Errors = Error::success();
     for (const JITDylibSP &JD : Order)
@@ -59,7 +59,7 @@ Error JITState::initialize(JITDylib &Root) {
 }
 
 Expected<ExecutorAddr> JITState::loadLibrary(StringRef Path) {
-  Failures.takeBack();
+  Failures.awaitAndTakeBack();
   return Exported.load(Path);
 }
 
@@ -87,8 +87,8 @@ Error JITState::prepareCaller() {
 }
 
 Expected<Region> JITState::allocateRegion(uint64_t Size, uint64_t Alignment) {
-  jitlink::LinkGraph G("shared data", Names, ES.getTargetTriple(), SubtargetFeatures(),
-                       jitlink::getGenericEdgeKindName);
+  jitlink::LinkGraph G("shared data", Names, ES.getTargetTriple(),
+                       SubtargetFeatures(), jitlink::getGenericEdgeKindName);
   jitlink::Block &Zeros = G.createZeroFillBlock(
       G.createSection(".bss", MemProt::Read | MemProt::Write), Size, {},
       Alignment, 0);

@@ -39,6 +39,11 @@ void Retries::noteNeeds(Attempt &Which, MaterializationResponsibility &MR,
 void Retries::noteFailure(Attempt &Which) {
   ES.runSessionLocked([&] {
     HasFailures = Which.HasFailed = true;
+    for (const auto &Each : Unsettled)
+      if (Each->IsRunning && !std::exchange(Each->SawFailure, true)) {
+        std::lock_guard Lock(DoubtMutex);
+        ++Doubtful;
+      }
     if (Which.Owner->isDefunct() || !isOpen(Which.Owner->getJITDylib()))
       return;
     JITDylibSearchOrder Order = linkOrderOf(Which.Owner->getJITDylib());
@@ -103,11 +108,24 @@ void Retries::takeBack() {
       Each->Undo();
 }
 
+void Retries::awaitAndTakeBack() {
+  // The caller may itself be part of one of those links.
+  std::unique_lock Lock(DoubtMutex);
+  DoubtEnded.wait_for(Lock, std::chrono::seconds(2), [&] { return !Doubtful; });
+  Lock.unlock();
+  takeBack();
+}
+
 void Retries::end(Attempt &Which) {
   List Settled;
   ES.runSessionLocked([&] { Which.IsRunning = false; });
   takeBack();
   ES.runSessionLocked([&] {
+    if (Which.SawFailure) {
+      std::lock_guard Lock(DoubtMutex);
+      --Doubtful;
+      DoubtEnded.notify_all();
+    }
     if (--Running == 0) {
       Settled.swap(Unsettled);
       HasFailures = false;

@@ -12,6 +12,7 @@
 
 #include "Orc/Initializers.h"
 
+#include <condition_variable>
 #include <list>
 
 namespace outboard {
@@ -32,7 +33,7 @@ public:
     llvm::orc::ResourceTrackerSP Owner;
     Unit::Interface Defines;
     llvm::orc::SymbolNameVector Needs;
-    bool IsRunning = true, HasFailed = false;
+    bool IsRunning = true, HasFailed = false, SawFailure = false;
   };
 
   Retries(llvm::orc::ExecutionSession &ES, Initializers &Pending)
@@ -50,6 +51,9 @@ public:
   /// Defines again whatever has failed. That follows a failure by itself, but
   /// the user may hear first; so call this before whatever could mend a link.
   void takeBack();
+  /// The same, once the links that were under way at a failure have ended, or
+  /// after a while. Call it without the session's lock.
+  void awaitAndTakeBack();
   bool isTakingBack() const { return IsTakingBack; }
 
 private:
@@ -67,6 +71,11 @@ private:
   unsigned Running = 0;
   bool HasFailures = false, IsTakingBack = false;
   llvm::orc::SymbolNameSet Missing;
+
+  /// How many of the running attempts have seen a failure.
+  unsigned Doubtful = 0;
+  std::mutex DoubtMutex;
+  std::condition_variable DoubtEnded;
 };
 
 } // namespace outboard

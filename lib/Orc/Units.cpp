@@ -102,6 +102,8 @@ Error addObject(JITState &State, ObjectLayer &Layer, ResourceTrackerSP Owner,
                 MaterializationUnit::Interface Symbols) {
   JITDylib &JD = Owner->getJITDylib();
   InputSummary Summary{Object->getBufferIdentifier().str()};
+  if (!isArchiveMember(Summary.Name))
+    State.Failures.awaitAndTakeBack();
   // A transform may yet make something of it; if not, the link says why.
   if (auto File = expectedToOptional(ObjectFile::parse(*Object)))
     summarize(State.ES, **File, Summary, Symbols.SymbolFlags);
@@ -274,6 +276,7 @@ void ModuleUnit::materialize(
 Error addModule(JITState &State, IRLayer &Layer, ResourceTrackerSP Owner,
                 ThreadSafeModule Code, LazyEmitter Lazily) {
   JITDylib &JD = Owner->getJITDylib();
+  State.Failures.awaitAndTakeBack();
   State.Exported.searchIn(JD);
   auto Unit = std::make_unique<ModuleUnit>(State, JD, Layer, std::move(Code),
                                            std::move(Lazily));
