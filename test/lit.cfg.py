@@ -53,7 +53,7 @@ config.substitutions += [
     ("%cc", "gcc"),
     ("%python", sys.executable),
     ("%orc_runtime", orc_runtimes[0] if orc_runtimes else "liborc_rt.a"),
-    # `%as_native inputs...` compares the controller's run and a JIT's with a native one.
+    # `%as_native inputs...` compares the controller and a JIT with a native run.
     ("%as_native", f"{sys.executable} {inputs}/as_native.py {bin_dir}"),
     # `%exits N command...` fails unless the command's exit status is N.
     ("%exits", os.path.join(inputs, "exits.sh")),

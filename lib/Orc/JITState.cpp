@@ -46,6 +46,7 @@ void JITState::close() {
   Live.close();
   Exported.close();
   Layer = nullptr;
+  Sentinel = nullptr;
 }
 
 Error JITState::initialize(JITDylib &Root) {

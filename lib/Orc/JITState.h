@@ -56,6 +56,10 @@ public:
   Retries Failures{ES, *Pending};
   Exports Exported{*this};
 
+  /// Whether ORC has begun to end the session, which fails any link.
+  bool isEnding() { return Sentinel && !isOpen(*Sentinel); }
+  llvm::orc::JITDylibSP Sentinel;
+
   /// Null unless there is a linking layer of Outboard's.
   LinkingLayer *Layer = nullptr;
   llvm::jitlink::JITLinkMemoryManager *Memory = nullptr;

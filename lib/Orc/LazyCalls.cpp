@@ -139,6 +139,8 @@ private:
     std::string Why = Err ? ": " + toString(std::move(Err)) : "";
     if (*Body && Why.empty())
       return *Body;
+    if (State.isEnding())
+      return State.TheSession.hangUp(), ExecutorAddr();
     // The caller is in the middle of JIT'd code, and has nowhere to go.
     Expected<ReexportsEntry> Wanted = findReexport(Trampoline);
     std::string Name = Wanted ? "'" + abbreviate(*Wanted->SymbolName) + "'"

@@ -75,6 +75,8 @@ Expected<JITDylib &> installPlatform(std::shared_ptr<JITState> State,
                                      JITDylib *Process, bool LinksDylibs) {
   ExecutionSession &ES = State->ES;
   JITDylib &Own = ES.createBareJITDylib("<Platform>");
+  if (State->Layer)
+    State->Sentinel = &Own;
   SymbolMap Features;
   for (const char *Name : service::CPUFeatureSymbols)
     if (ExecutorAddr Address = ES.getBootstrapSymbolsMap().lookup(Name))
