@@ -84,8 +84,9 @@ struct ProcessOptions {
   int Nice = 0;
   /// Room in every thread for libraries that are opened later and need static
   /// thread-local storage, beyond the kilobyte or so that glibc spares. It
-  /// comes out of each thread's stack. Zero means 256 KiB. An LLJIT's own
-  /// variables need none of it, but its libraries' do.
+  /// comes out of each thread's stack. For Outboard's executor, under its own
+  /// name, zero means 256 KiB. An LLJIT's own variables need none of it, but
+  /// its libraries' do.
   uint64_t StaticTLSBytes = 0;
 
   /// Has malloc ask for huge pages for its large blocks, which makes

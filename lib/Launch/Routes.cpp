@@ -6,6 +6,8 @@
 #include "Support/Error.h"
 #include "outboard/Errors.h"
 
+#include "llvm/Support/Path.h"
+
 using namespace llvm;
 
 namespace outboard {
@@ -38,10 +40,13 @@ static Error launchError(Error Cause) {
 
 Expected<std::unique_ptr<Session>> startSession(const LaunchOptions &Options,
                                                 Purpose Use) {
-  // Which libraries a JIT will load, nobody knows yet.
+  // Which libraries a JIT will load, nobody knows yet. Another executor
+  // might leave a thread's small stack with no room.
   constexpr uint64_t DefaultStaticTLSBytes = 256 << 10;
   LaunchOptions Fitted = Options;
-  if (Use == Purpose::JIT && !Fitted.StaticTLSBytes)
+  if (Use == Purpose::JIT && !Fitted.StaticTLSBytes &&
+      is_contained({"", "executor", "outboard-executor"},
+                   sys::path::filename(Options.ExecutorPath)))
     Fitted.StaticTLSBytes = DefaultStaticTLSBytes;
   Expected<Connection> Route = openRoute(Fitted);
   if (!Route)

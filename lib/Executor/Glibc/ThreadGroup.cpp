@@ -197,8 +197,9 @@ int ThreadGroup::createThread(pthread_t *Handle,
                 ::dlsym(RTLD_NEXT, "pthread_create"));
   if (!CurrentGroup)
     return Create(Handle, Attributes, Routine, Argument);
-  pthread_attr_t Larger =
-      withLargerStack(Attributes, -CurrentGroup->Far.Offset);
+  // Even with no far area, static TLS takes its share.
+  pthread_attr_t Larger = withLargerStack(
+      Attributes, std::max<uint64_t>(-CurrentGroup->Far.Offset, MinGap));
   RaisedDataLimit Room(CurrentGroup->Allowance);
   rlimit Data{};
   bool IsLimited =
