@@ -71,7 +71,8 @@ static void largeFork(State &S) {
   for ([[maybe_unused]] auto Iteration : S) {
     pid_t Child = 0;
     Samples.push_back(nanosecondsFor([&] {
-      if ((Child = ::fork()) == 0)
+      Child = ::fork();
+      if (Child == 0)
         ::_exit(0);
     }));
     ::waitpid(Child, nullptr, 0);

@@ -195,7 +195,8 @@ Error Checkpoints::findStandIn() {
   for (const std::weak_ptr<const Parked> &Each : reverse(Taken))
     if (std::shared_ptr<const Parked> From = Each.lock()) {
       consumeError(std::move(Failure));
-      if (!(Failure = forkStandIn(*From)))
+      Failure = forkStandIn(*From);
+      if (!Failure)
         break;
     }
   return Failure;

@@ -115,10 +115,13 @@ static void followHome(LinkedObject &Module) {
 Expected<ObjectLink &>
 LinkingLayer::Tracker::begin(MaterializationResponsibility &MR, StringRef Name,
                              LinkedObjects::Ref Own) {
-  if (!Own && (Own = State.Live.findByBodies(MR.getTargetJITDylib())))
+  if (LinkedObjects::Ref Module =
+          State.Live.findByBodies(MR.getTargetJITDylib())) {
     if (Error Err =
-            MR.withResourceKeyDo([&](ResourceKey) { followHome(*Own); }))
+            MR.withResourceKeyDo([&](ResourceKey) { followHome(*Module); }))
       return Err;
+    Own = Module;
+  }
   if (!Own) {
     Own = std::make_shared<LinkedObject>();
     Own->Home = &MR.getTargetJITDylib();

@@ -44,7 +44,7 @@ void Overrides::rebind(const LoadedLibrary &Library) const {
 void Overrides::activate(size_t Older) {
   if (__outboard_forwards)
     for (StringRef Name : to_vector(Addresses.keys()))
-      if (__outboard_forwards(Name.data()))
+      if (__outboard_forwards(Name.str().c_str()))
         Addresses.erase(Name);
 
   if (!Addresses.empty()) {

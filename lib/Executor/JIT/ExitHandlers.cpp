@@ -169,7 +169,7 @@ void ExitHandlers::afterFork(bool IsChild) {
 void ExitHandlers::spare(ExecutorAddr Address,
                          const std::vector<ExecutorAddr> &Arguments) {
   dropLibcHandlers(Address.toPtr<void *>());
-  auto Object = Address.toPtr<Handle>();
+  const auto *Object = Address.toPtr<Handle>();
   std::lock_guard Lock(Mutex);
   dropDestructors(Object);
   auto Keys = KeysByObject.extract(Object);

@@ -117,7 +117,7 @@ Libraries::lookup(ExecutorAddr Handle, const service::SymbolQuery &Names) {
     auto [Plain, Version] = StringRef(Name).split('@');
     void *Address = Version.empty() ? ::dlsym(Library, Name.c_str())
                                     : ::dlvsym(Library, Plain.str().c_str(),
-                                               Version.data());
+                                               Version.str().c_str());
     if (Address || !IsRequired)
       Found.emplace_back(ExecutorAddr::fromPtr(Address));
     else

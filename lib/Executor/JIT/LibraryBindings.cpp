@@ -58,7 +58,7 @@ importsOf(ArrayRef<LoadedLibrary> Libraries) {
           // Looking a thread-local variable up would keep it out of static TLS.
           if (Symbol.st_shndx == SHN_UNDEF && IsStrong &&
               ELF64_ST_TYPE(Symbol.st_info) != STT_TLS &&
-              !::dlsym(RTLD_DEFAULT, Name.data()))
+              !::dlsym(RTLD_DEFAULT, Name.str().c_str()))
             Flags |= service::IsUnresolved;
         });
   for (const LoadedLibrary &Library : Libraries)

@@ -47,7 +47,8 @@ PausedOpenMP::PausedOpenMP() {
     if (!Name.starts_with("libgomp") && !Name.starts_with("libomp") &&
         !Name.starts_with("libiomp"))
       continue;
-    void *Runtime = ::dlopen(Each.path().data(), RTLD_LAZY | RTLD_NOLOAD);
+    void *Runtime =
+        ::dlopen(Each.path().str().c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (!Runtime)
       continue;
     auto *Pause = functionIn<int(int)>(Runtime, "omp_pause_resource_all");

@@ -107,7 +107,8 @@ Error ProgramLoader::copyVariables(
                      ? ::dlsym(Handle, Name.c_str())
                      : ::dlvsym(Handle, Name.c_str(), Version.c_str());
     if (!From || !Image.contains(To))
-      return makeError("cannot copy the variable " + Name + " from " + Library);
+      return makeError("cannot copy the variable " + Twine(Name) + " from " +
+                       Library);
     Copies.emplace_back(From, To);
   }
   return Error::success();

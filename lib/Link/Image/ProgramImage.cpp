@@ -265,10 +265,11 @@ Error MergedGraph::planSymbols() {
   DenseSet<const GlobalSymbol *> Missing;
   for (const GlobalSymbol &Global : Names.symbols()) {
     const Symbol *InGraph = Globals[Global.Id];
-    if (Global.isDefinedByProgram() && Global.isVisible()) {
-      addExport(Global);
-    } else if (Direct.Functions.contains(&Global)) {
+    bool IsExport = Global.isDefinedByProgram() && Global.isVisible();
+    if (!IsExport && Direct.Functions.contains(&Global))
       continue;
+    if (IsExport) {
+      addExport(Global);
     } else if (Global.isDefinedByProgram() ||
                (InGraph && !InGraph->isExternal())) {
       if (Global.RequiredBy)
