@@ -197,7 +197,8 @@ Error Exports::bindDue(Effort How) {
   std::vector<service::Export> Symbols;
   std::vector<std::pair<Symbol, std::shared_ptr<void>>> Pins;
   for (const auto &[Name, Source] : Chosen) {
-    Expected<ExecutorSymbolDef> Found = State.ES.lookup({Source.get()}, Name);
+    Expected<ExecutorSymbolDef> Found =
+        State.ES.lookup(makeJITDylibSearchOrder(Source.get()), Name);
     if (!Found) {
       Errors = joinErrors(std::move(Errors), Found.takeError());
       State.ES.runSessionLocked([&] { Stuck.insert(Name); });
@@ -369,7 +370,8 @@ ExecutorAddr Exports::findSymbol(Address Caller, const std::string &Text) {
   if (!Definer)
     return {};
   // The session has been told why a link failed.
-  auto Found = expectedToOptional(State.ES.lookup({Definer}, Name));
+  auto Found = expectedToOptional(
+      State.ES.lookup(makeJITDylibSearchOrder(Definer), Name));
   if (!Found || errorToBool(State.prepareCaller()))
     return {};
   return Found->getAddress();

@@ -15,22 +15,36 @@
 using namespace llvm;
 using namespace llvm::orc;
 
-Expected<SymbolMap> ExecutionSession::lookup(
-    const JITDylibSearchOrder &Order, SymbolLookupSet Names, LookupKind Kind,
-    SymbolState Goal, RegisterDependenciesFunction OnDependencies) {
+/// Gives what \p Start passes to its argument, on any thread.
+template <typename T, typename Fn> static Expected<T> await(Fn Start) {
   std::mutex Mutex;
   std::condition_variable Answered;
-  std::optional<Expected<SymbolMap>> Answer;
-  auto Deliver = [&](Expected<SymbolMap> Found) {
+  std::optional<Expected<T>> Answer;
+  Start([&](Expected<T> Found) {
     std::lock_guard Lock(Mutex);
     Answer.emplace(std::move(Found));
     Answered.notify_one();
-  };
-  lookup(Kind, Order, std::move(Names), Goal, Deliver,
-         std::move(OnDependencies));
+  });
   std::unique_lock Lock(Mutex);
   Answered.wait(Lock, [&] { return Answer.has_value(); });
   return std::move(*Answer);
+}
+
+Expected<SymbolMap> ExecutionSession::lookup(
+    const JITDylibSearchOrder &Order, SymbolLookupSet Names, LookupKind Kind,
+    SymbolState Goal, RegisterDependenciesFunction OnDependencies) {
+  return await<SymbolMap>([&](auto Deliver) {
+    lookup(Kind, Order, std::move(Names), Goal, Deliver,
+           std::move(OnDependencies));
+  });
+}
+
+Expected<SymbolFlagsMap>
+ExecutionSession::lookupFlags(LookupKind Kind, JITDylibSearchOrder Order,
+                              SymbolLookupSet Names) {
+  return await<SymbolFlagsMap>([&](auto Deliver) {
+    lookupFlags(Kind, std::move(Order), std::move(Names), Deliver);
+  });
 }
 
 /// LLVM's calls the other directly, and not by name.

@@ -114,7 +114,7 @@ public:
         return Err;
       ExecutorAddr Main, Exit = Check(JIT->lookup(
                              *JIT->getProcessSymbolsJITDylib(), "exit"));
-      if (Error Err = JIT->lookup("main").moveInto(Main))
+      if (Error Err = lookup("main").moveInto(Main))
         return Err;
       Expected<int> Status = remote().runAsMain(
           Main, std::vector<std::string>(Arguments.begin(), Arguments.end()));
@@ -130,6 +130,16 @@ public:
   }
 
 private:
+  /// As LLJIT's, but by a way that InstrumentedLookup.cpp can replace.
+  Expected<ExecutorAddr> lookup(StringRef Name) {
+    Expected<ExecutorSymbolDef> Found = JIT->getExecutionSession().lookup(
+        {{Dylib, JITDylibLookupFlags::MatchAllSymbols}},
+        JIT->mangleAndIntern(Name));
+    if (!Found)
+      return Found.takeError();
+    return Found->getAddress();
+  }
+
   void enterDylib(StringRef Name) {
     Dylib = JIT->getJITDylibByName(Name);
     if (Dylib)
@@ -156,7 +166,7 @@ private:
   }
 
   Expected<int> call(StringRef Name, outboard::Deadline Until = {}) {
-    Expected<ExecutorAddr> Address = JIT->lookup(*Dylib, Name);
+    Expected<ExecutorAddr> Address = lookup(Name);
     if (!Address)
       return Address.takeError();
     return outboard::RemoteFunction<int()>(remote(), *Address)(Until);
