@@ -132,6 +132,7 @@ class Ssh(EveryRoute, unittest.TestCase):
     def test_login_script_prints_text(self):
         self.fails(ssh("noisy"), 125, '.*"You have mail." .* login script')
 
+    @unittest.skipUnless(os.getuid() == 0, "only root's sshd can give a terminal")
     def test_forced_terminal(self):
         self.fails(ssh(more="-tt"), 125, ".*got the text")
 
