@@ -1,5 +1,4 @@
-//===- DefaultLibraries.h - What a JIT's code finds in the process -*- C++
-//-*-===//
+//===- DefaultLibraries.h - What a JIT finds at first -----------*- C++ -*-===//
 ///
 /// \file
 /// The executor needs only libc, and a program names its own libraries. A JIT

@@ -20,9 +20,8 @@
 /// even on a thread that libc starts by itself, though it is all zeros there.
 ///
 /// Assumes that glibc puts a thread's TLS at the top of its stack, below the
-/// thread pointer; that a
-/// pthread_attr_t may be copied; and that a C11 thread is a POSIX
-/// one. unittests/Executor/Glibc checks it.
+/// thread pointer; that a pthread_attr_t may be copied; and that a C11 thread
+/// is a POSIX one. unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
 
