@@ -47,7 +47,7 @@ ExecutionSession::lookupFlags(LookupKind Kind, JITDylibSearchOrder Order,
   });
 }
 
-/// LLVM's calls the other directly, and not by name.
+/// LLVM's own call one another directly, and not by name.
 Expected<ExecutorSymbolDef>
 ExecutionSession::lookup(const JITDylibSearchOrder &Order, SymbolStringPtr Name,
                          SymbolState Goal) {
@@ -56,4 +56,16 @@ ExecutionSession::lookup(const JITDylibSearchOrder &Order, SymbolStringPtr Name,
   if (!Found)
     return Found.takeError();
   return Found->at(Name);
+}
+
+Expected<ExecutorSymbolDef> ExecutionSession::lookup(ArrayRef<JITDylib *> Order,
+                                                     SymbolStringPtr Name,
+                                                     SymbolState Goal) {
+  return lookup(makeJITDylibSearchOrder(Order), std::move(Name), Goal);
+}
+
+Expected<ExecutorSymbolDef> ExecutionSession::lookup(ArrayRef<JITDylib *> Order,
+                                                     StringRef Name,
+                                                     SymbolState Goal) {
+  return lookup(Order, intern(Name), Goal);
 }
