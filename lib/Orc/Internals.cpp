@@ -26,6 +26,16 @@ Error EarlyDisconnect::handleRemoveResources(JITDylib &, ResourceKey) {
   return Error::success();
 }
 
+HeldTracker::HeldTracker(MaterializationResponsibility &MR)
+    : Tracker(MR.getExecutionSession().runSessionLocked(
+          [&] { return ResourceTrackerSP(MR.getResourceTracker()); })) {}
+
+HeldTracker::~HeldTracker() {
+  if (Tracker)
+    Tracker->getJITDylib().getExecutionSession().runSessionLocked(
+        [&] { Tracker = nullptr; });
+}
+
 namespace {
 class HookedStubsManager final : public IndirectStubsManager {
 public:
@@ -120,11 +130,23 @@ template <typename Tag, auto Member> struct Reveal {
   };                                                                           \
   template struct Reveal<Member##Tag, &Class::Member>
 
+OUTBOARD_REVEAL(AsynchronousSymbolQuery, NotifyComplete);
+OUTBOARD_REVEAL(ExecutionSession, ReportError);
+OUTBOARD_REVEAL(JITDylib, MaterializingInfos);
 OUTBOARD_REVEAL(JITDylib, Symbols);
+OUTBOARD_REVEAL(JITDylib, UnmaterializedInfos);
 OUTBOARD_REVEAL(JITDylib, TrackerSymbols);
+OUTBOARD_REVEAL(MaterializationTask, MR);
 OUTBOARD_REVEAL(LLJIT, InitHelperTransformLayer);
 OUTBOARD_REVEAL(LLLazyJIT, CODLayer);
 OUTBOARD_REVEAL(LLLazyJIT, IPLayer);
+
+void runTask(std::unique_ptr<Task> Work) {
+  HeldTracker Held;
+  if (auto *Link = dyn_cast<MaterializationTask>(Work.get()))
+    Held = HeldTracker(*(Link->*memberFor(MRTag())));
+  std::exchange(Work, nullptr)->run();
+}
 
 std::optional<SymbolEntry> peek(JITDylib &JD, const SymbolStringPtr &Name) {
   return JD.getExecutionSession().runSessionLocked(
@@ -135,6 +157,39 @@ std::optional<SymbolEntry> peek(JITDylib &JD, const SymbolStringPtr &Name) {
           return std::nullopt;
         return {{Found->second.getSymbol(), Found->second.getState()}};
       });
+}
+
+SymbolNameVector namesIn(JITDylib &JD) {
+  SymbolNameVector Names;
+  append_range(Names, make_first_range(JD.*memberFor(SymbolsTag())));
+  return Names;
+}
+
+std::string unitNameOf(JITDylib &JD, const SymbolStringPtr &Name) {
+  auto Info = (JD.*memberFor(UnmaterializedInfosTag())).lookup(Name);
+  return Info ? Info->MU->getName().str() : "";
+}
+
+void mapFailures(JITDylib &JD, const SymbolFlagsMap &Symbols,
+                 const std::function<Error(Error)> &Map) {
+  JD.getExecutionSession().runSessionLocked([&] {
+    auto &Infos = JD.*memberFor(MaterializingInfosTag());
+    SmallPtrSet<AsynchronousSymbolQuery *, 4> Waiting;
+    for (const SymbolStringPtr &Name : make_first_range(Symbols))
+      if (auto Found = Infos.find(Name); Found != Infos.end())
+        for (const auto &Query : Found->second.pendingQueries())
+          Waiting.insert(Query.get());
+    for (AsynchronousSymbolQuery *Query : Waiting) {
+      SymbolsResolvedCallback &Then = Query->*memberFor(NotifyCompleteTag());
+      Then = [Map, Inner = std::move(Then)](Expected<SymbolMap> Found) mutable {
+        Found ? Inner(std::move(Found)) : Inner(Map(Found.takeError()));
+      };
+    }
+  });
+}
+
+ExecutionSession::ErrorReporter takeErrorReporter(ExecutionSession &ES) {
+  return std::move(ES.*memberFor(ReportErrorTag()));
 }
 
 /// Null for the default tracker, which has whatever no other does.

@@ -45,6 +45,35 @@ private:
   const std::string SentinelName;
 };
 
+/// A reference to a tracker that is dropped under the session's lock.
+///
+/// ORC lists trackers by plain pointers, and strikes one off only after its
+/// last reference has gone. A thread that clears the JITDylib in between takes
+/// a new reference, and the tracker is freed twice. A link may well have the
+/// last one, and end on a hidden thread just as its caller destroys the JIT. So
+/// one of these outlasts each step that may end a link.
+class HeldTracker {
+public:
+  HeldTracker() = default;
+  explicit HeldTracker(llvm::orc::MaterializationResponsibility &MR);
+  HeldTracker(HeldTracker &&) = default;
+  HeldTracker &operator=(HeldTracker Other) {
+    Tracker.swap(Other.Tracker);
+    return *this;
+  }
+  ~HeldTracker();
+
+  const llvm::orc::ResourceTrackerSP &get() const { return Tracker; }
+  llvm::orc::ResourceTracker *operator->() const { return Tracker.get(); }
+
+private:
+  llvm::orc::ResourceTrackerSP Tracker;
+};
+
+/// Runs it and destroys it, with its tracker held. Assumes the private members
+/// of a MaterializationTask.
+void runTask(std::unique_ptr<llvm::orc::Task> Work);
+
 /// Has \p Action run as soon as a lazy JIT begins to be destroyed, while its
 /// layers are still whole, and perhaps again later. Assumes that the stubs
 /// managers that \p Make gives, and \p Make itself, are the first of it to go.
@@ -112,6 +141,19 @@ struct SymbolEntry {
 std::optional<SymbolEntry> peek(llvm::orc::JITDylib &JD,
                                 const llvm::orc::SymbolStringPtr &Name);
 
+/// These two need the session's lock.
+llvm::orc::SymbolNameVector namesIn(llvm::orc::JITDylib &JD);
+/// Of the unit that would define \p Name, or nothing if that has begun.
+std::string unitNameOf(llvm::orc::JITDylib &JD,
+                       const llvm::orc::SymbolStringPtr &Name);
+
+/// Has each lookup that is waiting for one of \p Symbols pass its error, if it
+/// comes to one, through \p Map. Assumes that nothing takes a lookup's handler
+/// while a symbol still lists the lookup.
+void mapFailures(llvm::orc::JITDylib &JD,
+                 const llvm::orc::SymbolFlagsMap &Symbols,
+                 const std::function<llvm::Error(llvm::Error)> &Map);
+
 /// Each of \p Symbols must be ready or have failed.
 void undefine(llvm::orc::ResourceTracker &Owner,
               const llvm::orc::SymbolFlagsMap &Symbols);
@@ -120,6 +162,10 @@ void undefine(llvm::orc::ResourceTracker &Owner,
 void track(llvm::orc::ResourceTracker &Owner,
            const llvm::orc::SymbolStringPtr &Name);
 /// @}
+
+/// Leaves \p ES with none. Assumes its private member.
+llvm::orc::ExecutionSession::ErrorReporter
+takeErrorReporter(llvm::orc::ExecutionSession &ES);
 
 /// \name An LLJIT's outermost layers
 /// A platform hears only of what ORC's own reading finds in an input, and of an

@@ -2,6 +2,7 @@
 
 #include "Orc/SessionDispatcher.h"
 #include "Channel/WorkerPool.h"
+#include "Orc/Internals.h"
 
 #include "llvm/ExecutionEngine/Orc/Core.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -51,7 +52,7 @@ void SessionDispatcher::runQueued(uint64_t Key) {
   BackgroundWork::Scope Busy(Background, /*IsNew=*/false);
   SaveAndRestore<const SessionDispatcher *> InTask(Running, this);
   if (std::unique_ptr<orc::Task> Real = take(Key))
-    Real->run();
+    runTask(std::move(Real));
 }
 
 void SessionDispatcher::takeBack() {
@@ -68,7 +69,7 @@ void SessionDispatcher::dispatch(std::unique_ptr<orc::Task> Work) {
   std::unique_lock Lock(Mutex);
   if (IsShutDown) {
     Lock.unlock();
-    return Work->run();
+    return runTask(std::move(Work));
   }
   ++Dispatching;
   if (isa<orc::GenericNamedTask>(*Work)) {
