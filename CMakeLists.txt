@@ -18,6 +18,8 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(OutboardArchitecture)
 include(OutboardFindLLVM)
 include(OutboardTargets)
+# Statically, since the executor brings only libc into a program's process.
+find_library(OUTBOARD_FFI_LIBRARY NAMES libffi_pic.a libffi.a ffi REQUIRED)
 if(OUTBOARD_ASSERTIONS)
   include(OutboardAssertions)
 endif()

@@ -43,6 +43,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What dpkg-shlibdeps can't see: the headers that ours include, the libraries
 # that every program is linked against, and those opened on first use.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "llvm-${LLVM_VERSION_MAJOR}-dev, g++, libssl3")
+  "llvm-${LLVM_VERSION_MAJOR}-dev, libffi-dev, g++, libssl3")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, gdb, linux-perf, slurm-client")
 include(CPack)

@@ -42,5 +42,6 @@ outboard_locate_executor(OutboardController
   "${PROJECT_BINARY_DIR}/bin/executor" "${PROJECT_BINARY_DIR}/package")
 
 outboard_add_library(Executor Executor/Server)
+target_link_libraries(OutboardExecutor INTERFACE ffi)
 outboard_export_to_jit(OutboardExecutor
   "${PROJECT_SOURCE_DIR}/tools/executor/Exports.list")

@@ -18,12 +18,19 @@ outboard_add_program(unittests
     Orc/BranchTest.cpp
     Orc/CheckpointModelTest.cpp
     Orc/CheckpointTest.cpp
+    Orc/DataCallTest.cpp
     Orc/EndingStressTest.cpp
     Orc/HostFaultsTest.cpp
     Orc/InternalsTest.cpp
+    Orc/LinkErrorsTest.cpp
+    Orc/OlderExecutorTest.cpp
+    Orc/OutputTest.cpp
     Orc/PlatformTest.cpp
-  Orc/RemoteExecutorTest.cpp
+    Orc/RemoteBufferTest.cpp
+    Orc/RemoteExecutorTest.cpp
     Orc/SharedBufferTest.cpp
+    Orc/SignatureTest.cpp
+    Orc/ThrewTest.cpp
     Protocol/ProtocolTest.cpp
     Remote/Carriers/FarExecutorTest.cpp
     Remote/Relay/MultiplexerTest.cpp
@@ -42,7 +49,7 @@ target_compile_options(unittests PRIVATE -O0)
 target_compile_options(unittests PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_libraries(unittests PRIVATE GTest::gmock GTest::gtest_main)
-set_target_properties(unittests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 14)
+set_target_properties(unittests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
 # These include the system's <elf.h>, whose macros are the names in LLVM's.
 set_source_files_properties(Executor/Glibc/AssumptionsTest.cpp
   Executor/JIT/ServicesTest.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -59,11 +66,14 @@ target_link_libraries(call-back PRIVATE OutboardOptions)
 add_library(counter MODULE Orc/CounterLibrary.cpp)
 add_library(other-counter MODULE Orc/CounterLibrary.cpp)
 target_compile_definitions(other-counter PRIVATE addToCount=addToOtherCount)
-add_dependencies(unittests call-back counter other-counter)
+add_library(data MODULE Orc/DataLibrary.cpp)
+add_dependencies(unittests call-back counter other-counter data)
 string(REPLACE , + sanitizers "${OUTBOARD_SANITIZE}") # BOOL takes no commas.
 target_compile_definitions(unittests PRIVATE
   OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>"
   OUTBOARD_COUNTER_LIBRARY="$<TARGET_FILE:counter>"
+  OUTBOARD_C_COMPILER="${CMAKE_C_COMPILER}"
+  OUTBOARD_DATA_LIBRARY="$<TARGET_FILE:data>"
   OUTBOARD_OTHER_LIBRARY="$<TARGET_FILE:other-counter>"
   OUTBOARD_STOCK_EXECUTOR="${LLVM_TOOLS_BINARY_DIR}/llvm-jitlink-executor"
   OUTBOARD_IS_SANITIZED=$<BOOL:${sanitizers}>)

@@ -2,7 +2,7 @@
 # The Debian packages that Outboard needs, and how to get them. Sourced by the
 # other scripts.
 
-BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libzstd-dev libssl-dev zlib1g-dev)
+BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libffi-dev libzstd-dev libssl-dev zlib1g-dev)
 
 TEST_PACKAGES=(
   llvm-22 llvm-22-tools llvm-22-runtime clang-22 clang-tools-22 libclang-rt-22-dev

@@ -2,19 +2,21 @@
 ///
 /// \file
 /// Everything here may be used from any number of threads at once, and from
-/// handlers. A RemoteFunction, a RemoteWrapper or a SharedBuffer may outlive
-/// its RemoteExecutor.
+/// handlers. A function or a wrapper may outlive its RemoteExecutor.
 ///
 /// A call fails with SessionEnded or Halted, whose Outcome says how; with
-/// QueueFull; or, given a deadline, with TimedOut. A call that timed out runs
-/// on, and its result is dropped. Nothing is ever sent twice.
+/// QueueFull; under SessionOptions::CatchExceptions, with Threw; or, given a
+/// deadline, with TimedOut. A call that timed out runs on, and its result is
+/// dropped. No function is ever run twice.
 ///
 //===----------------------------------------------------------------------===//
 
 #ifndef OUTBOARD_CALL_H
 #define OUTBOARD_CALL_H
 
+#include "outboard/Buffers.h"
 #include "outboard/RemoteExecutor.h"
+#include "outboard/detail/DynamicCall.h"
 #include "outboard/detail/PlainCall.h"
 #include "outboard/detail/SPSCall.h"
 
@@ -56,13 +58,17 @@ llvm::Error read(RemoteExecutor &Remote, llvm::orc::ExecutorAddr From, void *To,
 } // namespace detail
 
 /// A C function in the executor, such as `RemoteFunction<double(float *,
-/// int)>`. It may take and return integers, enums, float, double and pointers;
-/// a pointer is an ExecutorAddr on this side. Needs Outboard's own executor.
+/// int)>`. It may take and return scalars, and structs by value; see
+/// CType::of(). A pointer is an ExecutorAddr on this side, or data to copy; see
+/// Arguments.h. Needs Outboard's own executor.
 template <typename Signature> class RemoteFunction;
 template <typename Return, typename... Params>
 class RemoteFunction<Return(Params...)> {
   using Value = detail::Local<Return>;
   using Plain = detail::PlainSignature<Value, detail::Local<Params>...>;
+  static constexpr bool IsPlain =
+      detail::IsPlain<Value, detail::Local<Params>...>;
+  template <typename T> using Passed = typename detail::Passed<T>::Type;
 
 public:
   /// Expected<Return>, or Error if the function returns void.
@@ -78,7 +84,9 @@ public:
 
   /// Calls it, and waits.
   Result operator()(detail::Local<Params>... Arguments,
-                    Deadline Until = Deadline::never()) const {
+                    Deadline Until = Deadline::never()) const
+    requires IsPlain
+  {
     return convert(detail::callPlain(
         *TheSession, Plain::pack(Address, Arguments...), Until));
   }
@@ -87,7 +95,9 @@ public:
   /// RemoteExecutor::callWrapperAsync() would.
   void async(llvm::unique_function<void(Result)> Then,
              detail::Local<Params>... Arguments,
-             Deadline Until = Deadline::never()) const {
+             Deadline Until = Deadline::never()) const
+    requires IsPlain
+  {
     detail::callPlain(
         *TheSession, Plain::pack(Address, Arguments...), Until,
         [Then = std::move(Then)](llvm::Expected<uint64_t> Word) mutable {
@@ -95,7 +105,53 @@ public:
         });
   }
 
+  /// \name The same, with structs, copied data or a clock
+  /// \p Elapsed, if given, gets the time that the function ran for, as the
+  /// executor measured it. They are templates so that a plain call prefers the
+  /// two above.
+  /// @{
+  template <typename = void>
+  Result operator()(Passed<Params>... Arguments,
+                    Deadline Until = Deadline::never(),
+                    Duration *Elapsed = nullptr) const {
+    ResultBytes Bytes;
+    std::array<CArgument, sizeof...(Params)> List{
+        detail::Passed<Params>::get(Arguments)...};
+    return convert(
+        detail::callDynamic(*TheSession, {prototype(), Address, List,
+                                          out(Bytes), Until, Elapsed}),
+        Bytes);
+  }
+
+  template <typename = void>
+  void async(llvm::unique_function<void(Result)> Then,
+             Passed<Params>... Arguments, Deadline Until = Deadline::never(),
+             Duration *Elapsed = nullptr) const {
+    auto Bytes = std::make_shared<ResultBytes>();
+    std::array<CArgument, sizeof...(Params)> List{
+        detail::Passed<Params>::get(Arguments)...};
+    detail::callDynamic(
+        *TheSession, {prototype(), Address, List, out(*Bytes), Until, Elapsed},
+        [Bytes, Then = std::move(Then)](llvm::Error Err) mutable {
+          Then(convert(std::move(Err), *Bytes));
+        });
+  }
+  /// @}
+
 private:
+  using ResultBytes = std::array<char, detail::SizeOf<Value>>;
+
+  static const detail::Prototype &prototype() {
+    return detail::Prototype::of<Return, Params...>();
+  }
+
+  static Result convert(llvm::Error Err, const ResultBytes &Bytes) {
+    if constexpr (!std::is_void_v<Value>)
+      if (!Err)
+        return detail::fromBytes<Value>(Bytes.data());
+    return Err;
+  }
+
   static Result convert(llvm::Expected<uint64_t> Word) {
     if (!Word)
       return Word.takeError();
@@ -106,6 +162,42 @@ private:
   }
 
   std::shared_ptr<detail::Session> TheSession;
+  llvm::orc::ExecutorAddr Address;
+};
+
+/// A C function whose signature is known only at run time:
+///
+///     DynamicFunction Scale(Remote, Address,
+///                           {CType::Double, {CType::Pointer, CType::Int32}});
+///     double Sum;
+///     Check(Scale(out(Sum), {inout(Values), 3}));
+///
+/// Arguments that don't fit the signature are an error, and nothing is sent.
+class DynamicFunction {
+public:
+  DynamicFunction(RemoteExecutor &Remote, llvm::orc::ExecutorAddr Address,
+                  CSignature Signature);
+  /// A move copies too, so none is ever left empty.
+  DynamicFunction(const DynamicFunction &) = default;
+  DynamicFunction &operator=(const DynamicFunction &) = default;
+
+  llvm::orc::ExecutorAddr address() const { return Address; }
+  const CSignature &signature() const { return Type->Signature; }
+
+  /// As RemoteFunction's. \p Result is from out(), or `{}` to drop the result.
+  llvm::Error operator()(std::optional<CArgument> Result,
+                         llvm::ArrayRef<CArgument> Arguments,
+                         Deadline Until = Deadline::never(),
+                         Duration *Elapsed = nullptr) const;
+  void async(llvm::unique_function<void(llvm::Error)> Then,
+             std::optional<CArgument> Result,
+             llvm::ArrayRef<CArgument> Arguments,
+             Deadline Until = Deadline::never(),
+             Duration *Elapsed = nullptr) const;
+
+private:
+  std::shared_ptr<detail::Session> TheSession;
+  std::shared_ptr<const detail::Prototype> Type;
   llvm::orc::ExecutorAddr Address;
 };
 
@@ -164,30 +256,57 @@ private:
   llvm::orc::ExecutorAddr Address;
 };
 
+/// Gets room for the result, and each argument's bytes: a value's own, a
+/// string's text or a span's elements. A null string has null data.
+using DynamicCallee = llvm::unique_function<void(
+    llvm::MutableArrayRef<char> Result,
+    llvm::ArrayRef<llvm::MutableArrayRef<char>> Arguments)>;
+
+/// As the next, for a signature that is known only at run time.
+llvm::Expected<llvm::orc::ExecutorAddr>
+expose(RemoteExecutor &Remote, CSignature Signature, DynamicCallee Callee,
+       RunOn Thread = RunOn::Dispatcher);
+
 /// Makes a C function in the executor that calls \p Callee here, and gives its
 /// address. \p Callee takes and returns what a RemoteFunction does, with
-/// ExecutorAddr for each pointer. It is kept for as long as the session, runs
-/// on several threads at once if JIT'd code calls it so, and must not throw.
-/// Needs Outboard's own executor.
+/// ExecutorAddr for each pointer. It may also take, until it returns:
+///
+///  - for a `const char *`, that or a StringRef, std::string_view or
+///    std::string;
+///  - for a pointer and a size_t count, an ArrayRef, a MutableArrayRef or a
+///    std::span. Mutable elements are copied back.
+///
+/// It is kept for as long as the session, runs on several threads at once if
+/// JIT'd code calls it so, and must not throw. Needs Outboard's own executor.
 ///
 /// A C function has no way to fail. If the call can't be made, as from a forked
 /// child, the calling process says why and aborts.
 template <typename Fn>
 llvm::Expected<llvm::orc::ExecutorAddr>
 expose(RemoteExecutor &Remote, Fn Callee, RunOn Thread = RunOn::Dispatcher) {
-  using Plain =
-      detail::PlainSignatureOf<decltype(std::function(std::declval<Fn>()))>;
-  return detail::expose(
-      Remote, Plain::shape(), Thread,
-      [Callee = std::move(Callee)](llvm::ArrayRef<char> Words) mutable {
-        constexpr size_t Count = Plain::shape().words();
-        if (Words.size() != Count * sizeof(uint64_t))
-          return detail::mismatchedArguments();
-        uint64_t Word = Plain::apply(Callee, Words.data(),
-                                     std::make_index_sequence<Count>());
-        return detail::Bytes::copyFrom(reinterpret_cast<const char *>(&Word),
-                                       sizeof(Word));
-      });
+  using Deduced = decltype(std::function(std::declval<Fn>()));
+  if constexpr (!detail::PlainSignatureOf<Deduced>::Exists) {
+    using Signature = detail::ExposedSignature<Deduced>;
+    return expose(
+        Remote, Signature::get(),
+        [Callee = std::move(Callee)](auto Result, auto Arguments) mutable {
+          Signature::apply(Callee, Result, Arguments);
+        },
+        Thread);
+  } else {
+    using Plain = typename detail::PlainSignatureOf<Deduced>::Type;
+    return detail::expose(
+        Remote, Plain::shape(), Thread,
+        [Callee = std::move(Callee)](llvm::ArrayRef<char> Words) mutable {
+          constexpr size_t Count = Plain::shape().words();
+          if (Words.size() != Count * sizeof(uint64_t))
+            return detail::mismatchedArguments();
+          uint64_t Word = Plain::apply(Callee, Words.data(),
+                                       std::make_index_sequence<Count>());
+          return detail::Bytes::copyFrom(reinterpret_cast<const char *>(&Word),
+                                         sizeof(Word));
+        });
+  }
 }
 
 /// As expose(), but makes an SPS wrapper function. \p Callee is what
@@ -225,37 +344,6 @@ llvm::Expected<detail::Local<T>> readValue(RemoteExecutor &Remote,
 /// The same, for a string that ends at a zero byte.
 llvm::Expected<std::string> readString(RemoteExecutor &Remote,
                                        llvm::orc::ExecutorAddr From);
-
-/// Memory that this process and a local executor both have mapped. A call
-/// orders the accesses on its two sides; nothing else does. The buffer may
-/// outlive the session, and then still holds what the executor left in it.
-class SharedBuffer {
-public:
-  /// \p Size zero bytes, aligned to a page. Needs Outboard's own executor,
-  /// launched on this machine.
-  static llvm::Expected<SharedBuffer> create(RemoteExecutor &Remote,
-                                             size_t Size);
-
-  SharedBuffer(SharedBuffer &&) noexcept;
-  SharedBuffer &operator=(SharedBuffer &&) noexcept;
-  /// Unmaps it in both processes, without waiting for the executor.
-  ~SharedBuffer();
-
-  /// The memory, in this process.
-  template <typename T = char> llvm::MutableArrayRef<T> contents() const {
-    return {static_cast<T *>(data()), size() / sizeof(T)};
-  }
-  void *data() const;
-  size_t size() const;
-  /// Where it is in the executor.
-  llvm::orc::ExecutorAddr address() const;
-
-private:
-  struct Attachment;
-  explicit SharedBuffer(std::unique_ptr<Attachment> Impl);
-
-  std::unique_ptr<Attachment> Impl;
-};
 
 } // namespace outboard
 

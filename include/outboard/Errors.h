@@ -69,6 +69,27 @@ private:
   std::string Why;
 };
 
+/// An exception left the function, under SessionOptions::CatchExceptions. Its
+/// frames have been unwound, and the session goes on.
+class Threw : public llvm::ErrorInfo<Threw> {
+public:
+  static char ID;
+
+  Threw(std::string Type, std::string What)
+      : Type(std::move(Type)), What(std::move(What)) {}
+
+  /// As C++ spells it, such as "std::out_of_range".
+  const std::string &type() const { return Type; }
+  /// Empty unless it is a std::exception.
+  const std::string &what() const { return What; }
+
+  void log(llvm::raw_ostream &OS) const override;
+  std::error_code convertToErrorCode() const override;
+
+private:
+  std::string Type, What;
+};
+
 /// A deadline passed. The call runs on in the executor and its result will be
 /// dropped; to stop it, interrupt or end the executor.
 class TimedOut : public llvm::ErrorInfo<TimedOut> {

@@ -4,6 +4,7 @@
 #define OUTBOARD_LLJIT_H
 
 #include "outboard/Call.h"
+#include "outboard/LinkFailed.h"
 
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 
@@ -19,11 +20,13 @@ namespace outboard {
 ///  - Removing a ResourceTracker frees its memory, thread-local variables and
 ///    unwind tables, once no other code needs them. Its exit handlers and
 ///    destructors are dropped, not run.
+///  - A lookup or an initialize() whose link fails gives LinkFailed.
 ///  - Destroying the JIT ends the session, and reports nothing about how the
 ///    executor ended: its handle knows.
 ///
 /// This sets the builder's ExecutionSession, object linking layer and platform.
-/// A JITTargetMachineBuilder that is already set is kept, but made to give
+/// Code is compiled for the executor's processor. A JITTargetMachineBuilder
+/// that is already set is kept, but made to give
 /// position-independent code with native thread-local storage. To compile on
 /// several threads, set SessionOptions::MakeDispatcher.
 llvm::Error configure(llvm::orc::LLJITBuilder &Builder,
@@ -41,6 +44,10 @@ inline llvm::Expected<RemoteExecutor &> executorOf(llvm::orc::LLJIT &JIT) {
   return asRemoteExecutor(
       JIT.getExecutionSession().getExecutorProcessControl());
 }
+llvm::Expected<llvm::orc::ExecutorAddr> lookup(llvm::orc::LLJIT &JIT,
+                                               llvm::StringRef Name);
+llvm::Error define(llvm::orc::LLJIT &JIT, llvm::StringRef Name,
+                   llvm::Expected<llvm::orc::ExecutorAddr> Function);
 } // namespace detail
 
 /// \name For a JIT that came from configure()
@@ -60,14 +67,13 @@ inline RemoteExecutor &executorOf(llvm::orc::LLJIT &JIT) {
 template <typename Signature>
 llvm::Expected<RemoteFunction<Signature>> lookup(llvm::orc::LLJIT &JIT,
                                                  llvm::StringRef Name) {
-  llvm::Expected<RemoteExecutor &> Remote = detail::executorOf(JIT);
-  if (!Remote)
-    return Remote.takeError();
-  llvm::Expected<llvm::orc::ExecutorAddr> Address = JIT.lookup(Name);
+  llvm::Expected<llvm::orc::ExecutorAddr> Address = detail::lookup(JIT, Name);
   if (!Address)
     return Address.takeError();
-  return RemoteFunction<Signature>(*Remote, *Address);
+  return RemoteFunction<Signature>(executorOf(JIT), *Address);
 }
+llvm::Expected<DynamicFunction>
+lookup(llvm::orc::LLJIT &JIT, llvm::StringRef Name, CSignature Signature);
 
 /// Defines \p Name, in the main JITDylib, as a C function that calls \p Callee
 /// in this process. See expose() in Call.h.
@@ -77,15 +83,11 @@ llvm::Error expose(llvm::orc::LLJIT &JIT, llvm::StringRef Name, Fn Callee,
   llvm::Expected<RemoteExecutor &> Remote = detail::executorOf(JIT);
   if (!Remote)
     return Remote.takeError();
-  llvm::Expected<llvm::orc::ExecutorAddr> Address =
-      expose(*Remote, std::move(Callee), Thread);
-  if (!Address)
-    return Address.takeError();
-  llvm::JITSymbolFlags Flags =
-      llvm::JITSymbolFlags::Exported | llvm::JITSymbolFlags::Callable;
-  return JIT.getMainJITDylib().define(llvm::orc::absoluteSymbols(
-      {{JIT.mangleAndIntern(Name), {*Address, Flags}}}));
+  return detail::define(JIT, Name, expose(*Remote, std::move(Callee), Thread));
 }
+llvm::Error expose(llvm::orc::LLJIT &JIT, llvm::StringRef Name,
+                   CSignature Signature, DynamicCallee Callee,
+                   RunOn Thread = RunOn::Dispatcher);
 /// @}
 
 } // namespace outboard

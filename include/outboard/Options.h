@@ -62,6 +62,10 @@ struct SessionOptions : ChannelOptions {
   /// Has the executor list an LLJIT's functions in /tmp/perf-<pid>.map, for
   /// perf.
   bool PerfMap = false;
+  /// An exception that leaves a called function, or a constructor that
+  /// initialize() runs, fails that call with Threw. Otherwise it ends the
+  /// executor, as it would a program.
+  bool CatchExceptions = false;
 };
 
 /// The executor's process, on whichever machine it runs.
@@ -142,6 +146,10 @@ struct LaunchOptions : SessionOptions, ProcessOptions {
   std::optional<std::vector<std::string>> Slurm;
   Compression Compress = Compression::Auto;
   /// @}
+
+  /// Standard error goes where standard output does, in the order written. To
+  /// keep that order, stdout isn't buffered. A branch inherits it.
+  bool MergeOutput = false;
 };
 
 struct CheckpointOptions {

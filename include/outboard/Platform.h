@@ -3,6 +3,7 @@
 #ifndef OUTBOARD_PLATFORM_H
 #define OUTBOARD_PLATFORM_H
 
+#include "outboard/LinkFailed.h"
 #include "outboard/RemoteExecutor.h"
 
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"

@@ -43,6 +43,12 @@ public:
   /// through a guard, so that no task is dropped when the session ends.
   llvm::orc::TaskDispatcher &getDispatcher();
 
+  /// Flushes the code's C and C++ streams, and waits until all that it has
+  /// printed so far has reached its callback or its descriptor. If the session
+  /// is halted, this delivers what had been written, and then fails with
+  /// Halted. Not for an output callback.
+  llvm::Error flushOutput(Deadline Until = Deadline::never());
+
   /// Sends Hangup, fails the pending calls, and waits for the executor and its
   /// descendants to be gone: twice SessionOptions::KillAfter at the most. The
   /// first time, fails with SessionEnded if the session had already ended

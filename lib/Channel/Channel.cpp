@@ -301,15 +301,28 @@ void Channel::handOffRole() {
     Workers.wakeReader();
 }
 
-void Channel::sendResult(const FrameHeader &Call, const WrapperBuffer &Result) {
-  uint64_t Sequence = Call.Sequence;
+void Channel::noteAnswered(const FrameHeader &Call) {
   if (ThisThread.Serves == this && ThisThread.AnswerFreesPrimary &&
-      ThisThread.Sequence == Sequence)
+      ThisThread.Sequence == Call.Sequence)
     Workers.primaryIsFinishing();
   CallsAnswered.fetch_add(1, std::memory_order_relaxed);
   if (Side == Role::Controller)
     BytesAnswered.fetch_add(Call.Size, std::memory_order_relaxed);
+}
 
+void Channel::sendThrown(const FrameHeader &Call,
+                         ArrayRef<ThrownException> Exceptions) {
+  std::string Bytes = encodeThrown(Exceptions);
+  if (uint64_t Size = frameSize(asBytes(Bytes)); Size > Options.MaxFrameBytes)
+    return sendResult(Call, WrapperBuffer::createOutOfBandError(tooLarge(
+                                "an exception", Size, Options.MaxFrameBytes)));
+  noteAnswered(Call);
+  send(Opcode::Result, Call.Sequence, ThrewTag, asBytes(Bytes));
+}
+
+void Channel::sendResult(const FrameHeader &Call, const WrapperBuffer &Result) {
+  uint64_t Sequence = Call.Sequence;
+  noteAnswered(Call);
   std::string Problem;
   if (const char *Message = Result.getOutOfBandError()) {
     Problem = Message;
@@ -393,6 +406,15 @@ Channel::ReadResult Channel::readOne(WorkerPool::Guard &Lock, ReadBy Who,
   llvm_unreachable("the decoder checks the opcode");
 }
 
+static Channel::Reply replyIn(Frame &Result) {
+  if (Result.Tag == ThrewTag)
+    return decodeThrown(bytesOf(Result.Payload));
+  if (Result.Tag == OutOfBandErrorTag)
+    return WrapperBuffer::createOutOfBandError(
+        std::string(Result.Payload.data(), Result.Payload.size()));
+  return std::move(Result.Payload);
+}
+
 Channel::ReadResult Channel::takeResult(WorkerPool::Guard &Lock, ReadBy Who,
                                         Frame &Result) {
   // The bound also keeps DenseMap's reserved keys away from it.
@@ -402,18 +424,15 @@ Channel::ReadResult Channel::takeResult(WorkerPool::Guard &Lock, ReadBy Who,
     return closeAsReader(Lock, {CloseReason::ProtocolError,
                                 "got a Result for no call (sequence number " +
                                     utostr(Result.Sequence) + ")"});
-  if (Result.Tag != 0) {
-    if (!PeerIsOutboard || Result.Tag != OutOfBandErrorTag)
-      return closeAsReader(
-          Lock, {CloseReason::ProtocolError,
-                 "a Result has the unknown tag " + utostr(Result.Tag)});
-    Result.Payload = WrapperBuffer::createOutOfBandError(
-        std::string(Result.Payload.data(), Result.Payload.size()));
-  }
+  if (Result.Tag && (!PeerIsOutboard || Result.Tag > ThrewTag ||
+                     (Result.Tag == ThrewTag && Side != Role::Controller)))
+    return closeAsReader(
+        Lock, {CloseReason::ProtocolError,
+               "a Result has the unknown tag " + utostr(Result.Tag)});
 
   if (Caller *Blocked = Found->second.Waiting) {
     Pending.erase(Found);
-    Blocked->Answer.emplace(std::move(Result.Payload));
+    Blocked->Answer.emplace(replyIn(Result));
     Blocked->wake();
     // A worker that steps aside lets this caller read its next reply itself.
     if (Who == ReadBy::Caller || PendingHandlers)
@@ -428,8 +447,8 @@ Channel::ReadResult Channel::takeResult(WorkerPool::Guard &Lock, ReadBy Who,
     return ReadResult::Again;
   --PendingHandlers;
   auto Complete = [Handler = std::move(Handler),
-                   Bytes = std::move(Result.Payload)]() mutable {
-    std::exchange(Handler, nullptr)(std::move(Bytes));
+                   Result = std::move(Result)]() mutable {
+    std::exchange(Handler, nullptr)(replyIn(Result));
   };
   // A caller may hold locks that another call's handler needs.
   if (Who != ReadBy::Caller && Workers.shouldRunHere(Who == ReadBy::Primary))

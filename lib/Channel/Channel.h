@@ -21,6 +21,7 @@
 #include "Channel/FrameReader.h"
 #include "Channel/FrameWriter.h"
 #include "Channel/WorkerPool.h"
+#include "Protocol/Payloads.h"
 #include "System/ForkDetector.h"
 #include "outboard/Options.h"
 #include "outboard/Outcome.h"
@@ -32,8 +33,8 @@ namespace outboard {
 /// Thread-safe, except where noted.
 class Channel final : WorkerPool::Reader {
 public:
-  /// The peer's bytes or out-of-band error; or SessionEnded, Halted, TimedOut,
-  /// QueueFull or an error that says why the call couldn't be sent.
+  /// The peer's bytes or out-of-band error; or SessionEnded, Halted, Threw,
+  /// TimedOut, QueueFull or an error that says why the call couldn't be sent.
   using Reply = llvm::Expected<WrapperBuffer>;
   using ReplyHandler = llvm::unique_function<void(Reply)>;
 
@@ -127,6 +128,9 @@ public:
   void expire(uint64_t Sequence);
 
   void sendResult(const FrameHeader &Call, const WrapperBuffer &Result);
+  /// In its place, from an executor: fails the call with Threw.
+  void sendThrown(const FrameHeader &Call,
+                  llvm::ArrayRef<ThrownException> Exceptions);
 
   /// \name Ending
   /// Each takes a bounded time, and may be called again.
@@ -220,6 +224,7 @@ private:
   std::optional<std::string> findFlood() const;
   ReadResult closeAsReader(WorkerPool::Guard &Lock, CloseReason Why);
   void runCall(Frame Call);
+  void noteAnswered(const FrameHeader &Call);
 
   bool send(Opcode Op, uint64_t Sequence, uint64_t Tag, Pieces Payload);
   void trace(const char *Direction, const FrameHeader &Header);

@@ -15,6 +15,7 @@ outboard_add_module(Controller
     Resources.cpp
     Session.cpp
     SessionState.cpp
+    StagingArea.cpp
     Verdict.cpp
   USES Channel Process Symbolize
   LLVM OrcShared)

@@ -50,7 +50,7 @@ Error Checkpoints::checkSupport(ExecutorProcess &Process) {
       !Process.isOutboardPeer() ? "they need Outboard's own executor"
       : !Process.monitor().isLocal() && !Process.monitor().isFar()
           ? "it is on a transport of your own, which can't reach its forks"
-      : !Process.setup().Symbols.contains(service::Checkpoint)
+      : !Process.offers(service::Checkpoint)
           ? "it is from an older release, or is not the executor program"
       : !Processes.canFork()
           ? "its relay speaks only version 1 of the relay protocol"

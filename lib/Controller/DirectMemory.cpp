@@ -71,6 +71,11 @@ bool DirectMemory::write(ExecutorAddr To, ArrayRef<char> Bytes) const {
                           Bytes.size(), [](size_t) {});
 }
 
+bool DirectMemory::read(ExecutorAddr From, MutableArrayRef<char> To) const {
+  return isTheExecutor() && transferWithHelp(::process_vm_readv, Pid, To.data(),
+                                             From, To.size(), [](size_t) {});
+}
+
 bool DirectMemory::read(ExecutorAddrRange From,
                         std::vector<uint8_t> &Bytes) const {
   // A vector can only grow by writing zeros, which takes half as long as the

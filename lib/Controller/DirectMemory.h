@@ -21,6 +21,7 @@ public:
   DirectMemory(const SetupInfo &Own, const SetupInfo &First);
 
   bool write(llvm::orc::ExecutorAddr To, llvm::ArrayRef<char> Bytes) const;
+  bool read(llvm::orc::ExecutorAddr From, llvm::MutableArrayRef<char> To) const;
   /// \p Bytes must be empty.
   bool read(llvm::orc::ExecutorAddrRange From,
             std::vector<uint8_t> &Bytes) const;

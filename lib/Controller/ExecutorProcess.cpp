@@ -17,7 +17,8 @@ ExecutorProcess::ExecutorProcess(Connection &Route,
                                  const ProcessOptions &Limits, Purpose Use)
     : Use(Use), MaxFrameBytes(Options.MaxFrameBytes),
       Ring(std::move(Route.Ring)), RequiresRing(Route.RequiresRing),
-      CapturesStdout(Route.OnStdout),
+      CapturesStdout(Route.OnStdout), MergesOutput(Route.MergesOutput),
+      CatchesExceptions(Options.CatchExceptions),
       FirstMonitor(std::make_shared<ProcessMonitor>(
           std::move(Route.Watcher), std::move(State), Options, Limits)),
       Monitor(FirstMonitor.get()),
@@ -60,10 +61,7 @@ bool ExecutorProcess::isUsersCall(uint64_t Tag) const {
          (!Found->first().starts_with("__outboard_") &&
           !Found->first().starts_with("__llvm_orc_") &&
           !Found->first().starts_with("orc_rt_")) ||
-         is_contained<StringRef>({CallFunction, RunAsMain, RunAsVoidFunction,
-                                  RunAsIntFunction, RunInitializers,
-                                  RunExitHandlers},
-                                 Found->first());
+         entersUsersCode(Found->first());
 }
 
 bool ExecutorProcess::isRunningUsersCall() {
@@ -136,10 +134,11 @@ Error ExecutorProcess::resume(const ExecutorProcess &Origin, Deadline Until) {
 
 Error ExecutorProcess::handshake() {
   auto &[Setup, IsOutboardPeer, HasLLVM23Names, UsesRing, Arena,
-         CallFunctionService] = *Peer;
+         CallFunctionService, CallDynamicService] = *Peer;
   if (Error Err = awaitSetup().moveInto(Setup))
     return Err;
   CallFunctionService = Setup.Symbols.lookup(service::CallFunction);
+  CallDynamicService = Setup.Symbols.lookup(service::CallDynamic);
 
   IsOutboardPeer = Setup.number(service::VersionKey) &&
                    Setup.Symbols.contains(service::Accept);
@@ -167,7 +166,27 @@ Error ExecutorProcess::handshake() {
     TheChannel.replaceTransport(std::move(Ring));
   Ring.reset();
 
+  if (CatchesExceptions)
+    if (Error Err = turnOn(service::CatchExceptions, "CatchExceptions"))
+      return Err;
+  if (MergesOutput)
+    if (Error Err = turnOn(service::MergeOutput, "MergeOutput"))
+      return Err;
   return beginServing(Setup);
+}
+
+Error ExecutorProcess::turnOn(StringRef Service, StringRef Option) {
+  if (Error Err = require(Service, Option))
+    return Err;
+  return call<void()>(Service);
+}
+
+Error ExecutorProcess::require(StringRef Service, StringRef Feature) const {
+  if (offers(Service))
+    return Error::success();
+  return makeError("this executor does not support " + Feature + ": " +
+                   (isOutboardPeer() ? "it is from an older release"
+                                     : "that needs Outboard's own executor"));
 }
 
 Expected<ExecutorAddr> ExecutorProcess::bootstrapSymbol(StringRef Name) const {

@@ -73,6 +73,11 @@ public:
   llvm::orc::ExecutorAddrRange arena() const { return Peer->Arena; }
   std::optional<int> pid() const { return Pid; }
   const DirectMemory &directMemory() const { return Direct; }
+  bool offers(llvm::StringRef Service) const {
+    return setup().Symbols.contains(Service);
+  }
+  /// Fails, naming \p Feature, unless it does.
+  llvm::Error require(llvm::StringRef Service, llvm::StringRef Feature) const;
   /// Fails, saying what the executor lacks, if Setup didn't list \p Name.
   llvm::Expected<Address> bootstrapSymbol(llvm::StringRef Name) const;
   /// Which of a service's names this executor is to be called by.
@@ -80,9 +85,9 @@ public:
     return hasLLVM23Names() ? Names.InLLVM23 : Names.InLLVM22;
   }
   bool hasLLVM23Names() const { return Peer->HasLLVM23Names; }
-  /// The one service that is called too often to look up each time. May be
-  /// null.
+  /// These two are called too often to look up each time. They may be null.
   Address callFunctionService() const { return Peer->CallFunctionService; }
+  Address callDynamicService() const { return Peer->CallDynamicService; }
 
   Channel &channel() { return TheChannel; }
   ProcessMonitor &monitor() const { return *Monitor; }
@@ -152,11 +157,12 @@ private:
     SetupInfo Setup;
     bool IsOutboard = false, HasLLVM23Names = false, UsesRing = false;
     llvm::orc::ExecutorAddrRange Arena;
-    Address CallFunctionService;
+    Address CallFunctionService, CallDynamicService;
   };
 
   llvm::Expected<SetupInfo> awaitSetup();
   llvm::Error beginServing(const SetupInfo &Own);
+  llvm::Error turnOn(llvm::StringRef Service, llvm::StringRef Option);
   bool isUsersCall(uint64_t Tag) const;
 
   FrameReader::StallLimit stallLimit(const SessionOptions &Options) const;
@@ -167,7 +173,7 @@ private:
   const Purpose Use;
   const uint64_t MaxFrameBytes;
   std::unique_ptr<Transport> Ring;
-  const bool RequiresRing, CapturesStdout;
+  const bool RequiresRing, CapturesStdout, MergesOutput, CatchesExceptions;
 
   std::shared_ptr<PeerInfo> Peer = std::make_shared<PeerInfo>();
   std::optional<int> Pid;

@@ -16,19 +16,25 @@ class OutputForwarder {
 public:
   using Sink = std::function<void(llvm::StringRef)>;
 
-  /// The thread is Thread::isOwnedBy() \p Owner. It calls \p OnDone once it
-  /// has delivered the last of the output.
+  /// It stands for every mark, once the last of the output has been delivered.
+  static constexpr uint64_t LastMark = UINT64_MAX;
+
+  /// The thread is Thread::isOwnedBy() \p Owner. It tells \p OnMark of each
+  /// mark() that it reaches, and then of LastMark.
   llvm::Error start(std::shared_ptr<OutputSource> Output, Sink OnStdout,
                     Sink OnStderr, const void *Owner,
-                    std::function<void()> OnDone) {
+                    std::function<void(uint64_t)> OnMark) {
     Source = Output;
     auto Body = [=, OnStdout = std::move(OnStdout),
-                 OnStderr = std::move(OnStderr), OnDone = std::move(OnDone)] {
+                 OnStderr = std::move(OnStderr), OnMark = std::move(OnMark)] {
       Thread::setOwner(Owner);
+      IsForwarding = true;
       while (std::optional<OutputSource::Chunk> Next = Output->read())
-        if (!IsMuted)
+        if (Next->Mark)
+          OnMark(Next->Mark);
+        else if (!IsMuted)
           (Next->IsStderr ? OnStderr : OnStdout)(Next->Bytes);
-      OnDone();
+      OnMark(LastMark);
     };
     return Thread::start("outboard-output", std::move(Body))
         .moveInto(Forwarder);
@@ -37,6 +43,13 @@ public:
   /// If a sink calls this, neither is called again.
   static void muteThisThread() { IsMuted = true; }
 
+  static bool isInSink() { return IsForwarding; }
+
+  /// See OutputSource::mark(). Does nothing after finish().
+  void mark(uint64_t Number) {
+    if (Source)
+      Source->mark(Number);
+  }
   /// The executor has ended. Returns at once.
   void finish() {
     if (Source)
@@ -49,7 +62,7 @@ public:
   }
 
 private:
-  static inline thread_local bool IsMuted = false;
+  static inline thread_local bool IsForwarding = false, IsMuted = false;
 
   std::shared_ptr<OutputSource> Source;
   Thread Forwarder;

@@ -57,11 +57,12 @@ ProcessMonitor::ProcessMonitor(std::unique_ptr<Supervisor> NewWatcher,
 Error ProcessMonitor::forwardOutput(Connection &Route) {
   if (!Route.Output)
     return Error::success();
-  HasOutputLeft = true;
+  ReachedMark = 0;
   return Output.start(std::move(Route.Output), std::move(Route.OnStdout),
-                      std::move(Route.OnStderr), State.get(), [this] {
+                      std::move(Route.OnStderr), State.get(),
+                      [this](uint64_t Mark) {
                         Guard Lock(Mutex);
-                        HasOutputLeft = false;
+                        ReachedMark = Mark;
                         Changed.notify_all();
                       });
 }
@@ -261,7 +262,7 @@ bool ProcessMonitor::wasEndRequested() const {
 void ProcessMonitor::apply(const ProcessEvent &Event) {
   if (Policy.hasProcessEnded())
     return;
-  if (UpdatesState)
+  if (UpdatesState && Event.What != ProcessEvent::Flushed)
     State->apply(Event);
   switch (Event.What) {
   case ProcessEvent::Queued:
@@ -284,6 +285,9 @@ void ProcessMonitor::apply(const ProcessEvent &Event) {
     break;
   case ProcessEvent::Continued:
     disarm(StopTimer);
+    break;
+  case ProcessEvent::Flushed:
+    RelayMarks.erase(Event.Value);
     break;
   default:
     Policy.processEnded(Event);
@@ -380,18 +384,42 @@ bool ProcessMonitor::awaitOutput(std::optional<Duration> Patience) {
   Guard Lock(Mutex);
   Deadline GiveUp;
   // However long the user's callbacks take, calls still meet their deadlines.
-  while (HasOutputLeft && !GiveUp.hasPassed()) {
+  while (hasOutputLeft() && !GiveUp.hasPassed()) {
     if (Patience && GiveUp.isNever() && Policy.isEndWanted())
       GiveUp = *Patience;
     Deadline Until = NextLook = Timers.next();
     bool WasWanted = Policy.isEndWanted();
     waitUntil(Changed, Lock, std::min(Until, GiveUp), [&] {
-      return !HasOutputLeft || NextLook < Until ||
+      return !hasOutputLeft() || NextLook < Until ||
              Policy.isEndWanted() != WasWanted;
     });
     runTimers(Lock);
   }
-  return !HasOutputLeft;
+  return !hasOutputLeft();
+}
+
+bool ProcessMonitor::awaitRelay(MemberID Member, Deadline Until) {
+  Guard Lock(Mutex);
+  if (!IsFar || Policy.hasProcessEnded())
+    return true;
+  auto Mark = int32_t(++LastMark % INT32_MAX);
+  RelayMarks.insert(Mark);
+  Watcher->send({ProcessCommand::Flush, uint64_t(Mark), Member});
+  bool HasCome = waitUntil(Changed, Lock, Until, [&] {
+    return !RelayMarks.contains(Mark) || Policy.hasProcessEnded();
+  });
+  RelayMarks.erase(Mark);
+  return HasCome;
+}
+
+bool ProcessMonitor::awaitSinks(Deadline Until) {
+  Guard Lock(Mutex);
+  if (!hasOutputLeft())
+    return true;
+  uint64_t Mark = ++LastMark;
+  if (!Policy.hasProcessEnded())
+    Output.mark(Mark);
+  return waitUntil(Changed, Lock, Until, [&] { return ReachedMark >= Mark; });
 }
 
 void ProcessMonitor::run(EndHandler &OnEnd) {

@@ -16,6 +16,8 @@
 #include "Controller/SessionState.h"
 #include "Process/Connection.h"
 
+#include <set>
+
 namespace outboard {
 
 class Channel;
@@ -52,6 +54,14 @@ public:
   /// output. False if they haven't, \p Patience after somebody has come to want
   /// the end.
   bool awaitOutput(std::optional<Duration> Patience = std::nullopt);
+  /// \name Waiting for what has been written so far
+  /// Each gives false if the deadline passes first.
+  /// @{
+  /// Until a relay has brought it here: the session's own, and that member's.
+  bool awaitRelay(MemberID Member, Deadline Until);
+  /// Until the callbacks have had what is here.
+  bool awaitSinks(Deadline Until);
+  /// @}
   /// Has a monitor with no channel leave, whatever the executor is doing.
   void stopWatching();
 
@@ -116,6 +126,9 @@ private:
            std::string Message);
   void armConnectTimeout();
   void armTimeout();
+  bool hasOutputLeft() const {
+    return ReachedMark != OutputForwarder::LastMark;
+  }
   void take(const Escalation::Step &Next);
   void apply(const ProcessEvent &Event);
   void runTimers(Guard &Lock);
@@ -135,7 +148,10 @@ private:
   /// Null once the process has ended.
   std::shared_ptr<Supervisor> Watcher;
   Escalation Policy;
-  bool HasStarted = false, IsRunning = false, HasOutputLeft = false;
+  bool HasStarted = false, IsRunning = false;
+  uint64_t LastMark = 0, ReachedMark = OutputForwarder::LastMark;
+  /// The flushes that a relay has yet to answer.
+  std::set<int32_t> RelayMarks;
   bool UpdatesState = true;
   /// Set at most once.
   EventSink Family;

@@ -26,8 +26,8 @@
 #define OUTBOARD_CONTROLLER_RESOURCES_H
 
 #include "Controller/ExecutorProcess.h"
+#include "Support/Await.h"
 
-#include <future>
 #include <map>
 #include <set>
 
@@ -87,15 +87,15 @@ public:
   detail::Fallible<T> add(Addition New, llvm::StringRef Name,
                           const Ts &...Arguments) {
     std::unique_lock Turn = New.Which ? takeTurn(Name) : Guard();
-    std::promise<detail::Fallible<T>> Done;
-    std::future<detail::Fallible<T>> Result = Done.get_future();
-    addAsync<Signature, T>(
-        std::move(New), Name,
-        [Done = std::move(Done)](detail::Fallible<T> Value) mutable {
-          Done.set_value(std::move(Value));
-        },
-        Arguments...);
-    return Result.get();
+    return addOutOfTurn<Signature, T>(std::move(New), Name, Arguments...);
+  }
+  template <typename Signature, typename T = void, typename... Ts>
+  detail::Fallible<T> addOutOfTurn(Addition New, llvm::StringRef Name,
+                                   const Ts &...Arguments) {
+    return awaitResult<detail::Fallible<T>>([&](auto Then) {
+      addAsync<Signature, T>(std::move(New), Name, std::move(Then),
+                             Arguments...);
+    });
   }
 
   /// Succeeds if the process is gone, since the resources went with it.

@@ -1,6 +1,8 @@
 //===- Session.cpp - What an embedder holds -------------------------------===//
 
 #include "Controller/Session.h"
+#include "Protocol/Services.h"
+#include "Support/Error.h"
 #include "System/Time.h"
 #include "outboard/Errors.h"
 
@@ -78,9 +80,9 @@ Session::branch(const std::shared_ptr<Session> &Parent,
 
   std::shared_ptr<Resources::Image> Held =
       Parent->Contents.copy(*From.Contents);
-  Expected<Connection> Route =
-      Origin.family().fork(From.Number, Origin.family().nextID(),
-                           Parent->Launched->usesRing(), Options);
+  MemberID Member = Origin.family().nextID();
+  Expected<Connection> Route = Origin.family().fork(
+      From.Number, Member, Parent->Launched->usesRing(), Options);
   if (!Route)
     return Route.takeError();
   std::unique_ptr<Session> New;
@@ -88,6 +90,7 @@ Session::branch(const std::shared_ptr<Session> &Parent,
           create(std::move(*Route), Options, Options, Purpose::JIT, Parent)
               .moveInto(New))
     return Err;
+  New->Member = Member;
   {
     std::lock_guard Lock(New->InheritedMutex);
     New->Inherited = std::move(Held);
@@ -124,6 +127,61 @@ void Session::followParent(Deadline Until) {
     consumeError(std::move(Err));
   else
     Monitor.fail(OutcomeKind::LinkError, toString(std::move(Err)));
+}
+
+namespace {
+/// Shared by a call and its handler, which may run before the timer is set.
+/// Whichever lets go last cancels the timer.
+struct Expiry {
+  ~Expiry() {
+    if (Timer)
+      Monitor->cancelTimer(*Timer);
+  }
+
+  std::shared_ptr<ProcessMonitor> Monitor;
+  std::optional<TimerQueue::ID> Timer;
+};
+} // namespace
+
+void Session::callUntil(const std::shared_ptr<ExecutorProcess> &Process,
+                        orc::ExecutorAddr Callee, Pieces Arguments,
+                        Deadline Until, Channel::ReplyHandler Then) {
+  auto Limit = std::make_shared<Expiry>();
+  Limit->Monitor = Monitor.shared_from_this();
+  std::optional<uint64_t> Pending = Process->channel().callAsync(
+      Callee.getValue(), Arguments,
+      [Limit, Then = std::move(Then)](Channel::Reply Reply) mutable {
+        Then(std::move(Reply));
+      });
+  if (Pending)
+    Limit->Timer =
+        Limit->Monitor->at(Until, [Called = std::weak_ptr(Process), Pending] {
+          if (std::shared_ptr<ExecutorProcess> Live = Called.lock())
+            Live->channel().expire(*Pending);
+        });
+}
+
+Error Session::flushOutput(Deadline Until) {
+  if (Error Err = Launched->require(service::FlushOutput, "flushOutput()"))
+    return Err;
+  if (!isInherited() && Monitor.isFar() && !Parent && !Monitor.canFork())
+    return makeError("this executor does not support flushOutput(): its relay "
+                     "speaks only version 1 of the relay protocol");
+  if (OutputForwarder::isInSink())
+    return makeError("an output callback can't wait for the output");
+  Error Err = current()->callUntil<void()>(Until, service::FlushOutput);
+  if (Err && !Err.isA<Halted>())
+    return Err;
+
+  // A branch's output may go where its parent's does, and by the same relay.
+  ProcessMonitor &Root = Parent ? Parent->Monitor : Monitor;
+  if (!Root.awaitRelay(Member, Until) || !Root.awaitSinks(Until) ||
+      (Parent && !Monitor.awaitSinks(Until))) {
+    consumeError(std::move(Err));
+    return make_error<TimedOut>();
+  }
+  // A relay that was lost meanwhile has taken some with it.
+  return Err ? std::move(Err) : Processes.checkOpen();
 }
 
 Error Session::handshake() {
@@ -198,6 +256,7 @@ void Session::close() {
   Processes.release();
   Contents.close();
   Exposed.clear();
+  Staging.close();
 }
 
 } // namespace outboard

@@ -7,6 +7,7 @@
 #include "Controller/Checkpoints.h"
 #include "Controller/ExposedFunctions.h"
 #include "Controller/LoadedObjects.h"
+#include "Controller/StagingArea.h"
 
 namespace outboard {
 
@@ -60,6 +61,20 @@ public:
   }
   void setHasOverdueWork(bool Has) { HasOverdueWork = Has; }
 
+  /// A call of the user's, as Channel::callAsync() but with a deadline.
+  template <typename Handler>
+  void callAsync(llvm::orc::ExecutorAddr Callee, Pieces Arguments,
+                 Deadline Until, Handler Then) {
+    std::shared_ptr<ExecutorProcess> Process = readyToCall(Until);
+    if (Until.isNever())
+      Process->channel().callAsync(Callee.getValue(), Arguments,
+                                   std::move(Then));
+    else
+      callUntil(Process, Callee, Arguments, Until, std::move(Then));
+  }
+  /// See RemoteExecutor::flushOutput().
+  llvm::Error flushOutput(Deadline Until);
+
   /// The one whose timers last as long as the session.
   ProcessMonitor &monitor() { return Monitor; }
   Resources &resources() { return Contents; }
@@ -68,6 +83,7 @@ public:
   Checkpoints &checkpoints() { return Saved; }
   LoadedObjects &objects() { return Objects; }
   ExposedFunctions &exposed() { return Exposed; }
+  StagingArea &staging() { return Staging; }
   ExecutorHandle handle() const { return ExecutorHandle(State); }
 
   /// \name Branches
@@ -103,12 +119,18 @@ private:
           const SessionOptions &Options, const ProcessOptions &Limits,
           Purpose Use, std::shared_ptr<Session> Parent);
 
+  void callUntil(const std::shared_ptr<ExecutorProcess> &Process,
+                 llvm::orc::ExecutorAddr Callee, Pieces Arguments,
+                 Deadline Until, Channel::ReplyHandler Then);
   void followParent(Deadline Until);
   void end(Outcome Ending, llvm::ArrayRef<RawStackFrame> Stack);
 
   const std::shared_ptr<Session> Parent;
   const std::shared_ptr<SessionState> State;
+  /// Of a branch, its number in the parent's family.
+  MemberID Member = 0;
   ExposedFunctions Exposed;
+  StagingArea Staging;
   CallGate BranchCalls;
   const std::shared_ptr<ExecutorProcess> Launched;
   ProcessMonitor &Monitor = Launched->monitor();

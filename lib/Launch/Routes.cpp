@@ -53,6 +53,7 @@ Expected<std::unique_ptr<Session>> startSession(const LaunchOptions &Options,
     return launchError(Route.takeError());
   Route->OnStdout = Options.OnStdout;
   Route->OnStderr = Options.OnStderr;
+  Route->MergesOutput = Options.MergeOutput;
   Expected<std::unique_ptr<Session>> New =
       Session::create(std::move(*Route), Options, Options, Use);
   if (!New)

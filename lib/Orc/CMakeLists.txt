@@ -3,11 +3,14 @@ outboard_add_module(Orc
     ArenaPools.cpp
     BackgroundWork.cpp
     Binding.cpp
+    BufferMapping.cpp
     Call.cpp
     Checkpoint.cpp
     CompilerRuntime.cpp
     DSOHandle.cpp
+    DynamicCall.cpp
     Exports.cpp
+    Expose.cpp
     Initializers.cpp
     Inputs.cpp
     Internals.cpp
@@ -16,6 +19,7 @@ outboard_add_module(Orc
     LLVMVersion.cpp
     LazyCalls.cpp
     LazyLayer.cpp
+    LinkErrors.cpp
     LinkedObjects.cpp
     LinkingLayer.cpp
     MemoryAccess.cpp
@@ -23,6 +27,7 @@ outboard_add_module(Orc
     ObjectLink.cpp
     Outliers.cpp
     Platform.cpp
+    RemoteBuffer.cpp
     RemoteExecutor.cpp
     Reoptimize.cpp
     Retries.cpp

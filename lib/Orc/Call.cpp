@@ -1,8 +1,8 @@
-//===- Call.cpp - Typed calls, in both directions -------------------------===//
+//===- Call.cpp - Plain and wrapper calls to the executor -----------------===//
 
 #include "outboard/Call.h"
 #include "Controller/Session.h"
-#include "Orc/JITState.h"
+#include "Orc/ExecutorAccess.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
 
@@ -10,44 +10,6 @@ using namespace llvm;
 using namespace llvm::orc;
 
 namespace outboard {
-
-namespace {
-/// Shared by a call and its handler, which may run before the timer is set.
-/// Whichever lets go last cancels the timer.
-struct Expiry {
-  ~Expiry() {
-    if (Timer)
-      Monitor->cancelTimer(*Timer);
-  }
-
-  std::shared_ptr<ProcessMonitor> Monitor;
-  std::optional<TimerQueue::ID> Timer;
-};
-} // namespace
-
-template <typename Handler>
-static void callAsync(Session &TheSession, ExecutorAddr Callee,
-                      ArrayRef<char> Arguments, Deadline Until, Handler Then) {
-  std::shared_ptr<ExecutorProcess> Process = TheSession.readyToCall(Until);
-  Channel &Calls = Process->channel();
-  if (Until.isNever()) {
-    Calls.callAsync(Callee.getValue(), Arguments, std::move(Then));
-    return;
-  }
-  auto Limit = std::make_shared<Expiry>();
-  Limit->Monitor = TheSession.monitor().shared_from_this();
-  std::optional<uint64_t> Pending = Calls.callAsync(
-      Callee.getValue(), Arguments,
-      [Limit, Then = std::move(Then)](Channel::Reply Reply) mutable {
-        Then(std::move(Reply));
-      });
-  if (Pending)
-    Limit->Timer =
-        Limit->Monitor->at(Until, [Called = std::weak_ptr(Process), Pending] {
-          if (std::shared_ptr<ExecutorProcess> Live = Called.lock())
-            Live->channel().expire(*Pending);
-        });
-}
 
 static ArrayRef<char> bytesOf(ArrayRef<uint64_t> Words) {
   return {reinterpret_cast<const char *>(Words.data()),
@@ -94,8 +56,8 @@ void detail::callPlain(Session &TheSession, ArrayRef<uint64_t> Words,
   Expected<ExecutorAddr> Service = serviceFor(TheSession, Words);
   if (!Service)
     return Then(Service.takeError());
-  callAsync(
-      TheSession, *Service, bytesOf(Words), Until,
+  TheSession.callAsync(
+      *Service, bytesOf(Words), Until,
       [&TheSession, Then = std::move(Then)](Channel::Reply Reply) mutable {
         Then(wordIn(TheSession, std::move(Reply)));
       });
@@ -116,43 +78,12 @@ void detail::callWrapper(Session &TheSession, ExecutorAddr Callee,
                          Continuation<WrapperBuffer> Then) {
   if (!Callee)
     return Then(nullCallee());
-  callAsync(TheSession, Callee, bytesOf(Arguments), Until, std::move(Then));
+  TheSession.callAsync(Callee, bytesOf(Arguments), Until, std::move(Then));
 }
 
 Error detail::mismatchedResult() {
   return makeError(
       "the wrapper function's result doesn't fit the signature of the call");
-}
-
-WrapperBuffer detail::mismatchedArguments() {
-  return WrapperBuffer::createOutOfBandError(
-      "the arguments don't fit the signature of the controller's function");
-}
-
-Expected<ExecutorAddr>
-detail::expose(RemoteExecutor &Remote, CallShape Shape, RunOn Thread,
-               unique_function<WrapperBuffer(ArrayRef<char>)> Handler) {
-  Session &TheSession = *ExecutorAccess::session(Remote);
-  if (TheSession.isInherited())
-    return make_error<SessionEnded>(inheritedOutcome());
-  // It may be what a link has just failed for.
-  if (auto JIT = ExecutorAccess::jit(Remote)->lock();
-      JIT && !TheSession.isOnOwnThread())
-    JIT->Failures.awaitAndTakeBack();
-  uint64_t Tag =
-      TheSession.exposed().add({std::move(Handler), Thread == RunOn::Reader});
-  Resources &Contents = TheSession.resources();
-  return Contents.add<service::MakeThunkSignature, ExecutorAddr>(
-      {Contents.newKey(), "an exposed function"}, service::MakeThunk, Tag,
-      Shape.encode());
-}
-
-RemoteExecutor &caller() {
-  const CallOrigin *Origin = ExecutorAccess::callOrigin();
-  if (!Origin || !Origin->Remote)
-    reportFatalUsageError("outboard::caller() was used outside an exposed "
-                          "function, or after its executor was destroyed");
-  return *Origin->Remote;
 }
 
 /// Asks one of the services that read a list of places for just one.

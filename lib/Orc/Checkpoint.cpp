@@ -100,8 +100,11 @@ Checkpoint::branch(const BranchOptions &Options) const {
     Constructors = Pending->constructorsRunSince(Impl->Constructed);
   Error Err = New.catchUp(Options.Until);
   if (!Err && !Constructors.empty())
-    Err = New.launched().callUntil<service::AddressListSignature>(
-        Options.Until, service::RunInitializers, Constructors);
+    Err = handleErrors(
+        New.launched().callUntil<service::AddressListSignature>(
+            Options.Until, service::RunInitializers, Constructors),
+        // It did so in the session too, whose initialize() reported it.
+        [](const Threw &) {});
   if (!Err)
     return Copy;
   Copy->handle().kill();

@@ -46,8 +46,7 @@ uint64_t Exports::answerWith(Result (Exports::*Method)(Params...)) {
 
 Error Exports::enable() {
   using namespace service;
-  IsEnabled =
-      State.TheSession.launched().setup().Symbols.contains(BindLibraries);
+  IsEnabled = State.TheSession.launched().offers(BindLibraries);
   if (!IsEnabled)
     return Error::success();
   Resources &Contents = State.Services->Contents;
@@ -252,17 +251,10 @@ Error Exports::constructLibraries() {
     });
     if (!Next)
       return Error::success();
-    // It takes no turn, since a constructor may lead to another load.
-    std::promise<Error> Done;
-    std::future<Error> Result = Done.get_future();
-    Contents.addAsync<service::ConstructLibrarySignature>(
-        {Contents.newKey(), "a library's constructors"},
-        service::ConstructLibrary,
-        [Done = std::move(Done)](Error Err) mutable {
-          Done.set_value(std::move(Err));
-        },
-        Next);
-    if (Error Err = Result.get())
+    // A constructor may lead to another load.
+    if (Error Err = Contents.addOutOfTurn<service::ConstructLibrarySignature>(
+            {Contents.newKey(), "a library's constructors"},
+            service::ConstructLibrary, Next))
       return Err;
   }
 }
@@ -369,10 +361,10 @@ ExecutorAddr Exports::findSymbol(Address Caller, const std::string &Text) {
   JITDylib *Definer = findDefiner(Name, Asker ? Asker->Home.get() : nullptr);
   if (!Definer)
     return {};
-  // The session has been told why a link failed.
-  auto Found = expectedToOptional(
-      State.ES.lookup(makeJITDylibSearchOrder(Definer), Name));
-  if (!Found || errorToBool(State.prepareCaller()))
+  auto Found = State.ES.lookup(makeJITDylibSearchOrder(Definer), Name);
+  if (!Found)
+    return State.Errors.reportUnasked(Found.takeError()), Address();
+  if (errorToBool(State.prepareCaller()))
     return {};
   return Found->getAddress();
 }
@@ -394,8 +386,9 @@ bool Exports::supplyImports(const std::vector<service::Import> &Imports) {
     if (!isAllocator(Name) && findDefiner(State.ES.intern(Name)))
       Defined.emplace_back(Name, 0);
   want(Defined);
-  return !errorToBool(bindDue(Effort::Link)) &&
-         !errorToBool(State.prepareCaller()) &&
+  if (Error Err = bindDue(Effort::Link))
+    return State.Errors.reportUnasked(std::move(Err)), false;
+  return !errorToBool(State.prepareCaller()) &&
          Defined.size() == Imports.size();
 }
 

@@ -52,10 +52,10 @@ void JITState::close() {
 Error JITState::initialize(JITDylib &Root) {
   Failures.awaitAndTakeBack();
   return Pending->initialize(Root, [&](ArrayRef<JITDylibSP> Order) {
-    Error Errors = Error::success();
+    Error Err = Error::success();
     for (const JITDylibSP &JD : Order)
-      Errors = joinErrors(std::move(Errors), Added->addMembers(*JD));
-    return joinErrors(std::move(Errors), Exported.settle(/*Insist=*/true));
+      Err = joinErrors(std::move(Err), Added->addMembers(*JD));
+    return joinErrors(std::move(Err), Exported.settle(/*Insist=*/true));
   });
 }
 
@@ -74,9 +74,9 @@ void JITState::doOverdueWork() {
     Turn.lock();
   else if (!Turn.try_lock())
     return;
-  // The session has been told of a failed link, and the call will find a crash.
-  consumeError(Exported.settle(/*Insist=*/false));
-  consumeError(Pending->initializeUnasked());
+  // The call that follows will find a crash for itself.
+  Errors.reportUnasked(Exported.settle(/*Insist=*/false));
+  Errors.reportUnasked(Pending->initializeUnasked());
   TheSession.setHasOverdueWork(false);
   if (Exported.hasWork() || Pending->hasUnasked())
     noteOverdueWork();

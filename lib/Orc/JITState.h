@@ -7,6 +7,7 @@
 #include "Orc/Exports.h"
 #include "Orc/Initializers.h"
 #include "Orc/Inputs.h"
+#include "Orc/LinkErrors.h"
 #include "Orc/LinkedObjects.h"
 #include "Orc/Retries.h"
 #include "Orc/RuntimeServices.h"
@@ -54,6 +55,7 @@ public:
   const std::shared_ptr<Inputs> Added = std::make_shared<Inputs>();
   LinkedObjects Live{*this};
   Retries Failures{ES, *Pending};
+  LinkErrors Errors{*this};
   Exports Exported{*this};
 
   /// Whether ORC has begun to end the session, which fails any link.

@@ -8,7 +8,11 @@
 #include "Orc/LinkingLayer.h"
 #include "Orc/Platform.h"
 #include "Orc/Units.h"
+#include "Protocol/Services.h"
 #include "Support/Error.h"
+
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -75,14 +79,46 @@ static Expected<JITDylibSP> setUpPlatform(LLJIT &JIT,
   return &*Own;
 }
 
+/// The executor's LLVM may be newer, and this one would complain on stderr of
+/// each name that it doesn't know.
+static void setProcessor(JITTargetMachineBuilder &Machine,
+                         const service::CPUDescription &CPU) {
+  std::string Unregistered;
+  const Triple &Platform = Machine.getTargetTriple();
+  const llvm::Target *Backend =
+      TargetRegistry::lookupTarget(Platform, Unregistered);
+  std::unique_ptr<MCSubtargetInfo> Known(
+      Backend ? Backend->createMCSubtargetInfo(Platform, "", "") : nullptr);
+  if (!Known || Known->isCPUStringValid(CPU.first))
+    Machine.setCPU(CPU.first);
+  for (StringRef Feature : CPU.second)
+    if (!Known || any_of(Known->getAllProcessorFeatures(), [&](auto &Each) {
+          return Feature.substr(1) == Each.Key;
+        }))
+      Machine.getFeatures().AddFeature(Feature);
+}
+
+static Expected<JITTargetMachineBuilder> detectTarget(RemoteExecutor &Remote) {
+  Session &TheSession = *ExecutorAccess::session(Remote);
+  JITTargetMachineBuilder Machine(Remote.getTargetTriple());
+  // An older executor doesn't say, and another machine's processor may lack
+  // this one's features.
+  if (!TheSession.launched().offers(service::DescribeCPU))
+    return TheSession.monitor().isLocal()
+               ? JITTargetMachineBuilder::detectHost()
+               : Machine;
+  auto CPU = TheSession.resources()
+                 .add<service::DescribeCPUSignature, service::CPUDescription>(
+                     {}, service::DescribeCPU);
+  if (!CPU)
+    return CPU.takeError();
+  setProcessor(Machine, *CPU);
+  return Machine;
+}
+
 static Error chooseTarget(LLJITBuilderState &Builder, RemoteExecutor &Remote) {
-  // Another machine's processor may lack this one's features.
-  if (!Builder.JTMB &&
-      !ExecutorAccess::session(Remote)->launched().monitor().isLocal())
-    Builder.JTMB.emplace(Remote.getTargetTriple());
   if (!Builder.JTMB)
-    if (Error Err =
-            JITTargetMachineBuilder::detectHost().moveInto(Builder.JTMB))
+    if (Error Err = detectTarget(Remote).moveInto(Builder.JTMB))
       return Err;
   Builder.JTMB->setRelocationModel(Reloc::PIC_);
   if (!Builder.JTMB->getCodeModel())
@@ -114,6 +150,7 @@ static Error configureState(LLJITBuilderState &Builder,
   std::shared_ptr<JITState> State;
   if (Error Err = JITState::create(*ES, Executor, Services).moveInto(State))
     return joinErrors(std::move(Err), ES->endSession());
+  State->Errors.adoptDefaultReporter();
   Builder.ES = std::move(ES);
   setLinkingLayer(Builder, [State](ExecutionSession &,
                                    jitlink::JITLinkMemoryManager &Memory) {
@@ -135,6 +172,44 @@ Error configure(LLLazyJITBuilder &Builder,
   if (Error Err = configureState(Builder, std::move(Remote)))
     return Err;
   return setUpLazyCalls(Builder, *Executor);
+}
+
+Expected<ExecutorAddr> detail::lookup(LLJIT &JIT, StringRef Name) {
+  auto State = JITState::of(JIT.getExecutionSession());
+  if (State)
+    return (*State)->Failures.lookUpWithCause([&] { return JIT.lookup(Name); });
+  // A JIT may have an executor, and a platform of its own.
+  consumeError(State.takeError());
+  if (Error Err = detail::executorOf(JIT).takeError())
+    return Err;
+  return JIT.lookup(Name);
+}
+
+Expected<DynamicFunction> lookup(LLJIT &JIT, StringRef Name,
+                                 CSignature Signature) {
+  Expected<ExecutorAddr> Address = detail::lookup(JIT, Name);
+  if (!Address)
+    return Address.takeError();
+  return DynamicFunction(executorOf(JIT), *Address, std::move(Signature));
+}
+
+Error detail::define(LLJIT &JIT, StringRef Name,
+                     Expected<ExecutorAddr> Function) {
+  if (!Function)
+    return Function.takeError();
+  JITSymbolFlags Flags = JITSymbolFlags::Exported | JITSymbolFlags::Callable;
+  return JIT.getMainJITDylib().define(
+      absoluteSymbols({{JIT.mangleAndIntern(Name), {*Function, Flags}}}));
+}
+
+Error expose(LLJIT &JIT, StringRef Name, CSignature Signature,
+             DynamicCallee Callee, RunOn Thread) {
+  Expected<RemoteExecutor &> Remote = detail::executorOf(JIT);
+  if (!Remote)
+    return Remote.takeError();
+  return detail::define(
+      JIT, Name,
+      expose(*Remote, std::move(Signature), std::move(Callee), Thread));
 }
 
 } // namespace outboard

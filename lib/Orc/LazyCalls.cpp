@@ -58,7 +58,7 @@ public:
                            std::shared_ptr<LazyStubs> NewStubs)
       : LazyCallThroughManager(State.ES, OnFailure,
                                &NewStubs->utils().getTrampolinePool()),
-        State(State), Stubs(std::move(NewStubs)) {}
+        State(State), OnFailure(OnFailure), Stubs(std::move(NewStubs)) {}
   ~RemoteCallThroughManager() override { Stubs->stop(); }
 
   Error writeResolver() {
@@ -100,19 +100,48 @@ public:
   }
 
   ExecutorAddr follow(ExecutorAddr Trampoline) override {
-    return awaitBody(Trampoline).value_or(ExecutorAddr());
+    std::optional<Expected<ExecutorAddr>> Body = awaitBody(Trampoline);
+    if (!Body)
+      return {};
+    return *Body ? **Body : reportCallThroughError(Body->takeError());
   }
 
 private:
-  /// Gives nothing if the JIT is being destroyed.
-  std::optional<ExecutorAddr> awaitBody(ExecutorAddr Trampoline) {
-    auto Landing = std::make_shared<std::optional<ExecutorAddr>>();
-    resolveTrampolineLandingAddress(Trampoline, [Landing](ExecutorAddr Body) {
-      BackgroundWork::update([&] { *Landing = Body; });
+  /// Gives nothing if the JIT is being destroyed. ORC's own way would give the
+  /// error to the reporter, and not to the caller.
+  std::optional<Expected<ExecutorAddr>> awaitBody(ExecutorAddr Trampoline) {
+    Expected<ReexportsEntry> Wanted = findReexport(Trampoline);
+    if (!Wanted)
+      return Wanted.takeError();
+    struct Landing {
+      ~Landing() {
+        if (Body)
+          consumeError(Body->takeError());
+      }
+      std::optional<Expected<ExecutorAddr>> Body;
+    };
+    auto Shared = std::make_shared<Landing>();
+    State.ES.lookup(
+        LookupKind::Static,
+        {{&*Wanted->SourceJD, JITDylibLookupFlags::MatchAllSymbols}},
+        SymbolLookupSet(Wanted->SymbolName), SymbolState::Ready,
+        [this, Trampoline, Shared](Expected<SymbolMap> Found) {
+          ExecutorAddr Body =
+              Found ? Found->begin()->second.getAddress() : ExecutorAddr();
+          Error Err =
+              Found ? notifyResolved(Trampoline, Body) : Found.takeError();
+          BackgroundWork::update([&] {
+            Err ? Shared->Body.emplace(std::move(Err))
+                : Shared->Body.emplace(Body);
+          });
+        },
+        NoDependenciesToRegister);
+    std::optional<Expected<ExecutorAddr>> Body;
+    ExecutorAccess::background(Remote).await([&] {
+      if (Shared->Body)
+        Body.swap(Shared->Body);
+      return Body.has_value();
     });
-    std::optional<ExecutorAddr> Body;
-    ExecutorAccess::background(Remote).await(
-        [&] { return (Body = *Landing).has_value(); });
     return Body;
   }
 
@@ -130,20 +159,22 @@ private:
       return {};
     }
 
-    std::optional<ExecutorAddr> Body = awaitBody(Trampoline);
+    std::optional<Expected<ExecutorAddr>> Body = awaitBody(Trampoline);
     if (!Body)
       return {};
+    if (!*Body && OnFailure)
+      *Body = reportCallThroughError(Body->takeError());
     if (*Body && Module && Module->IsCompiledAtOnce)
       Module->CompileAll();
-    Error Err = *Body ? State.prepareCaller() : Error::success();
-    std::string Why = Err ? ": " + toString(std::move(Err)) : "";
-    if (*Body && Why.empty())
-      return *Body;
+    Error Err = *Body ? State.prepareCaller() : Body->takeError();
+    if (!Err)
+      return **Body;
+    std::string Why = ": " + toString(std::move(Err));
     if (State.isEnding())
       return State.TheSession.hangUp(), ExecutorAddr();
     // The caller is in the middle of JIT'd code, and has nowhere to go.
     Expected<ReexportsEntry> Wanted = findReexport(Trampoline);
-    std::string Name = Wanted ? "'" + abbreviate(*Wanted->SymbolName) + "'"
+    std::string Name = Wanted ? "'" + displayName(*Wanted->SymbolName) + "'"
                               : std::string("a function");
     consumeError(Wanted.takeError());
     From.Process.monitor().fail(
@@ -154,6 +185,7 @@ private:
 
   JITState &State;
   RemoteExecutor &Remote = State.Remote;
+  const ExecutorAddr OnFailure;
   const std::shared_ptr<LazyStubs> Stubs;
   std::mutex Mutex;
   /// By trampoline. Those of ORC's own layer aren't listed.

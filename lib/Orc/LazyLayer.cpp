@@ -110,8 +110,7 @@ void DataUnit::materialize(Responsibility Given) {
       Err = MR->notifyEmitted(*Group);
     if (Err) {
       State.Failures.noteFailure(*Attempt);
-      State.ES.reportError(std::move(Err));
-      MR->failMaterialization();
+      State.Errors.fail({*MR, Attempt}, std::move(Err));
     }
     Attempt.reset();
   };
@@ -247,10 +246,8 @@ void LazyLayer::emitLazily(Responsibility MR, ThreadSafeModule Code,
   }
   if (!Err && !MR->getSymbols().empty())
     Err = emitStubs(MR, Module, Table);
-  if (Err) {
-    State.ES.reportError(std::move(Err));
-    MR->failMaterialization();
-  }
+  if (Err)
+    State.Errors.fail({*MR}, std::move(Err));
 }
 
 void installLazyLayer(LLLazyJIT &JIT, JITState &State,

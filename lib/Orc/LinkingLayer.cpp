@@ -9,6 +9,12 @@ using namespace llvm::orc;
 
 namespace outboard {
 
+/// Gives a continuation that holds the tracker until \p Then has gone.
+template <typename Fn> static auto holding(HeldTracker Tracker, Fn Then) {
+  return [Tracker = std::move(Tracker), Then = std::move(Then)](
+             auto Result) mutable { Fn(std::move(Then))(std::move(Result)); };
+}
+
 namespace {
 /// Gives the memory to the object, and none to ORC, which would free it with
 /// the tracker.
@@ -16,25 +22,28 @@ class KeptAllocation final
     : public jitlink::JITLinkMemoryManager::InFlightAlloc {
 public:
   KeptAllocation(std::unique_ptr<InFlightAlloc> Inner, LinkedObjects &Live,
-                 LinkedObjects::Ref Own)
-      : Inner(std::move(Inner)), Live(Live), Own(std::move(Own)) {}
+                 LinkedObjects::Ref Own, HeldTracker Tracker)
+      : Inner(std::move(Inner)), Live(Live), Own(std::move(Own)),
+        Tracker(std::move(Tracker)) {}
 
   void abandon(OnAbandonedFunction Then) override {
-    Inner->abandon(std::move(Then));
+    Inner->abandon(holding(std::move(Tracker), std::move(Then)));
   }
   void finalize(OnFinalizedFunction Then) override {
-    Inner->finalize([&Live = Live, Own = Own, Then = std::move(Then)](
-                        Expected<LinkedObjects::Allocation> Memory) mutable {
+    auto Keep = [&Live = Live, Own = Own, Then = std::move(Then)](
+                    Expected<LinkedObjects::Allocation> Memory) mutable {
       if (Memory)
         Live.keep(*Own, *Memory);
       Then(std::move(Memory));
-    });
+    };
+    Inner->finalize(holding(std::move(Tracker), std::move(Keep)));
   }
 
 private:
   const std::unique_ptr<InFlightAlloc> Inner;
   LinkedObjects &Live;
   const LinkedObjects::Ref Own;
+  HeldTracker Tracker;
 };
 } // namespace
 
@@ -58,9 +67,8 @@ public:
     return Entry ? Entry.mapped().Link.emitted() : Error::success();
   }
   Error notifyFailed(MaterializationResponsibility &MR) override {
-    if (auto Entry = end(MR))
-      Entry.mapped().Link.failed();
-    return Error::success();
+    auto Entry = end(MR);
+    return Entry ? Entry.mapped().Link.failed() : State.Errors.tag({MR});
   }
   Error notifyRemovingResources(JITDylib &, ResourceKey) override {
     return Error::success();
@@ -96,7 +104,7 @@ private:
   JITState &State;
   std::mutex Mutex;
   Table Linking;
-  DenseMap<jitlink::LinkGraph *, LinkedObject *> ByGraph;
+  DenseMap<jitlink::LinkGraph *, ObjectLink *> ByGraph;
 };
 
 /// A lazy module's code finds names as its home does now, and its own as well.
@@ -148,7 +156,7 @@ void LinkingLayer::Tracker::modifyPassConfig(
     Lock.lock();
   }
   Entry &Own = Linking.at(&MR);
-  ByGraph[Own.Graph = &G] = &Own.Link.object();
+  ByGraph[Own.Graph = &G] = &Own.Link;
   Own.Link.addPasses(Passes);
 }
 
@@ -156,18 +164,20 @@ void LinkingLayer::Tracker::allocate(const jitlink::JITLinkDylib *Dylib,
                                      jitlink::LinkGraph &G,
                                      OnAllocatedFunction Then) {
   std::unique_lock Lock(Mutex);
-  LinkedObject *Own = ByGraph.lookup(&G);
+  ObjectLink *Link = ByGraph.lookup(&G);
   Lock.unlock();
-  if (!Own)
+  if (!Link)
     return State.Memory->allocate(Dylib, G, std::move(Then));
-  State.Memory->allocate(
-      Dylib, G,
-      [&Live = State.Live, Own = Own->shared_from_this(),
-       Then = std::move(Then)](AllocResult Started) mutable {
-        if (!Started)
-          return Then(Started.takeError());
-        Then(std::make_unique<KeptAllocation>(std::move(*Started), Live, Own));
-      });
+  auto Wrap = [&Live = State.Live, Link,
+               Then = std::move(Then)](AllocResult Started) mutable {
+    if (!Started)
+      return Then(Started.takeError());
+    Then(std::make_unique<KeptAllocation>(std::move(*Started), Live,
+                                          Link->object().shared_from_this(),
+                                          Link->holdTracker()));
+  };
+  State.Memory->allocate(Dylib, G,
+                         holding(Link->holdTracker(), std::move(Wrap)));
 }
 
 std::unique_ptr<LinkingLayer>

@@ -43,7 +43,8 @@ struct Batch {
   /// What each call carries.
   std::vector<SmallVector<Slice, 1>> Calls;
   uint64_t SpaceInLastCall = 0;
-  MemoryAccess::ReadBuffersResult Read;
+  /// Of a read, where each buffer goes.
+  SmallVector<char *, 1> Destinations;
   unique_function<void(Error)> OnDone;
   std::atomic<bool> HasFailed{false};
   std::optional<Error> First;
@@ -144,12 +145,6 @@ private:
         Name, std::move(CheckCount), From);
   }
 
-  /// A direct copy would overtake calls that are still on their way.
-  static bool mayCopyDirectly(ExecutorProcess &Process, uint64_t Size) {
-    return Size >= PieceBytes && Process.monitor().isLocal() &&
-           Process.channel().isQuiet();
-  }
-
   Session &TheSession;
   StubPointers &Stubs;
 };
@@ -178,14 +173,17 @@ static bool overlap(ArrayRef<tpctypes::BufferWrite> Writes) {
          }) != Ranges.end();
 }
 
-void RemoteMemoryAccess::writeBuffersAsync(
-    ArrayRef<tpctypes::BufferWrite> Writes, WriteResultFn Then) {
-  StringRef Name = service::Buffers.Write;
-  // Calls may run in any order, and of two writes the later must win.
-  if (overlap(Writes))
-    return write<sps::SPSString>(Name, Writes, std::move(Then));
+/// A direct copy would overtake calls that are still on their way.
+static bool mayCopyDirectly(ExecutorProcess &Process, uint64_t Size) {
+  return Size >= PieceBytes && Process.monitor().isLocal() &&
+         Process.channel().isQuiet();
+}
 
-  std::shared_ptr<ExecutorProcess> Held = TheSession.ready();
+/// They must not overlap.
+static void writeInPieces(const std::shared_ptr<ExecutorProcess> &Held,
+                          ArrayRef<tpctypes::BufferWrite> Writes,
+                          unique_function<void(Error)> Then) {
+  StringRef Name = service::Buffers.Write;
   ExecutorProcess &Process = *Held;
   Expected<ExecutorAddr> Function = Process.bootstrapSymbol(Name);
   if (!Function)
@@ -226,28 +224,30 @@ void RemoteMemoryAccess::writeBuffersAsync(
       });
 }
 
-void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
-                                          OnReadBuffersCompleteFn Then) {
+void RemoteMemoryAccess::writeBuffersAsync(
+    ArrayRef<tpctypes::BufferWrite> Writes, WriteResultFn Then) {
+  // Calls may run in any order, and of two writes the later must win.
+  if (overlap(Writes))
+    return write<sps::SPSString>(service::Buffers.Write, Writes,
+                                 std::move(Then));
+  writeInPieces(TheSession.ready(), Writes, std::move(Then));
+}
+
+Error writeMemory(Session &TheSession, ExecutorAddr To, ArrayRef<char> Bytes) {
+  return awaitResult<Error>([&](auto Then) {
+    writeInPieces(TheSession.ready(), {{To, Bytes}}, std::move(Then));
+  });
+}
+
+/// Makes the calls of \p Work, whose buffers are those of \p From.
+static void readInPieces(const std::shared_ptr<ExecutorProcess> &Held,
+                         ArrayRef<ExecutorAddrRange> From,
+                         const std::shared_ptr<Batch> &Work) {
   StringRef Name = service::Buffers.Read;
-  std::shared_ptr<ExecutorProcess> Held = TheSession.ready();
   ExecutorProcess &Process = *Held;
   Expected<ExecutorAddr> Function = Process.bootstrapSymbol(Name);
   if (!Function)
-    return Then(Function.takeError());
-
-  auto Work = std::make_shared<Batch>();
-  Work->OnDone = [&Read = Work->Read,
-                  Then = std::move(Then)](Error Err) mutable {
-    Err ? Then(std::move(Err)) : Then(std::move(Read));
-  };
-  for (auto [Index, Range] : enumerate(From)) {
-    std::vector<uint8_t> &Bytes = Work->Read.emplace_back();
-    if (mayCopyDirectly(Process, Range.size()) &&
-        Process.directMemory().read(Range, Bytes))
-      continue;
-    Bytes.resize(Range.size());
-    Work->addBuffer(Index, Range.size());
-  }
+    return Work->note(Function.takeError());
 
   WrapperBuffer Arguments;
   ArrayRef<char> Part;
@@ -268,11 +268,46 @@ void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
                [](Slice S, StringRef View) { return S.Size == View.size(); }))
       return Work->note(Process.rejectResult(Name));
     for (auto [Where, View] : zip_equal(Slices, Views))
-      std::memcpy(Work->Read[Where.Buffer].data() + Where.Offset, View.data(),
+      std::memcpy(Work->Destinations[Where.Buffer] + Where.Offset, View.data(),
                   View.size());
   };
   Process.channel().callBatch(Function->getValue(), Work->Calls.size(),
                               ArgumentsOf, Store);
+}
+
+void RemoteMemoryAccess::readBuffersAsync(ArrayRef<ExecutorAddrRange> From,
+                                          OnReadBuffersCompleteFn Then) {
+  std::shared_ptr<ExecutorProcess> Process = TheSession.ready();
+  auto Work = std::make_shared<Batch>();
+  ReadBuffersResult Read(From.size());
+  for (auto [Index, Range, Bytes] : enumerate(From, Read)) {
+    if (!mayCopyDirectly(*Process, Range.size()) ||
+        !Process->directMemory().read(Range, Bytes)) {
+      Bytes.resize(Range.size());
+      Work->addBuffer(Index, Range.size());
+    }
+    Work->Destinations.push_back(reinterpret_cast<char *>(Bytes.data()));
+  }
+  Work->OnDone = [Read = std::move(Read),
+                  Then = std::move(Then)](Error Err) mutable {
+    Err ? Then(std::move(Err)) : Then(std::move(Read));
+  };
+  readInPieces(Process, From, Work);
+}
+
+Error readMemory(Session &TheSession, ExecutorAddr From,
+                 MutableArrayRef<char> Bytes) {
+  std::shared_ptr<ExecutorProcess> Process = TheSession.ready();
+  if (mayCopyDirectly(*Process, Bytes.size()) &&
+      Process->directMemory().read(From, Bytes))
+    return Error::success();
+  return awaitResult<Error>([&](auto Then) {
+    auto Work = std::make_shared<Batch>();
+    Work->OnDone = std::move(Then);
+    Work->Destinations = {Bytes.data()};
+    Work->addBuffer(0, Bytes.size());
+    readInPieces(Process, ExecutorAddrRange(From, Bytes.size()), Work);
+  });
 }
 
 std::unique_ptr<MemoryAccess> makeMemoryAccess(Session &TheSession,

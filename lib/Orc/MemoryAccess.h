@@ -17,6 +17,15 @@ class StubPointers;
 std::unique_ptr<llvm::orc::MemoryAccess>
 makeMemoryAccess(detail::Session &TheSession, StubPointers &Stubs);
 
+/// \name One copy, and a wait for it
+/// @{
+llvm::Error writeMemory(detail::Session &TheSession, llvm::orc::ExecutorAddr To,
+                        llvm::ArrayRef<char> Bytes);
+llvm::Error readMemory(detail::Session &TheSession,
+                       llvm::orc::ExecutorAddr From,
+                       llvm::MutableArrayRef<char> Bytes);
+/// @}
+
 } // namespace outboard
 
 #endif // OUTBOARD_ORC_MEMORYACCESS_H

@@ -205,7 +205,9 @@ void ObjectLink::tieTogether(LinkGraph &G) {
       Knot = &G.createZeroFillBlock(getSection(G, ".anchor", MemProt::Read), 0,
                                     ExecutorAddr(), 1, 0);
     Knot->addEdge(Edge::KeepAlive, 0, *External, 0);
-    if (!External->isWeaklyReferenced())
+    // Any other weak reference that is still external has been found.
+    if (!External->isWeaklyReferenced() ||
+        !SectionBound::parse(*External->getName()))
       Needs.push_back(External->getName());
   }
   State.Failures.noteNeeds(*Attempt, MR, std::move(Needs));
@@ -389,6 +391,12 @@ void ObjectLink::notePlaces(LinkGraph &G) {
 }
 
 Error ObjectLink::emitted() {
+  if (Error Err = finish())
+    return joinErrors(std::move(Err), State.Errors.tag({MR, Attempt}));
+  return Error::success();
+}
+
+Error ObjectLink::finish() {
   LoadedObjects &Objects = Services.Objects;
   if (Loaded.Owner) {
     Expected<LoadedObjects::Key> Listing = Objects.add(std::move(Loaded));
@@ -433,12 +441,13 @@ Error ObjectLink::emitted() {
   return Objects.awaitDebugger();
 }
 
-void ObjectLink::failed() {
+Error ObjectLink::failed() {
   State.Live.unplace(*Own, Ranges);
   if (Attempt)
     State.Failures.noteFailure(*Attempt);
   if (!Own->Bodies)
     State.Live.discard(*Own);
+  return State.Errors.tag({MR, Attempt, std::move(Source.File), Loaded.Owner});
 }
 
 } // namespace outboard

@@ -36,11 +36,12 @@ public:
   void allowRetry(llvm::orc::ObjectLayer &Layer);
 
   void addPasses(jitlink::PassConfiguration &Passes);
-  /// One of these two comes last.
+  /// One of these two comes last. An error of theirs has LinkErrors::tag().
   llvm::Error emitted();
-  void failed();
+  llvm::Error failed();
 
   LinkedObject &object() const { return *Own; }
+  HeldTracker holdTracker() const { return HeldTracker(MR); }
   /// Runs once the graph has its addresses, if it is set.
   std::function<void()> OnAllocated;
 
@@ -54,6 +55,7 @@ private:
   llvm::Error bindLibraryThreadLocals(jitlink::LinkGraph &G);
   void addActions(jitlink::LinkGraph &G);
   void notePlaces(jitlink::LinkGraph &G);
+  llvm::Error finish();
 
   JITState &State;
   RuntimeServices &Services = *State.Services;

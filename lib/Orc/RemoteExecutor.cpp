@@ -2,6 +2,7 @@
 
 #include "outboard/RemoteExecutor.h"
 #include "Orc/ExecutorAccess.h"
+#include "Orc/Internals.h"
 #include "Orc/LLVMVersion.h"
 #include "Orc/Managers.h"
 #include "Orc/MemoryAccess.h"
@@ -89,9 +90,17 @@ void RemoteExecutor::Managers::run(Managers &Caller, ExecutorProcess &From,
       });
 }
 
+namespace {
+class DefaultDispatcher final : public InPlaceTaskDispatcher {
+  void dispatch(std::unique_ptr<Task> Work) override {
+    runTask(std::move(Work));
+  }
+};
+} // namespace
+
 RemoteExecutor::RemoteExecutor(std::unique_ptr<Managers> NewImpl)
     : ExecutorProcessControl(std::make_shared<SymbolStringPool>(),
-                             std::make_unique<InPlaceTaskDispatcher>()),
+                             std::make_unique<DefaultDispatcher>()),
       Impl(std::move(NewImpl)) {
   if (Impl->Dispatcher)
     D.reset(Impl->Dispatcher);
@@ -149,6 +158,10 @@ ExecutorHandle RemoteExecutor::handle() const {
 
 TaskDispatcher &RemoteExecutor::getDispatcher() {
   return Impl->Dispatcher ? Impl->Dispatcher->inner() : *D;
+}
+
+Error RemoteExecutor::flushOutput(Deadline Until) {
+  return Impl->TheSession->flushOutput(Until);
 }
 
 Error RemoteExecutor::disconnect() {

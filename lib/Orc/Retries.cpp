@@ -1,7 +1,7 @@
 //===- Retries.cpp - Taking back a failed link ----------------------------===//
 
 #include "Orc/Retries.h"
-#include "Orc/Internals.h"
+#include "outboard/LinkFailed.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -17,7 +17,7 @@ Retries::begin(MaterializationResponsibility &MR, Attempt New) {
   if (MR.getSymbols().contains(MR.getInitializerSymbol()))
     Own->Defines.InitSymbol = MR.getInitializerSymbol();
   ES.runSessionLocked([&] {
-    Own->Owner = MR.getResourceTracker();
+    Own->Owner = HeldTracker(MR);
     Unsettled.push_back(Own);
     ++Running;
   });
@@ -28,11 +28,20 @@ void Retries::noteNeeds(Attempt &Which, MaterializationResponsibility &MR,
                         SymbolNameVector Needs) {
   ES.runSessionLocked([&] {
     Which.Needs = std::move(Needs);
-    if (MR.getSymbols().size() == Which.Defines.SymbolFlags.size())
+    if (MR.getSymbols().size() != Which.Defines.SymbolFlags.size())
+      for (const auto &Claimed : MR.getSymbols())
+        if (Which.Defines.SymbolFlags.insert(Claimed).second)
+          track(*MR.getResourceTracker(), Claimed.first);
+    if (!HasFailures)
       return;
-    for (const auto &Claimed : MR.getSymbols())
-      if (Which.Defines.SymbolFlags.insert(Claimed).second)
-        track(*MR.getResourceTracker(), Claimed.first);
+    for (const auto &Each : Unsettled)
+      if (Each->Doom && !Which.Doom &&
+          any_of(Which.Needs, [&](const SymbolStringPtr &Name) {
+            return Each->Defines.SymbolFlags.contains(Name);
+          })) {
+        Which.Doom = Each->Doom;
+        spreadDoom(Which);
+      }
   });
 }
 
@@ -51,6 +60,72 @@ void Retries::noteFailure(Attempt &Which) {
       if (none_of(Order, [&](auto In) { return peek(*In.first, Name); }))
         Missing.insert(Name);
   });
+}
+
+bool Retries::hasFailures() {
+  return ES.runSessionLocked([&] { return HasFailures; });
+}
+
+void Retries::attach(JITDylib &JD, const SymbolFlagsMap &Symbols,
+                     const Cause &Why) {
+  auto Explain = [Why, Names = JD.getExecutionSession().getSymbolStringPool()](
+                     const FailedToMaterialize &Failed) {
+    // A lookup may have several links that fail.
+    std::string Text =
+        Failed.isA(LinkFailed::classID()) ? Failed.message() : "";
+    if (!StringRef(Text).contains(*Why))
+      Text = *Why + (Text.empty() ? "" : "\n") + Text;
+    return make_error<LinkFailed>(Names, Failed.getSymbols(), std::move(Text));
+  };
+  mapFailures(JD, Symbols, [Explain](Error Err) {
+    return handleErrors(std::move(Err), Explain);
+  });
+}
+
+/// Needs the lock. A link that has its dependencies' addresses goes on to the
+/// end, and its callers then hear only that it has failed.
+void Retries::spreadDoom(Attempt &From) {
+  DenseMap<SymbolStringPtr, SmallVector<Attempt *, 1>> Dependents;
+  for (const auto &Each : Unsettled)
+    if (!Each->Doom)
+      for (const SymbolStringPtr &Name : Each->Needs)
+        Dependents[Name].push_back(Each.get());
+  for (SmallVector<Attempt *> Doomed = {&From}; !Doomed.empty();) {
+    Attempt &Next = *Doomed.pop_back_val();
+    attach(Next.Owner->getJITDylib(), Next.Defines.SymbolFlags, From.Doom);
+    for (const auto &[Name, Flags] : Next.Defines.SymbolFlags)
+      for (Attempt *Each : Dependents.lookup(Name))
+        if (!Each->Doom) {
+          Each->Doom = From.Doom;
+          Doomed.push_back(Each);
+        }
+  }
+}
+
+void Retries::blame(Attempt &Which, Cause Why) {
+  ES.runSessionLocked([&] {
+    if (Which.Doom && *Which.Doom == *Why)
+      return attach(Which.Owner->getJITDylib(), Which.Defines.SymbolFlags, Why);
+    Which.Doom = std::move(Why);
+    spreadDoom(Which);
+  });
+}
+
+Expected<ExecutorAddr>
+Retries::lookUpWithCause(function_ref<Expected<ExecutorAddr>()> LookUp) {
+  // A symbol that has failed for good mustn't be tried for as long as others
+  // do.
+  constexpr unsigned MaxTries = 64;
+  for (unsigned Tries = 1;; ++Tries) {
+    uint64_t Before = TakenBack;
+    Expected<ExecutorAddr> Found = LookUp();
+    if (!Found.errorIsA<FailedToMaterialize>() || Found.errorIsA<LinkFailed>())
+      return Found;
+    awaitAndTakeBack();
+    if (TakenBack == Before || Tries == MaxTries)
+      return Found;
+    consumeError(Found.takeError());
+  }
 }
 
 Retries::Fate Retries::fateOf(const Attempt &Which) {
@@ -97,8 +172,9 @@ void Retries::takeBack() {
       JITDylib &JD = Each->Owner->getJITDylib();
       if (!isOpen(JD))
         continue;
-      undefine(*Each->Owner, Each->Defines.SymbolFlags);
-      cantFail(JD.define(Each->Remake(Each->Defines), Each->Owner));
+      ++TakenBack;
+      undefine(*Each->Owner.get(), Each->Defines.SymbolFlags);
+      cantFail(JD.define(Each->Remake(Each->Defines), Each->Owner.get()));
       Pending.noteMissing(JD, Each->Defines.InitSymbol,
                           {Missing.begin(), Missing.end()});
     }

@@ -11,6 +11,7 @@
 #define OUTBOARD_ORC_RETRIES_H
 
 #include "Orc/Initializers.h"
+#include "Orc/Internals.h"
 
 #include <condition_variable>
 #include <list>
@@ -22,6 +23,9 @@ class Retries {
 public:
   using Unit = llvm::orc::MaterializationUnit;
 
+  /// The message of a LinkFailed.
+  using Cause = std::shared_ptr<const std::string>;
+
   struct Attempt {
     /// Gives a unit that would make the same attempt.
     std::function<std::unique_ptr<Unit>(Unit::Interface)> Remake;
@@ -30,9 +34,11 @@ public:
 
   private:
     friend class Retries;
-    llvm::orc::ResourceTrackerSP Owner;
+    HeldTracker Owner;
     Unit::Interface Defines;
     llvm::orc::SymbolNameVector Needs;
+    /// Set once it is sure to fail.
+    Cause Doom;
     bool IsRunning = true, HasFailed = false, SawFailure = false;
   };
 
@@ -47,6 +53,18 @@ public:
                  llvm::orc::SymbolNameVector Needs);
   /// Call it before ORC is told.
   void noteFailure(Attempt &Which);
+  bool hasFailures();
+
+  /// Has the lookups that wait for \p Symbols say \p Why, when they fail.
+  static void attach(llvm::orc::JITDylib &JD,
+                     const llvm::orc::SymbolFlagsMap &Symbols,
+                     const Cause &Why);
+  /// The same, for all that wait for \p Which or for what depends on it.
+  void blame(Attempt &Which, Cause Why);
+  /// Gives what \p LookUp does. If that only finds that another thread's link
+  /// has just failed, it is made again, to get the cause.
+  llvm::Expected<llvm::orc::ExecutorAddr> lookUpWithCause(
+      llvm::function_ref<llvm::Expected<llvm::orc::ExecutorAddr>()> LookUp);
 
   /// Defines again whatever has failed. That follows a failure by itself, but
   /// the user may hear first; so call this before whatever could mend a link.
@@ -61,6 +79,7 @@ private:
   using List = std::list<std::shared_ptr<Attempt>>;
 
   static Fate fateOf(const Attempt &Which);
+  void spreadDoom(Attempt &From);
   void end(Attempt &Which);
   bool isAwaited(const List &Failed) const;
 
@@ -69,6 +88,7 @@ private:
   /// An attempt that has ended may still fail, with one that it depends on.
   List Unsettled;
   unsigned Running = 0;
+  std::atomic<uint64_t> TakenBack{0};
   bool HasFailures = false, IsTakingBack = false;
   llvm::orc::SymbolNameSet Missing;
 

@@ -127,13 +127,9 @@ Expected<ExecutorAddr> RuntimeServices::findInLibraries(StringRef Name,
   WholeProcess = Handle;
   Lock.unlock();
 
-  std::promise<Expected<service::SymbolAddresses>> Done;
-  auto Result = Done.get_future();
-  lookupInLibrary(TheSession, Handle, {{Name.str(), true}},
-                  [Done = std::move(Done)](auto Found) mutable {
-                    Done.set_value(std::move(Found));
-                  });
-  Expected<service::SymbolAddresses> Found = Result.get();
+  auto Found = awaitResult<Expected<service::SymbolAddresses>>([&](auto Then) {
+    lookupInLibrary(TheSession, Handle, {{Name.str(), true}}, std::move(Then));
+  });
   if (!Found)
     return Found.takeError();
   if (std::optional<Address> First = Found->front())

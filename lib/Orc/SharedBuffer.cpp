@@ -1,105 +1,164 @@
-//===- SharedBuffer.cpp - Memory that both processes have mapped ----------===//
+//===- SharedBuffer.cpp - Memory that several processes have mapped -------===//
 
-#include "Controller/Session.h"
+#include "Orc/BufferMapping.h"
 #include "Orc/ExecutorAccess.h"
 #include "Protocol/Services.h"
 #include "Support/Error.h"
-#include "Support/Units.h"
+#include "System/Descriptor.h"
+#include "System/Mapping.h"
 #include "System/SharedSegment.h"
-#include "outboard/Call.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace llvm::orc;
 
 namespace outboard {
 
-struct SharedBuffer::Attachment {
-  ~Attachment();
-  Error attachAnywhere();
-  Error attachInZone(uint64_t Bytes);
+/// A segment, or else a file.
+struct SharedBuffer::Memory {
+  Expected<ExecutorAddr> map(Resources &Contents, Resources::Addition New,
+                             ExecutorAddrRange Place, bool IsWritable) const;
 
-  /// First, since the lease refers to it.
-  std::shared_ptr<Session> TheSession;
-  SharedSegment Here;
   size_t Size = 0;
-  ExecutorAddr There;
-  /// If it is in the zone.
-  Resources::Removal Resource;
+  Access Allowed = Access::ReadWrite;
+  SharedSegment Segment;
+
+  Descriptor File;
+  SmallString<128> Path;
+  Mapping FileContents;
 };
 
-SharedBuffer::Attachment::~Attachment() {
-  if (!There)
-    return;
-  std::vector<Resources::Removal> Old;
-  Old.push_back(std::move(Resource));
-  TheSession->resources().removeAsync<service::DetachBufferSignature>(
-      std::move(Old), service::DetachBuffer, consumeError, There);
+Expected<ExecutorAddr> SharedBuffer::Memory::map(Resources &Contents,
+                                                 Resources::Addition New,
+                                                 ExecutorAddrRange Place,
+                                                 bool IsWritable) const {
+  if (!File)
+    return Contents.add<service::MapSegmentSignature, ExecutorAddr>(
+        std::move(New), service::MapSegment, Place, IsWritable,
+        Segment.name().ID, Segment.name().CreatedAt);
+  // The second still leads to it once it has been renamed or removed.
+  std::vector<std::string> Paths = {
+      std::string(Path),
+      ("/proc/" + Twine(::getpid()) + "/fd/" + Twine(File.get())).str()};
+  New.What = ("the file " + Path).str();
+  auto [Device, Inode] = File.identity();
+  return Contents.add<service::MapFileSignature, ExecutorAddr>(
+      std::move(New), service::MapFile, Place, IsWritable, Paths,
+      uint64_t(Device), uint64_t(Inode));
 }
 
-Error SharedBuffer::Attachment::attachAnywhere() {
-  // In an IPC namespace of the executor's own, the number would name another
-  // segment. It can tell this one by its first word.
-  auto &Mark = *static_cast<uint64_t *>(Here.base());
-  Mark = Deadline::Clock::now().time_since_epoch().count();
-  Error Err = TheSession->resources()
-                  .add<service::AttachBufferSignature, ExecutorAddr>(
-                      {}, service::AttachBuffer, Here.id(), Mark)
-                  .moveInto(There);
-  Mark = 0;
-  return Err;
+static Error checkLocal(Session &TheSession) {
+  if (TheSession.launched().monitor().isLocal())
+    return Error::success();
+  return makeError("a buffer can be shared only with an executor that was "
+                   "launched on this machine, and not through a relay or a "
+                   "transport of your own");
 }
 
-Error SharedBuffer::Attachment::attachInZone(uint64_t Bytes) {
-  ZoneAllocator &Zone = TheSession->zone();
-  Resources &Contents = TheSession->resources();
-  std::optional<ExecutorAddrRange> Place =
-      Zone.allocate(Bytes, TheSession->launched().setup().PageSize);
-  if (!Place)
-    return makeError("the executor has no room for " + formatSize(Bytes) +
-                     " more of shared memory");
-  Resource = {Contents.newKey(),
-              Resources::lease([&Zone, Place] { Zone.free(*Place); })};
-  if (Error Err = Contents.add<service::AttachBufferAtSignature>(
-          {Resource.Which, "a shared buffer"}, service::AttachBufferAt,
-          Here.id(), *Place))
+Expected<SharedBuffer> SharedBuffer::view(std::shared_ptr<const Memory> Here,
+                                          RemoteExecutor &Remote,
+                                          Access Allowed) {
+  const std::shared_ptr<Session> &TheSession = ExecutorAccess::session(Remote);
+  if (Error Err = checkLocal(*TheSession))
     return Err;
-  There = Place->Start;
-  return Error::success();
+  if (Error Err = TheSession->launched().require(
+          service::MapSegment, "SharedBuffer::attach() and mapFile()"))
+    return Err;
+  if (Allowed == Access::ReadWrite && Here->Allowed == Access::ReadOnly)
+    return makeError("cannot attach " + Here->Path +
+                     " for writing: it was mapped with Access::ReadOnly");
+  auto There =
+      BufferMapping::create(TheSession, Here->Size, [&](auto New, auto Place) {
+        return Here->map(TheSession->resources(), std::move(New), Place,
+                         Allowed == Access::ReadWrite);
+      });
+  if (!There)
+    return There.takeError();
+  return SharedBuffer(std::move(Here), std::move(*There));
 }
 
 Expected<SharedBuffer> SharedBuffer::create(RemoteExecutor &Remote,
                                             size_t Size) {
-  Session &TheSession = *ExecutorAccess::session(Remote);
-  if (!TheSession.launched().monitor().isLocal())
-    return makeError("a buffer can be shared only with an executor that was "
-                     "launched on this machine, and not through a relay or a "
-                     "transport of your own");
-  auto New = std::make_unique<Attachment>();
-  uint64_t Page = TheSession.launched().setup().PageSize;
-  uint64_t Bytes =
-      std::max<uint64_t>(alignTo(std::max<uint64_t>(Size, 1), Page), Size);
-  if (Error Err = SharedSegment::create(Bytes).moveInto(New->Here))
+  const std::shared_ptr<Session> &TheSession = ExecutorAccess::session(Remote);
+  if (Error Err = checkLocal(*TheSession))
     return Err;
-  New->Size = Size;
-  New->TheSession = ExecutorAccess::session(Remote);
+  auto Here = std::make_shared<Memory>();
+  Here->Size = Size;
+  if (Error Err =
+          SharedSegment::create(BufferMapping::wholePages(*TheSession, Size))
+              .moveInto(Here->Segment))
+    return Err;
+  if (TheSession->launched().offers(service::MapSegment))
+    return view(std::move(Here), Remote, Access::ReadWrite);
 
-  bool IsInZone = TheSession.zone().isOpen();
-  if (Error Err = IsInZone ? New->attachInZone(Bytes) : New->attachAnywhere())
-    return Err;
-  // The first checkpoint may have been taken just before, and would lack it.
-  if (!IsInZone && TheSession.zone().isOpen())
-    return create(Remote, Size);
-  return SharedBuffer(std::move(New));
+  // An older executor tells the segment from another by its first word.
+  auto &Mark = *static_cast<uint64_t *>(Here->Segment.base());
+  Mark = Deadline::Clock::now().time_since_epoch().count();
+  auto There = BufferMapping::create(TheSession, Size, [&](auto New, auto) {
+    return TheSession->resources()
+        .add<service::AttachBufferSignature, ExecutorAddr>(
+            std::move(New), service::AttachBuffer,
+            int32_t(Here->Segment.name().ID), Mark);
+  });
+  Mark = 0;
+  if (!There)
+    return There.takeError();
+  return SharedBuffer(std::move(Here), std::move(*There));
 }
 
-SharedBuffer::SharedBuffer(std::unique_ptr<Attachment> Impl)
-    : Impl(std::move(Impl)) {}
+Expected<SharedBuffer> SharedBuffer::mapFile(RemoteExecutor &Remote,
+                                             StringRef Path, Access Allowed) {
+  bool IsWritable = Allowed == Access::ReadWrite;
+  std::string Name = Path.str(), What = "cannot map " + Name;
+  auto Here = std::make_shared<Memory>();
+  // Opening a named pipe would otherwise wait.
+  int Flags =
+      (IsWritable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+  if (Error Err = Descriptor::adopt(::open(Name.c_str(), Flags), What)
+                      .moveInto(Here->File))
+    return Err;
+  struct stat Status = {};
+  if (::fstat(Here->File.get(), &Status) != 0 || !S_ISREG(Status.st_mode))
+    return makeError(What + ": it is not a regular file");
+  Here->Size = Status.st_size;
+  Here->Allowed = Allowed;
+  Here->Path = Path;
+  sys::fs::make_absolute(Here->Path);
+  if (Error Err = Mapping::create(std::max<size_t>(Here->Size, 1),
+                                  PROT_READ | (IsWritable ? PROT_WRITE : 0),
+                                  MAP_SHARED, Here->File.get())
+                      .moveInto(Here->FileContents))
+    return createFileError(Path, std::move(Err));
+  return view(std::move(Here), Remote, Allowed);
+}
+
+Expected<SharedBuffer> SharedBuffer::attach(RemoteExecutor &Other,
+                                            Access Allowed) const {
+  return view(Here, Other, Allowed);
+}
+
+SharedBuffer::SharedBuffer(std::shared_ptr<const Memory> Here,
+                           std::unique_ptr<BufferMapping> There)
+    : Here(std::move(Here)), There(std::move(There)) {}
 SharedBuffer::SharedBuffer(SharedBuffer &&) noexcept = default;
-SharedBuffer &SharedBuffer::operator=(SharedBuffer &&) noexcept = default;
 SharedBuffer::~SharedBuffer() = default;
 
-void *SharedBuffer::data() const { return Impl->Here.base(); }
-size_t SharedBuffer::size() const { return Impl->Size; }
-ExecutorAddr SharedBuffer::address() const { return Impl->There; }
+SharedBuffer &SharedBuffer::operator=(SharedBuffer &&Other) noexcept {
+  // In this order, or a restore could look for memory that has gone.
+  There = std::move(Other.There);
+  Here = std::move(Other.Here);
+  return *this;
+}
+
+void *SharedBuffer::data() const {
+  return Here->File ? Here->FileContents.base() : Here->Segment.base();
+}
+size_t SharedBuffer::size() const { return Here->Size; }
+ExecutorAddr SharedBuffer::address() const { return There->address(); }
 
 } // namespace outboard

@@ -24,6 +24,7 @@ struct Connection {
   /// Null unless a standard stream goes to one of these.
   std::shared_ptr<OutputSource> Output;
   std::function<void(llvm::StringRef)> OnStdout, OnStderr;
+  bool MergesOutput = false;
 };
 
 } // namespace outboard

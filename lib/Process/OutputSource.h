@@ -15,6 +15,8 @@ public:
   struct Chunk {
     bool IsStderr;
     std::string Bytes;
+    /// If this isn't zero there are no bytes, and that mark() has been reached.
+    uint64_t Mark = 0;
   };
 
   virtual ~OutputSource() = default;
@@ -22,6 +24,9 @@ public:
   /// Waits for more. Gives nothing once finish() has been called and all that
   /// the executor wrote has been given. For one thread.
   virtual std::optional<Chunk> read() = 0;
+  /// Has read() give \p Number, or a later one, after all that has come so far.
+  /// For any thread, before finish(), with ever larger numbers.
+  virtual void mark(uint64_t Number) = 0;
   /// Says that the supervisor has given its last event. For any thread.
   virtual void finish() = 0;
 };

@@ -14,10 +14,10 @@ Expected<std::unique_ptr<PipedOutput>>
 PipedOutput::redirect(LaunchOptions &Options) {
   if (!Options.OnStdout && !Options.OnStderr)
     return nullptr;
-  Expected<EventFD> Finished = EventFD::create();
-  if (!Finished)
-    return Finished.takeError();
-  std::unique_ptr<PipedOutput> New(new PipedOutput(std::move(*Finished)));
+  Expected<EventFD> Woken = EventFD::create();
+  if (!Woken)
+    return Woken.takeError();
+  std::unique_ptr<PipedOutput> New(new PipedOutput(std::move(*Woken)));
   for (bool IsStderr : {false, true}) {
     if (!(IsStderr ? Options.OnStderr : Options.OnStdout))
       continue;
@@ -47,19 +47,51 @@ std::string PipedOutput::readSome(CapturedStream &Stream) {
     return {};
   if (Stream.BytesLeft)
     *Stream.BytesLeft -= Size;
+  Stream.BytesToMark -= std::min<int>(Size, Stream.BytesToMark);
   return {Buffer, size_t(Size)};
+}
+
+void PipedOutput::mark(uint64_t Number) {
+  WantedMark = Number;
+  Woken.set();
+}
+
+void PipedOutput::finish() {
+  IsFinished = true;
+  Woken.set();
+}
+
+void PipedOutput::takeRequests() {
+  // What the pipes hold after the executor's death is all that it wrote. The
+  // event then stays set, so that nothing waits.
+  if (IsFinished) {
+    for (CapturedStream &Stream : Streams)
+      if (!Stream.BytesLeft)
+        ::ioctl(Stream.Read.get(), FIONREAD, &Stream.BytesLeft.emplace());
+    return;
+  }
+  // One at a time, or a stream of marks could keep the first from being
+  // reached.
+  if (NextMark)
+    return;
+  Woken.clear();
+  if (IsFinished)
+    Woken.set();
+  NextMark = WantedMark.exchange(0);
+  for (CapturedStream &Stream : Streams)
+    ::ioctl(Stream.Read.get(), FIONREAD, &Stream.BytesToMark);
 }
 
 std::optional<OutputSource::Chunk> PipedOutput::read() {
   while (Streams[0].Read || Streams[1].Read) {
-    pollfd Watched[] = {{Finished.fd(), POLLIN, 0},
+    if (NextMark && !Streams[0].BytesToMark && !Streams[1].BytesToMark)
+      return Chunk{false, {}, std::exchange(NextMark, 0)};
+    pollfd Watched[] = {{Woken.fd(), POLLIN, 0},
                         {Streams[0].Read.get(), POLLIN, 0},
                         {Streams[1].Read.get(), POLLIN, 0}};
     pollUntil(Watched, Deadline::never());
-    // What the pipes hold after the executor's death is all that it wrote.
-    for (CapturedStream &Stream : Streams)
-      if (Watched[0].revents && !Stream.BytesLeft)
-        ::ioctl(Stream.Read.get(), FIONREAD, &Stream.BytesLeft.emplace());
+    if (Watched[0].revents)
+      takeRequests();
 
     for (bool IsStderr : {StderrIsNext, !StderrIsNext}) {
       if (std::string Bytes = readSome(Streams[IsStderr]); !Bytes.empty()) {

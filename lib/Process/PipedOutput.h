@@ -8,6 +8,7 @@
 #include "outboard/Options.h"
 
 #include <array>
+#include <atomic>
 
 namespace outboard {
 
@@ -27,18 +28,27 @@ public:
   void closeWriteEnds();
 
   std::optional<Chunk> read() override;
-  void finish() override { Finished.set(); }
+  void mark(uint64_t Number) override;
+  void finish() override;
 
 private:
   struct CapturedStream : Pipe {
     /// Once the executor has ended. A descendant may go on writing for ever.
     std::optional<int> BytesLeft;
+    /// What must be read before the mark is reached.
+    int BytesToMark = 0;
   };
 
-  explicit PipedOutput(EventFD Finished) : Finished(std::move(Finished)) {}
+  explicit PipedOutput(EventFD Woken) : Woken(std::move(Woken)) {}
   static std::string readSome(CapturedStream &Stream);
+  void takeRequests();
 
-  EventFD Finished;
+  /// Set after either of the next two.
+  EventFD Woken;
+  std::atomic<bool> IsFinished{false};
+  std::atomic<uint64_t> WantedMark{0};
+  /// The one that is being read up to, or zero.
+  uint64_t NextMark = 0;
   std::array<CapturedStream, 2> Streams;
   /// Which is tried first, so that neither starves the other.
   bool StderrIsNext = false;

@@ -4,5 +4,6 @@ outboard_add_module(Protocol
     FrameDecoder.cpp
     Payloads.cpp
     ProcessMessages.cpp
+    Signatures.cpp
     StateMachine.cpp
   USES Support)

@@ -29,7 +29,7 @@ struct FrameHeader {
   uint64_t Size = 0;
   Opcode Op = Opcode::Setup;
   uint64_t Sequence = 0;
-  /// Of a call, the function. Of a Result, zero or OutOfBandErrorTag.
+  /// Of a call, the function. Of a Result, zero or one of the tags below.
   uint64_t Tag = 0;
 };
 static_assert(sizeof(FrameHeader) == 32 &&
@@ -37,6 +37,8 @@ static_assert(sizeof(FrameHeader) == 32 &&
 
 /// Marks a Result whose payload is an error message.
 inline constexpr uint64_t OutOfBandErrorTag = 1;
+/// Marks an executor's Result whose payload is what the code threw.
+inline constexpr uint64_t ThrewTag = 2;
 
 struct Frame : FrameHeader {
   WrapperBuffer Payload;

@@ -1,8 +1,10 @@
-//===- Payloads.cpp - What Setup and Hangup carry -------------------------===//
+//===- Payloads.cpp - What Setup, Hangup and a throw carry ----------------===//
 
 #include "Protocol/Payloads.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 #include "Support/SPS.h"
+#include "outboard/Errors.h"
 
 using namespace llvm;
 
@@ -59,6 +61,33 @@ Expected<HangupInfo> HangupInfo::decode(ArrayRef<char> Payload) {
                      "count larger than its " +
                      Twine(Payload.size()) + " bytes");
   return Info;
+}
+
+using SPSThrown =
+    sps::SPSSequence<sps::SPSTuple<sps::SPSString, sps::SPSString>>;
+
+std::string encodeThrown(ArrayRef<ThrownException> Exceptions) {
+  return encodeSPS<SPSThrown>(Exceptions);
+}
+
+Error decodeThrown(ArrayRef<char> Payload) {
+  uint64_t Count = 0;
+  std::vector<ThrownException> Exceptions;
+  if (!decodeSPS<uint64_t>(Payload, Count) || Count == 0 ||
+      Count > MaxThrownExceptions || !decodeSPS<SPSThrown>(Payload, Exceptions))
+    return makeError("the code threw, but the executor's report is malformed");
+  Error Errors = Error::success();
+  for (auto &[Mangled, What] : Exceptions) {
+    // The demangler takes symbols, and this is the one that holds a type's
+    // name.
+    std::string Symbol = displayName("_ZTS" + Mangled);
+    StringRef Type = Symbol;
+    if (!Type.consume_front("typeinfo name for "))
+      Type.consume_front("_ZTS");
+    Errors = joinErrors(std::move(Errors),
+                        make_error<Threw>(Type.str(), std::move(What)));
+  }
+  return Errors;
 }
 
 } // namespace outboard

@@ -1,4 +1,4 @@
-//===- Payloads.h - What Setup and Hangup carry -----------------*- C++ -*-===//
+//===- Payloads.h - What Setup, Hangup and a throw carry --------*- C++ -*-===//
 
 #ifndef OUTBOARD_PROTOCOL_PAYLOADS_H
 #define OUTBOARD_PROTOCOL_PAYLOADS_H
@@ -33,6 +33,15 @@ struct HangupInfo {
   std::string encode() const;
   static llvm::Expected<HangupInfo> decode(llvm::ArrayRef<char> Payload);
 };
+
+/// An exception's mangled type, and its what().
+using ThrownException = std::pair<std::string, std::string>;
+/// Only constructors can throw more than one in a call.
+inline constexpr size_t MaxThrownExceptions = 64, MaxWhatBytes = 1 << 20;
+
+std::string encodeThrown(llvm::ArrayRef<ThrownException> Exceptions);
+/// Gives a Threw for each, and never success.
+llvm::Error decodeThrown(llvm::ArrayRef<char> Payload);
 
 } // namespace outboard
 

@@ -39,8 +39,7 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   if (!(decodeSPS<SPSEventHead, SPSStack, uint64_t>(Bytes, Head, Entries,
                                                     Member) ||
         decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Entries)) ||
-      std::get<0>(Head) > BrokeProtocol ||
-      Entries.size() > CrashRecord::MaxFrames)
+      std::get<0>(Head) > Flushed || Entries.size() > CrashRecord::MaxFrames)
     return std::nullopt;
 
   ProcessEvent Event;
@@ -69,7 +68,7 @@ std::string ProcessCommand::encode() const {
 std::optional<ProcessCommand> ProcessCommand::decode(ArrayRef<char> Bytes) {
   uint8_t Number = 0;
   uint64_t Value = 0;
-  if (!decodeSPS<uint8_t, uint64_t>(Bytes, Number, Value) || Number > Follow ||
+  if (!decodeSPS<uint8_t, uint64_t>(Bytes, Number, Value) || Number > Flush ||
       Value > uint64_t(Duration::max().count()))
     return std::nullopt;
   ProcessCommand Command{Kind(Number), Value};

@@ -27,7 +27,7 @@ struct ProcessEvent {
     Started = 2,  ///< Value: the pid.
     Stopped = 3,  ///< Value: the signal.
     Continued = 4,
-    // Each of the rest is the last event.
+    // Each of the next seven is the last event.
     Exited = 5,            ///< Value: the exit code.
     Signaled = 6,          ///< Value: the signal.
     TimedOut = 7,          ///< A limit on the far side ended it. Text: which.
@@ -35,6 +35,8 @@ struct ProcessEvent {
     FailedToStart = 9,     ///< Text: why. Value: exec's errno, or zero.
     FailedToSchedule = 10, ///< Text: the scheduler's reason.
     BrokeProtocol = 11,    ///< A relay sent nonsense. Text: what.
+    /// All that a Flush was for has come. Value: its number.
+    Flushed = 12,
   };
 
   Kind What = Lost;
@@ -50,7 +52,7 @@ struct ProcessEvent {
 
   MemberID Member = 0;
 
-  bool isLast() const { return What >= Exited; }
+  bool isLast() const { return What >= Exited && What != Flushed; }
 
   std::string encode() const;
   static std::optional<ProcessEvent> decode(llvm::ArrayRef<char> Bytes);
@@ -84,6 +86,10 @@ struct ProcessCommand {
     Fork = 7,
     /// Member is the current process from now on.
     Follow = 8,
+    /// For a relay: send what the session's standard streams, and Member's,
+    /// hold
+    /// now, and then Flushed with this Value.
+    Flush = 9,
   };
 
   Kind What = Kill;

@@ -51,9 +51,50 @@ inline constexpr char CallFunction[] = "__outboard_call_function";
 inline constexpr char MakeThunk[] = "__outboard_make_thunk";
 using MakeThunkSignature = sps::SPSExpected<SPSAddress>(uint64_t, uint64_t);
 
+/// Calls a C function by its signature; see Signatures.h.
+inline constexpr char CallDynamic[] = "__outboard_call_dynamic";
+/// (tag, signature): as MakeThunk.
+inline constexpr char MakeDynamicThunk[] = "__outboard_make_dynamic_thunk";
+using MakeDynamicThunkSignature = sps::SPSExpected<SPSAddress>(uint64_t,
+                                                               sps::SPSString);
+
+/// From now on, what the user's code throws gives a Result with ThrewTag. Like
+/// the next two, it takes and gives nothing.
+inline constexpr char CatchExceptions[] = "__outboard_catch_exceptions";
+/// Sends stderr where stdout goes, in every fork too, and buffers neither.
+inline constexpr char MergeOutput[] = "__outboard_merge_output";
+/// As FlushStreams, but waits for a thread that is using stdout or stderr.
+inline constexpr char FlushOutput[] = "__outboard_flush_output";
+
+/// () -> LLVM's name for the processor, and its features, such as "+avx2".
+inline constexpr char DescribeCPU[] = "__outboard_describe_cpu";
+using CPUDescription = std::pair<std::string, std::vector<std::string>>;
+using DescribeCPUSignature =
+    sps::SPSTuple<sps::SPSString, sps::SPSSequence<sps::SPSString>>();
+
 /// (a System V segment, its first word) -> where the executor attached it.
 inline constexpr char AttachBuffer[] = "__outboard_attach_buffer";
 using AttachBufferSignature = sps::SPSExpected<SPSAddress>(int32_t, uint64_t);
+
+/// \name Mapping a buffer
+/// Each takes whole pages of the zone, or only their size with a null start,
+/// and gives where it mapped them.
+/// @{
+inline constexpr char MapZeros[] = "__outboard_map_zeros";
+using MapZerosSignature =
+    sps::SPSExpected<SPSAddress>(sps::SPSExecutorAddrRange);
+/// Also takes whether it is writable, and a segment's number and creation time.
+inline constexpr char MapSegment[] = "__outboard_map_segment";
+using MapSegmentSignature = sps::SPSExpected<SPSAddress>(
+    sps::SPSExecutorAddrRange, bool, uint64_t, uint64_t);
+/// Also takes whether it is writable, paths to try, and the device and inode.
+inline constexpr char MapFile[] = "__outboard_map_file";
+using MapFileSignature = sps::SPSExpected<SPSAddress>(
+    sps::SPSExecutorAddrRange, bool, sps::SPSSequence<sps::SPSString>, uint64_t,
+    uint64_t);
+/// @}
+
+/// Undoes any of those four.
 inline constexpr char DetachBuffer[] = "__outboard_detach_buffer";
 using DetachBufferSignature = void(SPSAddress);
 
@@ -153,11 +194,6 @@ using ReserveZoneSignature = sps::SPSExpected<sps::SPSExecutorAddrRange>();
 inline constexpr char Checkpoint[] = "__outboard_checkpoint";
 using CheckpointSignature = sps::SPSExpected<bool>(uint64_t, bool);
 
-/// (a System V segment, the part of the zone that it is to fill exactly).
-inline constexpr char AttachBufferAt[] = "__outboard_attach_buffer_at";
-using AttachBufferAtSignature = sps::SPSError(int32_t,
-                                              sps::SPSExecutorAddrRange);
-
 /// A library's path, and where it ends.
 using PlacedLibrary = std::pair<std::string, llvm::orc::ExecutorAddr>;
 using SPSPlacedLibraries =
@@ -187,6 +223,14 @@ using CommitMemorySignature = sps::SPSError(sps::SPSFinalizeRequest);
 inline constexpr char ReleaseMemory[] = "__outboard_release_memory";
 using ReleaseMemorySignature =
     sps::SPSError(sps::SPSSequence<sps::SPSWrapperFunctionCall>, SPSRanges);
+
+/// Whether a call to that service is a call of the user's.
+inline bool entersUsersCode(llvm::StringRef Service) {
+  return llvm::is_contained<llvm::StringRef>(
+      {CallFunction, CallDynamic, RunAsMain, RunAsVoidFunction,
+       RunAsIntFunction, RunInitializers, RunExitHandlers},
+      Service);
+}
 
 } // namespace outboard::service
 

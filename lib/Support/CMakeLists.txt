@@ -1,6 +1,7 @@
 outboard_add_module(Support
   SOURCES
     Arguments.cpp
+    CType.cpp
     Demangle.cpp
     EHFrame.cpp
     Error.cpp

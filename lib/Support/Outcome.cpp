@@ -87,6 +87,16 @@ std::error_code CheckpointLost::convertToErrorCode() const {
   return make_error_code(std::errc::no_such_process);
 }
 
+char Threw::ID;
+
+void Threw::log(raw_ostream &OS) const {
+  OS << "the code threw " << Type << (What.empty() ? "" : ": ") << What;
+}
+
+std::error_code Threw::convertToErrorCode() const {
+  return make_error_code(std::errc::operation_canceled);
+}
+
 char TimedOut::ID;
 void TimedOut::log(raw_ostream &OS) const {
   OS << "timed out waiting for the executor";

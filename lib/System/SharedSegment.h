@@ -21,12 +21,20 @@ namespace outboard {
 
 class SharedSegment {
 public:
+  /// As it is on the wire. In another IPC namespace the number alone could be
+  /// another segment's.
+  struct Name {
+    bool operator==(const Name &) const = default;
+
+    uint64_t ID = 0, Size = 0, CreatedAt = 0;
+  };
+
   SharedSegment() = default;
   SharedSegment(SharedSegment &&Other) noexcept
-      : ID(Other.ID), Base(std::exchange(Other.Base, nullptr)),
+      : Own(Other.Own), Base(std::exchange(Other.Base, nullptr)),
         Creator(Other.Creator) {}
   SharedSegment &operator=(SharedSegment &&Other) noexcept {
-    std::swap(ID, Other.ID);
+    std::swap(Own, Other.Own);
     std::swap(Base, Other.Base);
     std::swap(Creator, Other.Creator);
     return *this;
@@ -36,18 +44,19 @@ public:
   /// A child that this process forks doesn't get it.
   static llvm::Expected<SharedSegment> create(size_t Size);
   /// With an \p Address, it takes the place of whatever is there.
-  static llvm::Expected<SharedSegment> attach(int ID, void *Address = nullptr);
-  /// Zero unless \p ID is a segment that create() could have made.
-  static size_t sizeOf(int ID);
+  static llvm::Expected<SharedSegment>
+  attach(const Name &Which, void *Address = nullptr, bool IsWritable = true);
+  /// Its size is zero unless \p ID is a segment that create() could have made.
+  static Name nameOf(int ID);
 
-  /// Leaves it attached, until something else takes its place.
-  void release() { Base = nullptr; }
+  /// Leaves it attached, until it is unmapped.
+  void *release() { return std::exchange(Base, nullptr); }
 
-  int id() const { return ID; }
+  const Name &name() const { return Own; }
   void *base() const { return Base; }
 
 private:
-  int ID = -1;
+  Name Own;
   void *Base = nullptr;
   std::optional<ForkDetector> Creator;
 };

@@ -79,6 +79,7 @@ TEST(OutputForwarder, DeliversInOrderAndFinishesThoughACallbackBlocks) {
       Finished.wait();
       return std::nullopt;
     }
+    void mark(uint64_t) override {}
     void finish() override { Finished.count_down(); }
 
     int Count = 0;
@@ -94,7 +95,7 @@ TEST(OutputForwarder, DeliversInOrderAndFinishesThoughACallbackBlocks) {
   };
   OutputForwarder Output;
   Must(Output.start(std::make_shared<ThreeChunks>(), Sink('o'), Sink('e'),
-                    nullptr, [&] { Heard += '.'; }));
+                    nullptr, [&](uint64_t) { Heard += '.'; }));
   Output.finish();
   Release.count_down();
   Output.join();

@@ -87,14 +87,13 @@ template <typename T> T fromWord(uint64_t Word) {
   }
 }
 
-template <typename Result, typename... Params> struct PlainSignature {
-  static_assert((fitsInWord<Params>() && ...) &&
-                    (std::is_void_v<Result> || fitsInWord<Result>()),
-                "a plain call carries integers, enums, float, double and "
-                "ExecutorAddr; use a wrapper function for anything else");
-  static_assert(sizeof...(Params) <= CallShape::MaxOnStack,
-                "too many parameters");
+/// Whether a call can do without sending its signature.
+template <typename Result, typename... Params>
+constexpr bool IsPlain = (fitsInWord<Params>() && ...) &&
+                         (std::is_void_v<Result> || fitsInWord<Result>()) &&
+                         sizeof...(Params) <= CallShape::MaxOnStack;
 
+template <typename Result, typename... Params> struct PlainSignature {
   static constexpr CallShape shape() {
     unsigned Floats = (0 + ... + unsigned(std::is_floating_point_v<Params>));
     unsigned Integers = sizeof...(Params) - Floats;
@@ -155,8 +154,10 @@ template <typename Result, typename... Params> struct PlainSignature {
 /// Takes apart the std::function that a callable would deduce.
 template <typename Callable> struct PlainSignatureOf;
 template <typename Result, typename... Params>
-struct PlainSignatureOf<std::function<Result(Params...)>>
-    : PlainSignature<Result, std::decay_t<Params>...> {};
+struct PlainSignatureOf<std::function<Result(Params...)>> {
+  static constexpr bool Exists = IsPlain<Result, std::decay_t<Params>...>;
+  using Type = PlainSignature<Result, std::decay_t<Params>...>;
+};
 
 } // namespace outboard::detail
 

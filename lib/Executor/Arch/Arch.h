@@ -9,6 +9,7 @@
 #ifndef OUTBOARD_EXECUTOR_ARCH_ARCH_H
 #define OUTBOARD_EXECUTOR_ARCH_ARCH_H
 
+#include "outboard/CType.h"
 #include "outboard/detail/PlainCall.h"
 
 #include "llvm/ExecutionEngine/Orc/Shared/WrapperFunctionUtils.h"
@@ -61,6 +62,10 @@ uint64_t undoCall(ucontext_t &Context);
 uint64_t callFunction(uint64_t Callee, detail::CallShape Shape,
                       const char *Words);
 
+/// Whether, if it goes in registers, \p Type must be given to ffi_call() as an
+/// integer word and a floating-point one.
+bool mustSplitForLibffi(const CType &Type);
+
 /// Gives a function like service::Reenter, which keeps every vector register
 /// whole and leaves the rest to \p Body. Every call must give the same one.
 using ReentryFunction = void *(void *Callee, void *Argument);
@@ -72,21 +77,36 @@ ReentryFunction *keepingVectorRegisters(ReentryFunction *Body);
 using SymbolFinder = void *(void *Handle, const char *Name, void *Caller);
 void *inFrontOfDlsym(SymbolFinder *Find);
 
-/// What one thunk stands for.
+/// Writes a C function that jumps through the word \p Distance bytes after it,
+/// with that word's address in the static chain register. That is how libffi
+/// takes a closure, and how thunkEntry() takes a ThunkTarget.
+void writeThunk(char *Code, size_t Distance);
+/// The room that one takes, and that it has from that word on.
+inline constexpr size_t ThunkBytes = 32;
+
+/// What a thunk for a plain call stands for.
 struct ThunkTarget {
   using Result = llvm::orc::shared::CWrapperFunctionBuffer;
 
-  /// Gets a wrapper function's bytes, or else the words that Shape counts, and
-  /// then the first word of its result is the thunk's.
-  Result (*Handler)(const ThunkTarget &Self, llvm::ArrayRef<char> Arguments);
-  void *Context;
+  class Handler {
+  public:
+    /// Gets a wrapper function's bytes, or else the words that Shape counts,
+    /// and then the first word of its result is the thunk's.
+    virtual Result forward(const ThunkTarget &Thunk,
+                           llvm::ArrayRef<char> Arguments) = 0;
+
+  protected:
+    ~Handler() = default;
+  };
+
+  /// Must be thunkEntry().
+  void *Entry;
+  Handler *Owner;
   uint64_t Tag;
   detail::CallShape Shape;
 };
 
-/// Writes a C function that calls the ThunkTarget that lies \p Distance bytes
-/// after it. It takes no more room than one of those.
-void writeThunk(char *Code, size_t Distance);
+void *thunkEntry();
 
 } // namespace arch
 

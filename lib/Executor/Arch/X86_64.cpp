@@ -116,6 +116,26 @@ uint64_t arch::callFunction(uint64_t Callee, CallShape Shape,
                                                : Result.Integer;
 }
 
+/// Has a bit for each word that holds something other than float or double.
+static unsigned integerWords(const CType &Type, size_t Offset) {
+  unsigned Words = 0;
+  if (Type.kind() == CType::Struct)
+    for (auto [Index, Member] : enumerate(Type.members()))
+      Words |= integerWords(Member, Offset + Type.offsetOf(Index));
+  else if (Type.kind() == CType::Array)
+    for (size_t At = 0; At != Type.size(); At += Type.members()[0].size())
+      Words |= integerWords(Type.members()[0], Offset + At);
+  else if (Type.kind() != CType::Float && Type.kind() != CType::Double)
+    Words = 1 << Offset / 8 | 1 << (Offset + Type.size() - 1) / 8;
+  return Words;
+}
+
+/// libffi 3.4.4 copies the whole of such a struct to its first word's register.
+/// If that is the last for integers, the rest lands on an argument in xmm0.
+bool arch::mustSplitForLibffi(const CType &Type) {
+  return Type.size() > 8 && Type.size() <= 16 && integerWords(Type, 0) == 1;
+}
+
 //===----------------------------------------------------------------------===//
 // Standing in front of other functions
 //===----------------------------------------------------------------------===//
@@ -211,7 +231,7 @@ struct SavedArguments {
 } // namespace
 
 extern "C" {
-/// Takes the ThunkTarget in r11, and saves the argument registers for C++.
+/// Takes the ThunkTarget in r10, and saves the argument registers for C++.
 [[gnu::visibility("hidden")]] void outboardThunkEntry();
 
 /// The result is in rax and rdx. A plain call's is one word, in the first.
@@ -220,14 +240,15 @@ outboardForwardCall(const arch::ThunkTarget &Thunk,
                     const SavedArguments *Saved) {
   CallShape Shape = Thunk.Shape;
   if (Shape.What == CallShape::Wrapper)
-    return Thunk.Handler(Thunk, {reinterpret_cast<char *>(Saved->Integers[0]),
-                                 Saved->Integers[1]});
+    return Thunk.Owner->forward(
+        Thunk,
+        {reinterpret_cast<char *>(Saved->Integers[0]), Saved->Integers[1]});
 
   uint64_t Words[sizeof(SavedArguments) / sizeof(uint64_t)];
   uint64_t *End = std::copy_n(Saved->Integers, Shape.Integers, Words);
   End = std::copy_n(Saved->Floats, Shape.Floats, End);
   End = std::copy_n(Saved->OnStack, Shape.OnStack, End);
-  return Thunk.Handler(
+  return Thunk.Owner->forward(
       Thunk, {reinterpret_cast<char *>(Words), reinterpret_cast<char *>(End)});
 }
 }
@@ -250,7 +271,7 @@ outboardThunkEntry:
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7
   movq %xmm\n, 48 + 8 * \n(%rsp)
   .endr
-  mov %r11, %rdi
+  mov %r10, %rdi
   mov %rsp, %rsi
   call outboardForwardCall
   movq %rax, %xmm0
@@ -262,14 +283,17 @@ outboardThunkEntry:
   .popsection
 )");
 
+void *arch::thunkEntry() {
+  return reinterpret_cast<void *>(outboardThunkEntry);
+}
+
 void arch::writeThunk(char *Code, size_t Distance) {
   struct [[gnu::packed]] {
-    uint8_t Lea[3] = {0x4c, 0x8d, 0x1d}; // lea Target(%rip), %r11
+    uint8_t Lea[3] = {0x4c, 0x8d, 0x15}; // lea Target(%rip), %r10
     uint32_t Target;
-    uint8_t Jump[6] = {0xff, 0x25}; // jmp *0(%rip)
-    void (*Entry)() = outboardThunkEntry;
+    uint8_t Jump[3] = {0x41, 0xff, 0x22}; // jmp *(%r10)
   } Thunk;
-  static_assert(sizeof(Thunk) <= sizeof(ThunkTarget));
+  static_assert(sizeof(Thunk) <= ThunkBytes);
   Thunk.Target = Distance - sizeof(Thunk.Lea) - sizeof(Thunk.Target);
   std::memcpy(Code, &Thunk, sizeof(Thunk));
 }

@@ -8,6 +8,7 @@ outboard_add_module(Executor/Glibc
     DefaultLibraries.cpp
     DeferredLibraries.cpp
     DynamicLoader.cpp
+    Exceptions.cpp
     Exit.cpp
     LoadedLibrary.cpp
     Overrides.cpp

@@ -2,6 +2,7 @@
 
 #include "Executor/JIT/Calls.h"
 #include "Executor/Arch/Arch.h"
+#include "Executor/JIT/CatchScope.h"
 #include "System/Signals.h"
 
 #include <unistd.h>
@@ -32,11 +33,22 @@ bool isPlainCall(ArrayRef<char> Bytes) {
 shared::CWrapperFunctionBuffer runPlainCall(const char *Bytes, size_t) {
   PlainCallHeader Head;
   std::memcpy(&Head, Bytes, sizeof(Head));
-  uint64_t Word = arch::callFunction(Head.Callee, CallShape::decode(Head.Shape),
-                                     Bytes + sizeof(Head));
+  uint64_t Word = 0;
+  CatchScope::run([&] {
+    Word = arch::callFunction(Head.Callee, CallShape::decode(Head.Shape),
+                              Bytes + sizeof(Head));
+  });
   return WrapperBuffer::copyFrom(reinterpret_cast<const char *>(&Word),
                                  sizeof(Word))
       .release();
+}
+
+template <typename... Params>
+static int32_t runReturningInt(ExecutorAddr Function, Params... Arguments) {
+  int32_t Result = 0;
+  CatchScope::run(
+      [&] { Result = Function.toPtr<int32_t(Params...)>()(Arguments...); });
+  return Result;
 }
 
 int64_t runAsMain(ExecutorAddr Main, std::vector<std::string> &Arguments) {
@@ -45,16 +57,15 @@ int64_t runAsMain(ExecutorAddr Main, std::vector<std::string> &Arguments) {
   for (std::string &Argument : Arguments)
     Argv.push_back(Argument.data());
   Argv.push_back(nullptr);
-  return Main.toPtr<int(int, char **, char **)>()(Arguments.size(), Argv.data(),
-                                                  environ);
+  return runReturningInt(Main, int(Arguments.size()), Argv.data(), environ);
 }
 
 int32_t runAsVoidFunction(ExecutorAddr Function) {
-  return Function.toPtr<int32_t()>()();
+  return runReturningInt(Function);
 }
 
 int32_t runAsIntFunction(ExecutorAddr Function, int32_t Argument) {
-  return Function.toPtr<int32_t(int32_t)>()(Argument);
+  return runReturningInt(Function, Argument);
 }
 
 StartArguments startArguments() {

@@ -2,6 +2,7 @@
 
 #include "Executor/JIT/ExitHandlers.h"
 #include "Executor/JIT/Calls.h"
+#include "Executor/JIT/CatchScope.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -80,8 +81,10 @@ void ExitHandlers::runInitializers(const std::vector<ExecutorAddr> &Words) {
   for (ExecutorAddr Word : Words)
     Unconstructed.erase(Word);
   Lock.unlock();
+  // The controller has marked them all as run, so one that throws stops no
+  // other.
   for (ExecutorAddr Word : Words)
-    runInitializer(Word);
+    CatchScope::run([Word] { runInitializer(Word); });
 }
 
 void ExitHandlers::add(pthread_t Thread, Handler New) {

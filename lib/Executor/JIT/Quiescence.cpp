@@ -1,7 +1,6 @@
 //===- Quiescence.cpp - Making the program fit to be forked ---------------===//
 
 #include "Executor/JIT/Quiescence.h"
-#include "Executor/Glibc/Exit.h"
 #include "Executor/Glibc/LoadedLibrary.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -9,30 +8,12 @@
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
-#include <ostream>
 #include <sys/stat.h>
 #include <unistd.h>
 
 using namespace llvm;
 
 namespace outboard {
-
-template <typename Stream> static void flushIfConstructed(void *Object) {
-  if (Object && *static_cast<void **>(Object))
-    if (auto *Buffer = static_cast<Stream *>(Object)->rdbuf())
-      Buffer->pubsync();
-}
-
-void flushStreams() {
-  // By name, since <iostream> would have every executor construct the streams.
-  static void *const Narrow[] = {::dlsym(RTLD_DEFAULT, "_ZSt4cout"),
-                                 ::dlsym(RTLD_DEFAULT, "_ZSt4clog")};
-  static void *const Wide[] = {::dlsym(RTLD_DEFAULT, "_ZSt5wcout"),
-                               ::dlsym(RTLD_DEFAULT, "_ZSt5wclog")};
-  for_each(Narrow, flushIfConstructed<std::ostream>);
-  for_each(Wide, flushIfConstructed<std::wostream>);
-  flushIdleStreams();
-}
 
 template <typename Function>
 static Function *functionIn(void *Library, const char *Name) {

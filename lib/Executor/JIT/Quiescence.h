@@ -8,10 +8,6 @@
 
 namespace outboard {
 
-/// Flushes stdio, and the C++ streams, which have buffers of their own once
-/// they have been unsynchronised.
-void flushStreams();
-
 /// Has each OpenMP runtime end its threads, which it would otherwise wait for
 /// in a fork. It starts them again when it needs them.
 class PausedOpenMP {

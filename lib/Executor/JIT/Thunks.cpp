@@ -1,10 +1,7 @@
 //===- Thunks.cpp - C functions that call the controller ------------------===//
 
 #include "Executor/JIT/Thunks.h"
-#include "Executor/Arch/Arch.h"
 #include "Support/Error.h"
-
-#include "llvm/Support/raw_ostream.h"
 
 #include <unistd.h>
 
@@ -16,21 +13,12 @@ namespace outboard {
 using arch::ThunkTarget;
 using detail::CallShape;
 
-static ThunkTarget::Result callController(const ThunkTarget &Thunk,
-                                          ArrayRef<char> Arguments) {
-  auto &Controller = *static_cast<ControllerPeer *>(Thunk.Context);
-  WrapperBuffer Result = Controller.call(Thunk.Tag, Arguments);
-  if (Thunk.Shape.What == CallShape::Wrapper ||
-      Result.size() == sizeof(uint64_t))
-    return Result.release();
-  // The session has ended, so no caller will see what comes of a zero; and
-  // serve() can't return until this call has.
-  if (Controller.hasEnded())
-    return {};
-  const char *Why = Result.getOutOfBandError();
-  errs() << Twine("executor: error: a call to the controller failed: ") +
-                (Why ? Why : "its result is malformed") + "\n";
-  std::abort();
+ThunkTarget::Result Thunks::forward(const ThunkTarget &Thunk,
+                                    ArrayRef<char> Arguments) {
+  if (Thunk.Shape.What == CallShape::Wrapper)
+    return Controller.call(Thunk.Tag, Arguments).release();
+  return Controller.callOrAbort(Thunk.Tag, Arguments, sizeof(uint64_t))
+      .release();
 }
 
 Error Thunks::grow(size_t PageBytes) {
@@ -45,8 +33,7 @@ Error Thunks::grow(size_t PageBytes) {
       return Err;
     Pair = PagePairs.back().base();
   }
-  static_assert(isPowerOf2_64(sizeof(ThunkTarget)));
-  for (size_t Offset = 0; Offset != PageBytes; Offset += sizeof(ThunkTarget))
+  for (size_t Offset = 0; Offset != PageBytes; Offset += arch::ThunkBytes)
     arch::writeThunk(Pair + Offset, PageBytes);
   arch::flushInstructionCache(Pair, PageBytes);
   if (::mprotect(Pair, PageBytes, PROT_READ | PROT_EXEC) != 0)
@@ -56,19 +43,35 @@ Error Thunks::grow(size_t PageBytes) {
   return Error::success();
 }
 
-Expected<ExecutorAddr> Thunks::make(uint64_t Tag, uint64_t EncodedShape) {
-  CallShape Shape = CallShape::decode(EncodedShape);
-  if (!Shape.isValid())
-    return makeError("the shape of the call is invalid");
+Expected<ExecutorAddr> Thunks::add(function_ref<void(void *)> Fill) {
   size_t PageBytes = ::getpagesize();
   std::lock_guard Lock(Mutex);
   if (!LastPair || Used == PageBytes)
     if (Error Err = grow(PageBytes))
       return Err;
-  char *Code = LastPair + Used;
-  new (Code + PageBytes) ThunkTarget{callController, &Controller, Tag, Shape};
-  Used += sizeof(ThunkTarget);
+  char *Code = LastPair + std::exchange(Used, Used + arch::ThunkBytes);
+  Fill(Code + PageBytes);
   return ExecutorAddr::fromPtr(Code);
+}
+
+Expected<ExecutorAddr> Thunks::make(uint64_t Tag, uint64_t EncodedShape) {
+  CallShape Shape = CallShape::decode(EncodedShape);
+  if (!Shape.isValid())
+    return makeError("the shape of the call is invalid");
+  static_assert(sizeof(ThunkTarget) <= arch::ThunkBytes);
+  return add([&](void *Target) {
+    new (Target) ThunkTarget{arch::thunkEntry(), this, Tag, Shape};
+  });
+}
+
+Expected<ExecutorAddr> Thunks::makeDynamic(uint64_t Tag,
+                                           const std::string &Signature) {
+  auto Function = CallInterface::create(Signature, CallInterface::ForClosure);
+  if (!Function)
+    return Function.takeError();
+  return add([&](void *Target) {
+    Dynamic.emplace_back(Controller, Tag, *Function).writeTarget(Target);
+  });
 }
 
 } // namespace outboard

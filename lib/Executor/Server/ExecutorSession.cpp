@@ -3,6 +3,7 @@
 #include "Executor/Server/ExecutorSession.h"
 
 #include "Executor/Glibc/DefaultLibraries.h"
+#include "Executor/JIT/CatchScope.h"
 #include "Executor/Server/CrashCapture.h"
 #include "Executor/Server/Parking.h"
 #include "Protocol/Services.h"
@@ -29,6 +30,8 @@ ExecutorSession::ExecutorSession(std::unique_ptr<Transport> Wire,
   Table.provide(*this);
   Table.publish<service::AcceptSignature, &ExecutorSession::accept>(
       service::Accept);
+  Table.publish<void(), &ExecutorSession::catchExceptions>(
+      service::CatchExceptions);
   Table.publishAddress(service::Token, &Token);
   Table.publishAddress(service::DispatchContext, this);
   Table.publishAddress(service::DispatchFunction, dispatch);
@@ -179,8 +182,17 @@ WrapperBuffer ExecutorSession::runWrapper(const Frame &Call) {
 
   SampledCall Running;
   ::pthread_setspecific(InCall, this);
-  WrapperBuffer Result(ExecutorAddr(Call.Tag).toPtr<ServiceTable::Wrapper *>()(
-      Call.Payload.data(), Call.Payload.size()));
+  WrapperBuffer Result;
+  auto Run = [&] {
+    Result =
+        WrapperBuffer(ExecutorAddr(Call.Tag).toPtr<ServiceTable::Wrapper *>()(
+            Call.Payload.data(), Call.Payload.size()));
+  };
+  // A service knows where its own frames end.
+  if (CatchesExceptions && !Table.findName(Call.Tag))
+    CatchScope::run(Run);
+  else
+    Run();
   ::pthread_setspecific(InCall, nullptr);
   if (IsForkedChild) {
     errs() << "executor: error: a forked child returned from the function that "
@@ -188,6 +200,17 @@ WrapperBuffer ExecutorSession::runWrapper(const Frame &Call) {
     ::_exit(1);
   }
   return Result;
+}
+
+void ExecutorSession::runAndAnswer(const Frame &Call) {
+  if (!CatchesExceptions)
+    return Controller->sendResult(Call, runWrapper(Call));
+  CatchScope Scope;
+  WrapperBuffer Result = runWrapper(Call);
+  if (Scope.caught().empty())
+    Controller->sendResult(Call, Result);
+  else
+    Controller->sendThrown(Call, Scope.caught());
 }
 
 void ExecutorSession::handleCall(Frame Call) {
@@ -207,7 +230,7 @@ void ExecutorSession::handleCall(Frame Call) {
                               " are malformed: they are cut short, or have a "
                               "count larger than the payload");
 
-  Controller->sendResult(Call, runWrapper(Call));
+  runAndAnswer(Call);
   if (IsHandshake)
     completeHandshake();
   // Such a session has no other reader, so the channel is quiet from here on.

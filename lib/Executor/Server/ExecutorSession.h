@@ -61,7 +61,9 @@ private:
                                       uint64_t MaxFrameBytes);
   void completeHandshake();
   void becomeJIT() const;
+  void catchExceptions() { CatchesExceptions = true; }
   WrapperBuffer runWrapper(const Frame &Call);
+  void runAndAnswer(const Frame &Call);
   void takeCheckpoint(const Frame &Call);
   static ServiceTable::RawResult dispatch(void *Context, const void *Tag,
                                           const char *Arguments, size_t Size);
@@ -94,7 +96,7 @@ private:
   bool PeerIsOutboard = false, IsOneProgram = false, UsesRing = false;
 
   bool IsForkedChild = false;
-  std::atomic<bool> IsExiting{false};
+  std::atomic<bool> CatchesExceptions{false}, IsExiting{false};
   Outcome Ending;
   std::unique_ptr<Channel> Controller;
 };

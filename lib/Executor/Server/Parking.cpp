@@ -246,13 +246,8 @@ void Parking::becomeMember(MemberFiles &Files, uint64_t MemoryLimit) {
   if (!tell(Lifeline, {FamilyMessage::Started, uint64_t(::getpid())}))
     ::_exit(1);
 
-  // As at launch, a crash should lose little of what a callback is to get.
-  if (Files[MemberFiles::Stdout])
-    ::setlinebuf(stdout);
-  for (auto [Role, FD] : {std::pair(MemberFiles::Stdout, STDOUT_FILENO),
-                          std::pair(MemberFiles::Stderr, STDERR_FILENO)})
-    if (Descriptor Stream = std::move(Files[Role]))
-      ::dup2(Stream.get(), FD);
+  Owner.redirectOutput(std::move(Files[MemberFiles::Stdout]),
+                       std::move(Files[MemberFiles::Stderr]));
   if (MemoryLimit)
     Owner.limitMemory(MemoryLimit);
 }

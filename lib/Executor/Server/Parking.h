@@ -26,6 +26,8 @@ public:
     virtual void afterFork(bool IsChild) = 0;
     /// In the parked process, which must let go of the channel.
     virtual void parked(bool HadOtherThreads) = 0;
+    /// In a new member. Either may be absent.
+    virtual void redirectOutput(Descriptor Out, Descriptor Err) = 0;
     /// In a new member that is to have less.
     virtual void limitMemory(uint64_t Bytes) = 0;
 

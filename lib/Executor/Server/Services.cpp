@@ -4,8 +4,9 @@
 #include "Executor/Arch/Arch.h"
 #include "Executor/Glibc/DynamicLoader.h"
 #include "Executor/JIT/Calls.h"
-#include "Executor/JIT/Quiescence.h"
 #include "Protocol/ProgramServices.h"
+
+#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -41,14 +42,14 @@ void Services::beforeFork() {
 void Services::afterFork(bool IsChild) {
   Threads->afterFork(IsChild);
   Handlers->afterFork(IsChild);
+  if (IsChild)
+    Calls.forked();
 }
 
 void Services::publishForCheckpoints() {
   using namespace service;
   Table.provide(Repeatable);
   Table.publish<ReserveZoneSignature, &Zone::reserve>(ReserveZone);
-  Table.publish<AttachBufferAtSignature, &SharedBuffers::attachAt>(
-      AttachBufferAt);
   Table.publish<LoadLibrarySignature, &Libraries::load>(LoadLibrary);
   Table.publish<RepeatLoadSignature, &Libraries::repeatLoad>(RepeatLoad);
   Table.publish<void(), flushStreams>(FlushStreams);
@@ -71,12 +72,20 @@ void Services::publishForLibraries() {
 }
 
 bool Services::runsUsersCode(uint64_t Tag) const {
-  using namespace service;
-  static constexpr StringRef Runners[] = {
-      CallFunction,    RunAsMain,       RunAsVoidFunction, RunAsIntFunction,
-      RunInitializers, RunExitHandlers, ConstructLibrary};
   std::optional<StringRef> Name = Table.findName(Tag);
-  return !Name || is_contained(Runners, *Name);
+  return !Name || service::entersUsersCode(*Name) ||
+         *Name == service::ConstructLibrary;
+}
+
+static ServiceTable::RawResult callDynamic(const char *Bytes, size_t Size) {
+  return ServiceTable::object<DynamicCalls>().call({Bytes, Size}).release();
+}
+
+static service::CPUDescription describeCPU() {
+  service::CPUDescription CPU{sys::getHostCPUName().str(), {}};
+  for (const auto &[Name, IsPresent] : sys::getHostCPUFeatures())
+    CPU.second.push_back(((IsPresent ? "+" : "-") + Name).str());
+  return CPU;
 }
 
 static void constructStub() {
@@ -86,6 +95,14 @@ static void constructStub() {
 void Services::publishOwn() {
   using namespace service;
   Table.publishWrapper(CallFunction, runPlainCall, isPlainCall);
+  Table.provide(Calls);
+  // It checks its own arguments, as it finds out what they should be.
+  Table.publishWrapper(CallDynamic, callDynamic,
+                       [](ArrayRef<char>) { return true; });
+  Table.provide(Streams);
+  Table.publish<void(), &StandardStreams::merge>(MergeOutput);
+  Table.publish<void(), flushOutput>(FlushOutput);
+  Table.publish<DescribeCPUSignature, describeCPU>(DescribeCPU);
   Table.publishAddress(Reenter, arch::keepingVectorRegisters(reenter));
   Table.publish<ResetSignalHandlersSignature, resetSignalHandlers>(
       ResetSignalHandlers);
@@ -144,12 +161,17 @@ void Services::publishOwn() {
       CopyVariables);
   Table.publish<StartProgramSignature, &ProgramLoader::prepare>(StartProgram);
 
-  Table.provide(Attachments);
-  Table.publish<AttachBufferSignature, &SharedBuffers::attach>(AttachBuffer);
-  Table.publish<DetachBufferSignature, &SharedBuffers::detach>(DetachBuffer);
+  Table.provide(Mapped);
+  Table.publish<MapZerosSignature, &MappedBuffers::mapZeros>(MapZeros);
+  Table.publish<MapSegmentSignature, &MappedBuffers::mapSegment>(MapSegment);
+  Table.publish<MapFileSignature, &MappedBuffers::mapFile>(MapFile);
+  Table.publish<AttachBufferSignature, &MappedBuffers::attach>(AttachBuffer);
+  Table.publish<DetachBufferSignature, &MappedBuffers::unmap>(DetachBuffer);
 
   Table.provide(Callbacks);
   Table.publish<MakeThunkSignature, &Thunks::make>(MakeThunk);
+  Table.publish<MakeDynamicThunkSignature, &Thunks::makeDynamic>(
+      MakeDynamicThunk);
 
   Table.provide(Unwinding);
   Table.publish<AddUnwindIndexSignature, &UnwindTables::addIndex>(

@@ -5,9 +5,11 @@
 
 #include "Executor/JIT/Arena.h"
 #include "Executor/JIT/Debugging.h"
+#include "Executor/JIT/DynamicCalls.h"
 #include "Executor/JIT/ExitHandlers.h"
 #include "Executor/JIT/Libraries.h"
-#include "Executor/JIT/SharedBuffers.h"
+#include "Executor/JIT/MappedBuffers.h"
+#include "Executor/JIT/StandardStreams.h"
 #include "Executor/JIT/ThreadLocals.h"
 #include "Executor/JIT/Thunks.h"
 #include "Executor/JIT/UnwindTables.h"
@@ -44,6 +46,7 @@ public:
   void beforeFork();
   void afterFork(bool IsChild);
   void revived() { Debuggers.revived(); }
+  StandardStreams &streams() { return Streams; }
   void limitMemory(uint64_t Bytes) { Threads->lowerDataLimit(Bytes); }
   /// @}
 
@@ -62,7 +65,9 @@ private:
   LibraryBindings Bindings;
   Libraries Dylibs;
   ProgramLoader Program;
-  SharedBuffers Attachments{Repeatable};
+  MappedBuffers Mapped{Repeatable};
+  DynamicCalls Calls;
+  StandardStreams Streams;
   Thunks Callbacks;
   UnwindTables Unwinding;
   /// LLVM's own two memory managers.

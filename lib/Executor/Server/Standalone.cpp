@@ -80,6 +80,9 @@ private:
     TheSession->dropChannel(HadOtherThreads);
     HasLostThreads |= HadOtherThreads;
   }
+  void redirectOutput(Descriptor Out, Descriptor Err) override {
+    TheSession->services().streams().redirect(std::move(Out), std::move(Err));
+  }
   void limitMemory(uint64_t Bytes) override {
     TheSession->services().limitMemory(Bytes);
   }

@@ -7,5 +7,6 @@ outboard_add_module(Link/Input
     ObjectFile.cpp
     SearchPath.cpp
     SharedLibrary.cpp
+    Undefined.cpp
   USES Link/Target
   LLVM BinaryFormat)

@@ -126,6 +126,7 @@ void Multiplexer::send(StreamID S, StringRef Block) {
   assert(senderOf(S.Kind) == Own && Block.size() <= room(S));
   Flow &F = Flows.at(S);
   F.Outstanding += Block.size();
+  F.Position += Block.size();
   if (std::optional<StringRef> Smaller = tryToCompress(F, Block))
     packForStream(PacketKind::CompressedData, S, *Smaller);
   else
@@ -140,6 +141,7 @@ void Multiplexer::end(StreamID S) {
 void Multiplexer::consume(StreamID S, size_t Count) {
   Flow &F = Flows.at(S);
   F.Received.drop(Count);
+  F.Position += Count;
   size_t Owed = F.Outstanding - F.Received.size();
   if (Owed < windowOf(S.Kind) / 4 || F.HasEnded)
     return;

@@ -156,6 +156,8 @@ public:
   void refuse(StreamID S);
   /// @}
 
+  /// How many of its bytes this side has sent, or consumed.
+  uint64_t position(StreamID S) const { return Flows.at(S).Position; }
   /// Whether the stream's end has been sent or received.
   bool hasEnded(StreamID S) const { return Flows.at(S).HasEnded; }
 
@@ -163,6 +165,7 @@ private:
   struct Flow {
     /// Bytes that were sent, and for which no credit has been given yet.
     size_t Outstanding = 0;
+    uint64_t Position = 0;
     bool HasEnded = false, IsRefused = false;
     ByteQueue Received;
     /// Blocks to send as they are, after some that wouldn't shrink.

@@ -59,6 +59,7 @@ private:
   Error start(const StartRequest &Request);
   Error startExecutor(const StartRequest &Request);
   llvm::Error fork(const ProcessCommand &Command);
+  void answerFlushes();
   void checkLimits();
   void endExecutor(std::optional<ProcessEvent> Reason);
   void report(ProcessEvent Event);
@@ -79,6 +80,8 @@ private:
   Deadline TimeoutAt, LeaveAt;
   /// Members that have ended, and whose streams have yet to.
   std::set<MemberID> Draining;
+  /// The Flush commands that have yet to be answered.
+  std::map<int32_t, StreamPump::Mark> Flushes;
 };
 } // namespace
 
@@ -170,10 +173,21 @@ void Relay::handle(const Message &Received) {
   }
   if (Ending)
     return;
-  if (Command)
+  if (Command && Command->What == ProcessCommand::Flush)
+    Flushes[int32_t(Command->Value)] = Pump.markOutput(Command->Member);
+  else if (Command)
     Executor->send(*Command);
   else if (Error Err = start(std::get<StartRequest>(Received)))
     finish(failureToStart(std::move(Err)));
+}
+
+void Relay::answerFlushes() {
+  std::erase_if(Flushes, [&](const auto &Entry) {
+    bool IsSent = !Ending && Pump.hasPassed(Entry.second);
+    if (IsSent)
+      Pump.mux().post(ProcessEvent{ProcessEvent::Flushed, Entry.first});
+    return IsSent;
+  });
 }
 
 /// Ends the executor and its descendants. With no \p Reason, the controller is
@@ -253,6 +267,7 @@ ProcessEvent Relay::run(std::unique_ptr<ByteStream> Controller) {
     for (ProcessEvent &Event : Events.takeAll())
       report(std::move(Event));
     Pump.flush();
+    answerFlushes();
     std::erase_if(Draining, [&](MemberID Member) {
       bool IsDrained = Pump.hasPassedOn(Member);
       if (IsDrained)

@@ -68,6 +68,9 @@ public:
       : Shared(std::move(Shared)) {}
 
   std::optional<Chunk> read() override;
+  void mark(uint64_t Number) override {
+    Shared->Output.post({{false, {}, Number}});
+  }
   void finish() override { Shared->Output.post(std::nullopt); }
 
 private:
@@ -91,6 +94,7 @@ private:
   void fork(ForkRequest &Fork);
   void receiveForMember(ProcessEvent Event);
   Deadline reportEndedMembers();
+  void reportFlushes();
   void handle(const ProcessCommand &Command);
   void receive(Message Received);
   void beginWhenReady();
@@ -127,6 +131,13 @@ private:
     Deadline StopWaitingAt;
   };
   std::map<MemberID, Member> Members = {{FirstMember, {}}};
+
+  struct Flush {
+    MemberID Member;
+    /// Once the relay has answered, what must be delivered first.
+    std::optional<StreamPump::Mark> Received;
+  };
+  std::map<int32_t, Flush> Flushes;
 };
 
 class FarSupervisor final : public Supervisor {
@@ -230,6 +241,8 @@ ProcessEvent RelayClient::ownEnding(const Twine &Why) const {
 void RelayClient::handle(const ProcessCommand &Command) {
   if (!Ending)
     Pump.mux().post(Command);
+  if (Command.What == ProcessCommand::Flush)
+    Flushes[int32_t(Command.Value)] = {Command.Member};
   if (auto Found = Members.find(Command.Member);
       Found != Members.end() && (Command.What == ProcessCommand::Kill ||
                                  Command.What == ProcessCommand::Terminate))
@@ -297,6 +310,16 @@ Deadline RelayClient::reportEndedMembers() {
   return Due;
 }
 
+void RelayClient::reportFlushes() {
+  std::erase_if(Flushes, [&](const auto &Entry) {
+    const auto &[Number, Each] = Entry;
+    bool IsDelivered = Each.Received && Pump.hasPassed(*Each.Received);
+    if (IsDelivered)
+      Shared.Events.post({ProcessEvent::Flushed, Number});
+    return IsDelivered;
+  });
+}
+
 void RelayClient::handle(ClientRequest &Next) {
   if (auto *Fork = std::get_if<ForkRequest>(&Next))
     return fork(*Fork);
@@ -316,6 +339,11 @@ void RelayClient::receive(Message Received) {
     });
   }
   auto &Event = std::get<ProcessEvent>(Received);
+  if (Event.What == ProcessEvent::Flushed) {
+    if (auto Found = Flushes.find(Event.Value); Found != Flushes.end())
+      Found->second.Received = Pump.markOutput(Found->second.Member);
+    return;
+  }
   // Only a carrier knows of queues.
   if (Ending || Event.What < ProcessEvent::Started)
     return;
@@ -404,6 +432,7 @@ Shutdown RelayClient::exchange() {
       handle(Next);
     handOverOutput(/*Everything=*/false);
     Pump.flush();
+    reportFlushes();
     Deadline MembersDue = reportEndedMembers();
     if (Pump.mux().outgoing().empty() && std::exchange(IsAnnouncing, false))
       Shared.Announced.set();

@@ -42,15 +42,20 @@ void StreamPump::attachKeyboard(PolledFile Terminal) {
   Ports[Stdin].IsKeyboard = true;
 }
 
-void StreamPump::finishSource(StreamID S) {
-  Port &Source = Ports[S];
-  Source.IsAttached = true;
-  // A terminal counts only a part of what it holds, which is under a block.
+/// At most. A terminal counts only a part of what it holds, which is under a
+/// block.
+size_t StreamPump::bytesHeldBy(const Port &Source) {
   int Held = MaxBlockBytes;
   if (!::isatty(Source.File.fd()))
     ::ioctl(Source.File.fd(), FIONREAD, &Held);
-  Source.BytesLeft = Held;
-  if (!Held)
+  return Held;
+}
+
+void StreamPump::finishSource(StreamID S) {
+  Port &Source = Ports[S];
+  Source.IsAttached = true;
+  Source.BytesLeft = bytesHeldBy(Source);
+  if (!*Source.BytesLeft)
     Source.File.close();
 }
 
@@ -83,6 +88,32 @@ void StreamPump::close(MemberID Member) {
   std::erase_if(
       Ports, [&](const auto &Entry) { return Entry.first.Member == Member; });
   Mux.close(Member);
+}
+
+StreamPump::Mark StreamPump::markOutput(MemberID Member) const {
+  Mark Ends;
+  for (const auto &[S, Each] : Ports)
+    if (S.Kind >= Stdout && (!S.Member || S.Member == Member))
+      Ends.emplace_back(S, Mux.position(S) +
+                               (isSource(S)
+                                    ? Each.Staged.size() + bytesHeldBy(Each)
+                                    : Mux.received(S).size()));
+  return Ends;
+}
+
+bool StreamPump::hasPassed(const Mark &Wanted) const {
+  return all_of(Wanted, [&](const auto &Entry) {
+    auto [S, End] = Entry;
+    auto Found = Ports.find(S);
+    if (Found == Ports.end() || Mux.position(S) >= End)
+      return true;
+    // There may have been less, or it may have been dropped.
+    if (!isSource(S))
+      return Mux.received(S).empty();
+    pollfd Source{Found->second.File.fd(), POLLIN, 0};
+    return Found->second.Staged.empty() &&
+           !pollUntil(Source, Deadline::immediate());
+  });
 }
 
 bool StreamPump::hasSentAll() {

@@ -68,6 +68,13 @@ public:
   void close(MemberID Member);
   /// @}
 
+  /// How far into each of some streams.
+  using Mark = llvm::SmallVector<std::pair<StreamID, uint64_t>, 4>;
+  /// The end of what the session's standard streams, and \p Member's, hold now.
+  Mark markOutput(MemberID Member) const;
+  /// Whether all before it has been sent, or has come and been consumed.
+  bool hasPassed(const Mark &Wanted) const;
+
   /// Whether every source has ended, and the wire has taken all of it.
   bool hasSentAll();
   bool hasReceivedAll(bool OfMembersToo) const;
@@ -95,6 +102,7 @@ private:
   };
 
   bool isSource(StreamID S) const { return senderOf(S.Kind) == Own; }
+  static size_t bytesHeldBy(const Port &Source);
   void finishSource(StreamID S);
   bool isDelivering(StreamID S) const;
   bool wantsInput(StreamID S);

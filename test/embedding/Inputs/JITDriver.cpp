@@ -13,6 +13,7 @@
 ///   call=NAME        call `int NAME(void)`, and print the result
 ///   start=NAME       the same, but leave it running after a millisecond
 ///   library=FILE     load a shared library
+///   first=FILE       the same, and search it before the process
 ///   checkpoint=MARK, restore=MARK
 ///   branch=MARK,NAME call that function in a branch
 ///   pid              print the current process's, and wait for a line of input
@@ -61,6 +62,7 @@ public:
     }
     Dylib = &JIT->getMainJITDylib();
     Check(outboard::expose(*JIT, "say", [](ExecutorAddr Text) {
+      // An older executor can't send a string by itself.
       outs() << Check(outboard::readString(outboard::caller(), Text)) + "\n";
     }));
   }
@@ -85,6 +87,13 @@ public:
     if (Verb == "library")
       return Dylib->addToLinkOrder(
                  Check(JIT->loadPlatformDynamicLibrary(Operand.str().c_str()))),
+             Error::success();
+    if (Verb == "first")
+      return Dylib->setLinkOrder(
+                 {{&Check(JIT->loadPlatformDynamicLibrary(Operand.str().c_str())),
+                   JITDylibLookupFlags::MatchExportedSymbolsOnly},
+                  {JIT->getProcessSymbolsJITDylib().get(),
+                   JITDylibLookupFlags::MatchExportedSymbolsOnly}}),
              Error::success();
     if (Verb == "archive")
       return JIT->linkStaticLibraryInto(*Dylib, Operand.str().c_str());
@@ -241,6 +250,7 @@ int main(int Count, char **Arguments) {
     IsLazy |= Word == "--lazy";
     Options.WaitForDebugger |= Word == "--wait-for-debugger";
     Options.PerfMap |= Word == "--perf-map";
+    Options.CatchExceptions |= Word == "--catch";
     if (Word.consume_front("--exec="))
       Options.ExecutorPath = Word;
     if (Word.consume_front("--memory-limit=")) // In MiB.

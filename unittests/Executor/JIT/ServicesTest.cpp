@@ -2,9 +2,10 @@
 
 #include "Executor/JIT/Arena.h"
 #include "Executor/JIT/Debugging.h"
+#include "Executor/JIT/DynamicCalls.h"
 #include "Executor/JIT/ExitHandlers.h"
 #include "Executor/JIT/Libraries.h"
-#include "Executor/JIT/SharedBuffers.h"
+#include "Executor/JIT/MappedBuffers.h"
 #include "Executor/JIT/ThreadLocals.h"
 #include "Executor/JIT/Thunks.h"
 #include "Executor/JIT/UnwindTables.h"
@@ -118,15 +119,35 @@ TEST(ThunksService, SendsItsTagAndItsArguments) {
   EXPECT_THAT(messageOf(Callbacks.make(1, 99)), HasSubstr("invalid"));
 }
 
-TEST(SharedBuffersService, AttachesOnlyTheSegmentThatWasMeant) {
+TEST(MappedBuffersService, AttachesOnlyTheSegmentThatWasMeant) {
   SharedSegment Theirs = Must(SharedSegment::create(8));
+  auto [ID, Size, CreatedAt] = Theirs.name();
   auto &Mark = *static_cast<uint64_t *>(Theirs.base()) = 41;
   Zone Unreserved;
-  SharedBuffers Attachments(Unreserved);
-  EXPECT_THAT(messageOf(Attachments.attach(Theirs.id(), 40)),
+  MappedBuffers Mapped(Unreserved);
+  EXPECT_THAT(messageOf(Mapped.attach(int(ID), 40)),
               HasSubstr("another IPC namespace"));
-  ++*Must(Attachments.attach(Theirs.id(), 41)).toPtr<uint64_t *>();
+  ++*Must(Mapped.attach(int(ID), 41)).toPtr<uint64_t *>();
   EXPECT_EQ(Mark, 42U);
+  EXPECT_THAT(messageOf(Mapped.mapSegment({{}, Size}, true, ID, CreatedAt - 1)),
+              HasSubstr("another IPC namespace"));
+}
+
+TEST(DynamicCallsService, RefusesEveryPayloadThatIsCutShort) {
+  struct [[gnu::packed]] {
+    DynamicCallHeader Header{ExecutorAddr::fromPtr(::strlen).getValue(), 2, 1};
+    char Signature[8] = {CType::UInt64, CType::Pointer};
+    uint64_t Size = 3;
+    CopyEntry Entry{0, CopyEntry::In};
+    char Text[3] = {'a', 'b', 'c'};
+  } Call;
+  ArrayRef<char> Whole(reinterpret_cast<char *>(&Call), sizeof(Call));
+  DynamicCalls Calls;
+  EXPECT_EQ(*Calls.call(Whole).data(), 3);
+  for (size_t Size = 0; Size != Whole.size(); ++Size)
+    EXPECT_TRUE(Calls.call(Whole.take_front(Size)).getOutOfBandError()) << Size;
+  Call.Signature[1] = CType::Struct;
+  EXPECT_THAT(Calls.call(Whole).getOutOfBandError(), HasSubstr("malformed"));
 }
 
 TEST(DebuggingService, KeepsTheDebuggersListInStep) {
