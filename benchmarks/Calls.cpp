@@ -76,6 +76,43 @@ static void typed(State &S, Peer Which) {
   measure(S, [&] { check(Must(Increment(1)) == 2); });
 }
 
+/// Times \p Call by turns with a plain typed call to the same executor.
+template <typename Fn>
+static void besideTyped(State &S, const Executor &Remote, Fn Call) {
+  constexpr unsigned Calls = 100;
+  RemoteFunction<uint64_t(uint64_t)> Increment(Remote.remote(),
+                                               Remote.kernel("increment"));
+  auto Repeated = [](auto Once) {
+    return [=] {
+      for (unsigned I = 0; I != Calls; ++I)
+        Once();
+    };
+  };
+  compare(S, "ours", Repeated(Call), "typed",
+          Repeated([&] { check(Must(Increment(1)) == 2); }), Calls);
+}
+
+static void shortString(State &S) {
+  Executor Remote(SharedMemory);
+  RemoteFunction<uint64_t(const char *)> Length(Remote.remote(),
+                                                Remote.kernel("length"));
+  besideTyped(S, Remote,
+              [&] { check(Must(Length(in("a short string"))) == 14); });
+}
+BENCHMARK(shortString)->Name("string")->UseRealTime();
+
+static void runTimeSignature(State &S) {
+  Executor Remote(SharedMemory);
+  DynamicFunction Increment(Remote.remote(), Remote.kernel("increment"),
+                            {CType::UInt64, {CType::UInt64}});
+  besideTyped(S, Remote, [&] {
+    uint64_t Result = 0;
+    Must(Increment(out(Result), {uint64_t(1)}));
+    check(Result == 2);
+  });
+}
+BENCHMARK(runTimeSignature)->Name("signature")->UseRealTime();
+
 /// The time from one arrival in the controller to the next is one round trip.
 static void toController(State &S, Peer Which) {
   Executor Remote(Which);

@@ -18,6 +18,10 @@ SmallResult echoWrapper(const char *Bytes, uint64_t Size) {
 
 uint64_t increment(uint64_t Number) { return Number + 1; }
 
+uint64_t length(const char *Text) { return std::strlen(Text); }
+
+char markLast(char *Data, uint64_t Size) { return Data[Size - 1]++; }
+
 uint64_t callRepeatedly(uint64_t (*Function)(uint64_t), uint64_t Times) {
   uint64_t Number = 0;
   for (; Times; --Times)

@@ -1,6 +1,7 @@
 //===- Memory.cpp - What moving 16 MiB costs ------------------------------===//
 
 #include "Harness.h"
+#include "outboard/Call.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -37,7 +38,19 @@ static void readBuffers(State &S, Peer Which) {
           [&] { benchmark::DoNotOptimize(Must(Memory->readBuffers(Range))); });
 }
 
+template <bool IsIn> static void copyWithCall(State &S, Peer Which) {
+  Executor Remote(Which);
+  outboard::RemoteFunction<char(char *, uint64_t)> MarkLast(
+      Remote.remote(), Remote.kernel("markLast"));
+  std::vector<char> Data(Size, 1);
+  measure(S, [&] {
+    Must(MarkLast(IsIn ? outboard::in(Data) : outboard::out(Data), Size));
+  });
+}
+
 [[maybe_unused]] static const int MemoryRows[] = {
     registerRow("write", writeBuffers, {SharedMemory, StockInPlace}),
     registerRow("read", readBuffers, {SharedMemory, StockInPlace, InProcess}),
+    registerRow("in", copyWithCall<true>, {SharedMemory}),
+    registerRow("out", copyWithCall<false>, {SharedMemory}),
 };

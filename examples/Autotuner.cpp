@@ -10,6 +10,8 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include <numeric>
+
 using namespace llvm;
 using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
@@ -17,26 +19,6 @@ using std::chrono::nanoseconds;
 static const ExitOnError Check("autotuner: ");
 
 static constexpr unsigned Count = 1 << 18;
-
-/// Gives the numbers from zero up, on the executor's heap.
-static constexpr char Preparation[] = R"(
-  declare ptr @malloc(i64)
-  define ptr @prepare(i64 %count) {
-  entry:
-    %bytes = mul i64 %count, 4
-    %data = call ptr @malloc(i64 %bytes)
-    br label %loop
-  loop:
-    %i = phi i64 [0, %entry], [%next, %loop]
-    %at = getelementptr i32, ptr %data, i64 %i
-    %value = trunc i64 %i to i32
-    store i32 %value, ptr %at
-    %next = add i64 %i, 1
-    %done = icmp eq i64 %next, %count
-    br i1 %done, label %exit, label %loop
-  exit:
-    ret ptr %data
-  })";
 
 /// Sums an array Width elements at a time, and moves on by Step.
 struct Candidate {
@@ -72,13 +54,13 @@ static Expected<nanoseconds> measure(orc::LLJIT &JIT, orc::ExecutorAddr Data) {
   auto Sum = Check(outboard::lookup<unsigned(unsigned *, size_t)>(JIT, "sum"));
   nanoseconds Best = nanoseconds::max();
   for (int Run = 0; Run != 20; ++Run) {
-    auto Start = std::chrono::steady_clock::now();
-    Expected<unsigned> Total = Sum(Data, Count, 2s);
-    Best = std::min(Best, std::chrono::steady_clock::now() - Start);
+    nanoseconds Elapsed;
+    Expected<unsigned> Total = Sum(Data, Count, 2s, &Elapsed);
     if (!Total)
       return Total.takeError();
     if (*Total != Count / 2 * (Count - 1))
       return createStringError("gives the wrong answer");
+    Best = std::min(Best, Elapsed);
   }
   return Best;
 }
@@ -91,13 +73,14 @@ int main() {
   orc::LLJITBuilder Builder;
   Check(outboard::configure(Builder, Check(outboard::launch(Options))));
   auto JIT = Check(Builder.create());
+  outboard::RemoteExecutor &Remote = outboard::executorOf(*JIT);
 
-  Check(JIT->addIRModule(parse(Preparation)));
-  orc::ExecutorAddr Data = Check(
-      Check(outboard::lookup<unsigned *(size_t)>(*JIT, "prepare"))(Count));
+  std::vector<unsigned> Numbers(Count);
+  std::iota(Numbers.begin(), Numbers.end(), 0);
+  auto Data = Check(outboard::allocate(Remote, Count * sizeof(unsigned)));
+  Check(Data.write(0, Numbers));
   outs() << "prepared the data\n";
-  outboard::Checkpoint Prepared =
-      Check(outboard::checkpoint(outboard::executorOf(*JIT)));
+  outboard::Checkpoint Prepared = Check(outboard::checkpoint(Remote));
 
   const Candidate Candidates[] = {{1, 1}, {3, 3}, {4, 4},
                                   {4, 0}, {4, 8}, {16, 16}};
@@ -108,7 +91,7 @@ int main() {
         JIT->getMainJITDylib().createResourceTracker();
     Check(JIT->addIRModule(
         Code, parse(formatv(Kernel, Choice.Width, Choice.Step).str())));
-    Expected<nanoseconds> Time = measure(*JIT, Data);
+    Expected<nanoseconds> Time = measure(*JIT, Data.address());
     // This also ends a call that has timed out and is still running.
     Check(Prepared.restore());
     Check(Code->remove());

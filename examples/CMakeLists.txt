@@ -13,6 +13,15 @@ endif()
 add_executable(minimal Minimal.cpp)
 target_link_libraries(minimal PRIVATE Outboard::Controller LLVM)
 
+add_library(data-kernels OBJECT DataKernels.cpp)
+set_target_properties(data-kernels PROPERTIES
+  POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF LINK_LIBRARIES "")
+add_executable(data Data.cpp)
+target_link_libraries(data PRIVATE Outboard::Controller LLVM)
+target_compile_definitions(data PRIVATE
+  KERNELS_PATH="$<TARGET_OBJECTS:data-kernels>")
+add_dependencies(data data-kernels)
+
 add_executable(repl REPL.cpp)
 target_link_libraries(repl PRIVATE Outboard::Controller LLVM)
 target_compile_definitions(repl PRIVATE

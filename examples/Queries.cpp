@@ -1,5 +1,5 @@
-// Runs each query in a fresh executor from a pool, on numbers that are in
-// shared memory. One of them never ends, and is killed.
+// Runs each query in a fresh executor from a pool, on one table that they all
+// share and none can change. One of them never ends, and is killed.
 
 #include <outboard/LLJIT.h>
 #include <outboard/Launch.h>
@@ -16,6 +16,8 @@ using namespace llvm;
 using namespace std::chrono_literals;
 
 static const ExitOnError Check("queries: ");
+
+static constexpr size_t Rows = 1024;
 
 /// Sums every Step'th number.
 static orc::ThreadSafeModule generate(int Step) {
@@ -43,7 +45,8 @@ static orc::ThreadSafeModule generate(int Step) {
   return {std::move(Module), std::move(Context)};
 }
 
-static Expected<unsigned> run(outboard::Pool &Executors, int Step) {
+static Expected<unsigned> run(outboard::Pool &Executors,
+                              const outboard::SharedBuffer &Table, int Step) {
   orc::LLJITBuilder Builder;
   Check(outboard::configure(Builder, Check(Executors.take())));
   auto JIT = Check(Builder.create());
@@ -51,11 +54,8 @@ static Expected<unsigned> run(outboard::Pool &Executors, int Step) {
   Check(JIT->addIRModule(generate(Step)));
   auto Sum = Check(outboard::lookup<unsigned(unsigned *, size_t)>(*JIT, "sum"));
 
-  auto Buffer = Check(outboard::SharedBuffer::create(Remote, 4096));
-  MutableArrayRef<unsigned> Data = Buffer.contents<unsigned>();
-  std::iota(Data.begin(), Data.end(), 0);
-
-  Expected<unsigned> Total = Sum(Buffer.address(), Data.size(), 2s);
+  auto View = Check(Table.attach(Remote, outboard::Access::ReadOnly));
+  Expected<unsigned> Total = Sum(View.address(), Rows, 2s);
   if (Total.errorIsA<outboard::TimedOut>())
     Remote.handle().kill();
   return Total;
@@ -66,8 +66,15 @@ int main() {
   InitializeNativeTargetAsmPrinter();
   auto Executors = Check(
       outboard::Pool::create([] { return outboard::launch({}); }, {.Size = 2}));
+
+  auto First = Check(Executors.take());
+  auto Table =
+      Check(outboard::SharedBuffer::create(*First, Rows * sizeof(unsigned)));
+  MutableArrayRef<unsigned> Data = Table.contents<unsigned>();
+  std::iota(Data.begin(), Data.end(), 0);
+
   for (int Step : {1, 0, 2}) {
-    Expected<unsigned> Total = run(Executors, Step);
+    Expected<unsigned> Total = run(Executors, Table, Step);
     outs() << "step " << Step << ": "
            << (Total ? std::to_string(*Total) : toString(Total.takeError()))
            << "\n";

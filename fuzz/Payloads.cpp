@@ -3,6 +3,7 @@
 #include "Protocol/Payloads.h"
 #include "Protocol/ProcessMessages.h"
 #include "Protocol/Services.h"
+#include "Protocol/Signatures.h"
 #include "outboard/detail/SPSCall.h"
 
 using namespace llvm;
@@ -38,12 +39,21 @@ template <typename T> static void message(ArrayRef<char> Bytes) {
     __builtin_trap();
 }
 
+static void signature(ArrayRef<char> Bytes) {
+  if (auto Parsed = expectedToOptional(decodeSignature(toStringRef(Bytes))))
+    cantFail(decodeSignature(cantFail(encodeSignature(*Parsed))));
+}
+
+static void thrown(ArrayRef<char> Bytes) { consumeError(decodeThrown(Bytes)); }
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
   constexpr void (*Parsers[])(ArrayRef<char>) = {
       message<SetupInfo>,
       message<HangupInfo>,
       message<ProcessEvent>,
       message<ProcessCommand>,
+      signature,
+      thrown,
       result<service::AcceptSignature, ExecutorAddrRange>,
       result<service::CommitMemorySignature>,
       result<service::ReadSignature<uint32_t>, std::vector<uint32_t>>,

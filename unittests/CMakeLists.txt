@@ -66,14 +66,14 @@ target_link_libraries(call-back PRIVATE OutboardOptions)
 add_library(counter MODULE Orc/CounterLibrary.cpp)
 add_library(other-counter MODULE Orc/CounterLibrary.cpp)
 target_compile_definitions(other-counter PRIVATE addToCount=addToOtherCount)
-add_library(data MODULE Orc/DataLibrary.cpp)
-add_dependencies(unittests call-back counter other-counter data)
+add_library(data-library MODULE Orc/DataLibrary.cpp)
+add_dependencies(unittests call-back counter other-counter data-library)
 string(REPLACE , + sanitizers "${OUTBOARD_SANITIZE}") # BOOL takes no commas.
 target_compile_definitions(unittests PRIVATE
   OUTBOARD_CALL_BACK_LIBRARY="$<TARGET_FILE:call-back>"
   OUTBOARD_COUNTER_LIBRARY="$<TARGET_FILE:counter>"
   OUTBOARD_C_COMPILER="${CMAKE_C_COMPILER}"
-  OUTBOARD_DATA_LIBRARY="$<TARGET_FILE:data>"
+  OUTBOARD_DATA_LIBRARY="$<TARGET_FILE:data-library>"
   OUTBOARD_OTHER_LIBRARY="$<TARGET_FILE:other-counter>"
   OUTBOARD_STOCK_EXECUTOR="${LLVM_TOOLS_BINARY_DIR}/llvm-jitlink-executor"
   OUTBOARD_IS_SANITIZED=$<BOOL:${sanitizers}>)

@@ -10,12 +10,20 @@
 #ifndef OUTBOARD_BUFFERS_H
 #define OUTBOARD_BUFFERS_H
 
+#include "outboard/Arguments.h"
 #include "outboard/RemoteExecutor.h"
 
 namespace outboard {
 
 namespace detail {
 class BufferMapping;
+
+/// A contiguous range of anything but `char`.
+template <typename T>
+concept WideRange =
+    Contiguous<T> &&
+    !std::is_convertible_v<decltype(std::data(std::declval<T &>())),
+                           const char *>;
 } // namespace detail
 
 /// Memory in the executor, on any route. Its contents roll back with a restore.
@@ -30,12 +38,22 @@ public:
   size_t size() const;
 
   /// \name Copying
-  /// A range that isn't wholly inside the buffer is an error, and nothing is
-  /// copied.
+  /// Offsets are in bytes. A range that isn't wholly inside the buffer is an
+  /// error, and nothing is copied.
   /// @{
   llvm::Error write(uint64_t Offset, llvm::ArrayRef<char> Bytes) const;
   llvm::Error read(uint64_t Offset, llvm::MutableArrayRef<char> Bytes) const;
   llvm::Expected<std::vector<char>> read(uint64_t Offset, size_t Size) const;
+
+  template <detail::WideRange T>
+  llvm::Error write(uint64_t Offset, const T &Values) const {
+    return write(Offset, in(Values).bytes());
+  }
+  template <detail::WideRange T>
+  llvm::Error read(uint64_t Offset, T &&Values) const {
+    llvm::ArrayRef<char> Bytes = out(Values).bytes();
+    return read(Offset, {const_cast<char *>(Bytes.data()), Bytes.size()});
+  }
   /// @}
 
 private:

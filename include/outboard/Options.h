@@ -93,9 +93,9 @@ struct ProcessOptions {
   /// its libraries' do.
   uint64_t StaticTLSBytes = 0;
 
-  /// Has malloc ask for huge pages for its large blocks, which makes
-  /// checkpoints of them cheap. It takes a kernel whose transparent huge pages
-  /// are on.
+  /// Asks for huge pages for malloc's large blocks and for RemoteBuffers, which
+  /// makes checkpoints of them cheap. It takes a kernel whose transparent huge
+  /// pages are on.
   bool HugePages = false;
 };
 

@@ -18,6 +18,7 @@ Session::Session(Connection &Route, std::shared_ptr<SessionState> NewState,
                  const SessionOptions &Options, const ProcessOptions &Limits,
                  Purpose Use, std::shared_ptr<Session> NewParent)
     : Parent(std::move(NewParent)), State(std::move(NewState)),
+      HugePages(Parent ? Parent->HugePages : Limits.HugePages),
       Launched(std::make_shared<ExecutorProcess>(Route, State, Options, Limits,
                                                  Use)),
       Contents(

@@ -84,6 +84,7 @@ public:
   LoadedObjects &objects() { return Objects; }
   ExposedFunctions &exposed() { return Exposed; }
   StagingArea &staging() { return Staging; }
+  bool wantsHugePages() const { return HugePages; }
   ExecutorHandle handle() const { return ExecutorHandle(State); }
 
   /// \name Branches
@@ -127,6 +128,7 @@ private:
 
   const std::shared_ptr<Session> Parent;
   const std::shared_ptr<SessionState> State;
+  const bool HugePages;
   /// Of a branch, its number in the parent's family.
   MemberID Member = 0;
   ExposedFunctions Exposed;

@@ -18,8 +18,9 @@ Expected<RemoteBuffer> allocate(RemoteExecutor &Remote, size_t Size) {
     return Err;
   auto There = BufferMapping::create(TheSession, Size, [&](auto New, auto At) {
     return TheSession->resources()
-        .add<service::MapZerosSignature, ExecutorAddr>(std::move(New),
-                                                       service::MapZeros, At);
+        .add<service::MapZerosSignature, ExecutorAddr>(
+            std::move(New), service::MapZeros, At,
+            TheSession->wantsHugePages());
   });
   if (!There)
     return There.takeError();

@@ -87,8 +87,7 @@ struct ProcessCommand {
     /// Member is the current process from now on.
     Follow = 8,
     /// For a relay: send what the session's standard streams, and Member's,
-    /// hold
-    /// now, and then Flushed with this Value.
+    /// hold now, and then Flushed with this Value.
     Flush = 9,
   };
 

@@ -80,9 +80,10 @@ using AttachBufferSignature = sps::SPSExpected<SPSAddress>(int32_t, uint64_t);
 /// Each takes whole pages of the zone, or only their size with a null start,
 /// and gives where it mapped them.
 /// @{
+/// Also takes whether to ask for huge pages.
 inline constexpr char MapZeros[] = "__outboard_map_zeros";
 using MapZerosSignature =
-    sps::SPSExpected<SPSAddress>(sps::SPSExecutorAddrRange);
+    sps::SPSExpected<SPSAddress>(sps::SPSExecutorAddrRange, bool);
 /// Also takes whether it is writable, and a segment's number and creation time.
 inline constexpr char MapSegment[] = "__outboard_map_segment";
 using MapSegmentSignature = sps::SPSExpected<SPSAddress>(

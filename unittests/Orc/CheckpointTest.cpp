@@ -388,17 +388,23 @@ TEST_P(Checkpointed, HugePagesAreAskedFor) {
                Setting);
   if (!StringRef(Setting).contains("[madvise]") || OUTBOARD_IS_SANITIZED)
     GTEST_SKIP() << "glibc's malloc doesn't ask here";
-  auto HasAdvice = [&](bool Wanted) {
+  auto HasAdvice = [&](bool Wanted, bool InBuffer) {
     Options.HugePages = Wanted;
     std::unique_ptr<RemoteExecutor> Remote = Must(launch(Options));
-    Must(libc<void *(size_t)>(*Remote, "malloc")(64 << 20));
+    std::optional<RemoteBuffer> Buffer;
+    if (InBuffer)
+      Buffer = Must(allocate(*Remote, 64 << 20));
+    else
+      Must(libc<void *(size_t)>(*Remote, "malloc")(64 << 20));
     std::stringstream Maps;
     Maps << std::ifstream(formatv("/proc/{0}/smaps", *Remote->handle().pid()))
                 .rdbuf();
     return StringRef(Maps.str()).contains(" hg ");
   };
-  EXPECT_TRUE(HasAdvice(true));
-  EXPECT_FALSE(HasAdvice(false));
+  for (bool InBuffer : {false, true}) {
+    EXPECT_TRUE(HasAdvice(true, InBuffer));
+    EXPECT_FALSE(HasAdvice(false, InBuffer));
+  }
 }
 
 //===----------------------------------------------------------------------===//

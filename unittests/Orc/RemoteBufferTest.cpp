@@ -31,6 +31,17 @@ TEST_P(RemoteBuffers, EachSideSeesTheOthersWrites) {
   }
 }
 
+TEST_P(RemoteBuffers, ARangeOfAnyElementIsCopiedWhole) {
+  RemoteBuffer Buffer = Must(allocate(remote(), 3 * sizeof(double)));
+  Must(Buffer.write(sizeof(double), std::vector{1.5, 2.5}));
+  std::vector<double> Values(3, -1);
+  Must(Buffer.read(0, Values));
+  EXPECT_THAT(Values, testing::ElementsAre(0, 1.5, 2.5));
+  Must(Buffer.read(2 * sizeof(double), MutableArrayRef(Values).take_front()));
+  EXPECT_THAT(Values, testing::ElementsAre(2.5, 1.5, 2.5));
+  EXPECT_THAT(messageOf(Buffer.write(1, Values)), HasSubstr("outside"));
+}
+
 TEST_P(RemoteBuffers, ARangeOutsideIsAnErrorAndWritesNothing) {
   RemoteBuffer Buffer = Must(allocate(remote(), 4));
   Must(Buffer.write(0, {'a', 'b', 'c', 'd'}));

@@ -35,7 +35,7 @@ template <typename T> T fromBytes(const char *Bytes) {
     return *Bytes & 1;
   } else {
     std::array<char, sizeof(T)> Copy;
-    std::memcpy(Copy.data(), Bytes, sizeof(T));
+    std::memcpy(Copy.data(), Bytes, Copy.size());
     return std::bit_cast<T>(Copy);
   }
 }

@@ -52,8 +52,8 @@ static Expected<void *> mapPages(void *At, uint64_t Size, int Protection,
   return Base;
 }
 
-Expected<ExecutorAddr> MappedBuffers::mapZeros(Range Place) {
-  return add(Place, [&](void *At) -> Expected<void *> {
+Expected<ExecutorAddr> MappedBuffers::mapZeros(Range Place, bool HugePages) {
+  Expected<Address> Base = add(Place, [&](void *At) -> Expected<void *> {
     constexpr int ReadWrite = PROT_READ | PROT_WRITE;
     if (!At)
       return mapPages(At, Place.size(), ReadWrite, MAP_PRIVATE | MAP_ANONYMOUS);
@@ -62,6 +62,9 @@ Expected<ExecutorAddr> MappedBuffers::mapZeros(Range Place) {
       return systemError("cannot map " + formatSize(Place.size()), ENOMEM);
     return At;
   });
+  if (Base && HugePages)
+    ::madvise(Base->toPtr<void *>(), Place.size(), MADV_HUGEPAGE);
+  return Base;
 }
 
 Expected<ExecutorAddr> MappedBuffers::mapSegment(Range Place, bool IsWritable,

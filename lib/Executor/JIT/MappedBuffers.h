@@ -24,7 +24,7 @@ public:
   /// \name Mapping
   /// \p Place is in the zone, or has a null start if anywhere will do.
   /// @{
-  llvm::Expected<Address> mapZeros(Range Place);
+  llvm::Expected<Address> mapZeros(Range Place, bool HugePages);
   llvm::Expected<Address> mapSegment(Range Place, bool IsWritable, uint64_t ID,
                                      uint64_t CreatedAt);
   /// Takes the first of \p Paths that leads to that very file.
