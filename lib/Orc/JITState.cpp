@@ -51,12 +51,16 @@ void JITState::close() {
 
 Error JITState::initialize(JITDylib &Root) {
   Failures.awaitAndTakeBack();
-  return Pending->initialize(Root, [&](ArrayRef<JITDylibSP> Order) {
+  Error Result = Pending->initialize(Root, [&](ArrayRef<JITDylibSP> Order) {
     Error Err = Error::success();
     for (const JITDylibSP &JD : Order)
       Err = joinErrors(std::move(Err), Added->addMembers(*JD));
     return joinErrors(std::move(Err), Exported.settle(/*Insist=*/true));
   });
+  // So that the caller's next lookup is a new attempt, and gets the cause.
+  if (Result)
+    Failures.awaitAndTakeBack();
+  return Result;
 }
 
 Expected<ExecutorAddr> JITState::loadLibrary(StringRef Path) {

@@ -31,6 +31,10 @@ public:
 char LinkTag::ID;
 } // namespace
 
+static bool isSpeltBefore(const SymbolStringPtr &L, const SymbolStringPtr &R) {
+  return *L < *R;
+}
+
 void LinkErrors::standInFront(bool IsUsers) {
   std::lock_guard Lock(Mutex);
   if (!Installed.expired())
@@ -79,20 +83,40 @@ Error LinkErrors::intercept(Error Err, bool IsForUser) {
     return Err;
 
   SmallVector<std::string> Lines;
+  bool IsEcho = true;
   Err = handleErrors(std::move(Err), [&](std::unique_ptr<ErrorInfoBase> Info) {
-    Lines.push_back(
-        Info->isA<SymbolsNotFound>()
-            ? toString(explainMissing(
-                  *Link, static_cast<SymbolsNotFound &>(*Info).getSymbols()))
-            : Info->message());
+    IsEcho &= Info->isA<FailedToMaterialize>();
+    Lines.push_back(explain(*Link, *Info));
     return IsForUser ? Error(std::move(Info)) : Error::success();
   });
   auto Why = std::make_shared<const std::string>(join(Lines, "\n"));
   if (Link->Attempt)
-    State.Failures.blame(*Link->Attempt, Why);
+    State.Failures.blame(*Link->Attempt, Why, IsEcho);
   else
-    Retries::attach(Link->MR.getTargetJITDylib(), Link->MR.getSymbols(), Why);
+    State.Failures.attach(Link->MR.getTargetJITDylib(), Link->MR.getSymbols(),
+                          Why);
   return Err;
+}
+
+std::string LinkErrors::explain(const FailingLink &Link, ErrorInfoBase &Cause) {
+  if (Cause.isA<SymbolsNotFound>())
+    return toString(explainMissing(
+        Link, static_cast<SymbolsNotFound &>(Cause).getSymbols()));
+  std::string Text = Cause.message();
+  if (Cause.isA<FailedToMaterialize>() ||
+      (Link.File && StringRef(Text).contains(Link.File->name())))
+    return Text;
+
+  // It says nothing of what was being linked.
+  std::string What = Link.File ? Link.File->name().str() : "the code";
+  SymbolNameVector Names;
+  append_range(Names, make_first_range(Link.MR.getSymbols()));
+  erase(Names, Link.MR.getInitializerSymbol());
+  if (!Names.empty())
+    What += " for " + displayName(**min_element(Names, isSpeltBefore));
+  if (Names.size() > 1)
+    What += " and " + std::to_string(Names.size() - 1) + " more";
+  return "cannot link " + What + ": " + Text;
 }
 
 /// Needs the session's lock. The JITDylib may have been removed meanwhile.
@@ -125,7 +149,7 @@ std::string LinkErrors::findDefiner(const FailingLink &Link, StringRef Text) {
 Error LinkErrors::explainMissing(const FailingLink &Link,
                                  SymbolNameVector Missing) {
   MapVector<StringRef, std::vector<Reference>> References;
-  sort(Missing, [](const auto &L, const auto &R) { return *L < *R; });
+  sort(Missing, isSpeltBefore);
   for (const SymbolStringPtr &Name : Missing)
     References[*Name];
   if (const ObjectFile *File = Link.File.get())
@@ -142,7 +166,7 @@ Error LinkErrors::explainMissing(const FailingLink &Link,
       append_range(Defined, namesIn(*JD));
   });
   // A table's order changes from run to run, and a suggestion shouldn't.
-  sort(Defined, [](const auto &L, const auto &R) { return *L < *R; });
+  sort(Defined, isSpeltBefore);
   SpellChecker Names;
   for (const SymbolStringPtr &Name : Defined)
     if (!Names.add(*Name))

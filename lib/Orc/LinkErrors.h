@@ -52,6 +52,7 @@ private:
   void standInFront(bool IsUsers);
   /// Gives back what is for the next reporter.
   llvm::Error intercept(llvm::Error Err, bool IsForUser);
+  std::string explain(const FailingLink &Link, llvm::ErrorInfoBase &Cause);
   llvm::Error explainMissing(const FailingLink &Link,
                              llvm::orc::SymbolNameVector Missing);
   std::string findDefiner(const FailingLink &Link, llvm::StringRef Name);

@@ -77,7 +77,9 @@ void Retries::attach(JITDylib &JD, const SymbolFlagsMap &Symbols,
       Text = *Why + (Text.empty() ? "" : "\n") + Text;
     return make_error<LinkFailed>(Names, Failed.getSymbols(), std::move(Text));
   };
-  mapFailures(JD, Symbols, [Explain](Error Err) {
+  mapFailures(JD, Symbols, [this, Explain](Error Err) {
+    // The caller may look again at once.
+    takeBack();
     return handleErrors(std::move(Err), Explain);
   });
 }
@@ -102,10 +104,11 @@ void Retries::spreadDoom(Attempt &From) {
   }
 }
 
-void Retries::blame(Attempt &Which, Cause Why) {
+void Retries::blame(Attempt &Which, Cause Why, bool IsEcho) {
   ES.runSessionLocked([&] {
-    if (Which.Doom && *Which.Doom == *Why)
-      return attach(Which.Owner->getJITDylib(), Which.Defines.SymbolFlags, Why);
+    if (Which.Doom && (IsEcho || *Which.Doom == *Why))
+      return attach(Which.Owner->getJITDylib(), Which.Defines.SymbolFlags,
+                    Which.Doom);
     Which.Doom = std::move(Why);
     spreadDoom(Which);
   });
@@ -113,8 +116,7 @@ void Retries::blame(Attempt &Which, Cause Why) {
 
 Expected<ExecutorAddr>
 Retries::lookUpWithCause(function_ref<Expected<ExecutorAddr>()> LookUp) {
-  // A symbol that has failed for good mustn't be tried for as long as others
-  // do.
+  // Other links may keep failing while this symbol has failed for good.
   constexpr unsigned MaxTries = 64;
   for (unsigned Tries = 1;; ++Tries) {
     uint64_t Before = TakenBack;

@@ -56,11 +56,11 @@ public:
   bool hasFailures();
 
   /// Has the lookups that wait for \p Symbols say \p Why, when they fail.
-  static void attach(llvm::orc::JITDylib &JD,
-                     const llvm::orc::SymbolFlagsMap &Symbols,
-                     const Cause &Why);
-  /// The same, for all that wait for \p Which or for what depends on it.
-  void blame(Attempt &Which, Cause Why);
+  void attach(llvm::orc::JITDylib &JD, const llvm::orc::SymbolFlagsMap &Symbols,
+              const Cause &Why);
+  /// The same, for all that wait for \p Which or for what depends on it. An
+  /// echo says only that a dependency has failed, and gives way to the cause.
+  void blame(Attempt &Which, Cause Why, bool IsEcho);
   /// Gives what \p LookUp does. If that only finds that another thread's link
   /// has just failed, it is made again, to get the cause.
   llvm::Expected<llvm::orc::ExecutorAddr> lookUpWithCause(

@@ -47,6 +47,13 @@ TEST(LinkErrors, EveryLookupGetsTheCauseAndNothingIsPrinted) {
   }
 }
 
+TEST(LinkErrors, ALookupRightAfterAFailureGetsTheCauseAgain) {
+  auto JIT = makeJIT(withThreadPool());
+  Must(JIT->addIRModule(calling("top", "absent")));
+  for (int Round = 0; Round != 200 && !HasFailure(); ++Round)
+    EXPECT_THAT(linkFailureOf(JIT->lookup("top")), HasSubstr("absent"));
+}
+
 TEST(LinkErrors, ThreadsGetTheirOwnCauses) {
   auto JIT = makeJIT(withThreadPool());
   for (StringRef Name : {"left", "right"}) {
@@ -98,7 +105,8 @@ TEST(LinkErrors, APluginsErrorIsACauseToo) {
   cast<ObjectLinkingLayer>(JIT->getObjLinkingLayer())
       .addPlugin(std::make_shared<Refuser>());
   Must(JIT->addIRModule(calling("top", "abort")));
-  EXPECT_EQ(linkFailureOf(lookup<void()>(*JIT, "top")), "refused");
+  EXPECT_THAT(linkFailureOf(lookup<void()>(*JIT, "top")),
+              testing::MatchesRegex("cannot link .* for top: refused"));
 }
 
 } // namespace

@@ -118,6 +118,10 @@ Libraries::lookup(ExecutorAddr Handle, const service::SymbolQuery &Names) {
     void *Address = Version.empty() ? ::dlsym(Library, Name.c_str())
                                     : ::dlvsym(Library, Plain.str().c_str(),
                                                Version.str().c_str());
+    // The C++ runtime throws with the unwinder that was loaded first, and no
+    // other can resume that. libc++ brings a second.
+    if (Address && Name.starts_with("_Unwind_"))
+      Address = ::dlsym(RTLD_DEFAULT, Plain.str().c_str());
     if (Address || !IsRequired)
       Found.emplace_back(ExecutorAddr::fromPtr(Address));
     else
