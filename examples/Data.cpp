@@ -72,6 +72,7 @@ int main() {
       Check(errorOrToExpected(MemoryBuffer::getFile(KERNELS_PATH)))));
 
   defineWhatIsMissing(*JIT);
+  Check(JIT->initialize(JIT->getMainJITDylib()));
   passData(*JIT);
   catchAndFlush(*JIT);
 }

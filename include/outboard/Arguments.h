@@ -3,8 +3,9 @@
 /// \file
 /// in(), out() and inout() stand where the function takes a pointer. It gets
 /// the address of a copy, which lasts until it returns, is aligned to 64 bytes
-/// and is followed by a zero byte. Each takes a string, any contiguous range,
-/// or one trivially copyable value.
+/// and is followed by a zero byte; the call fails if that is overwritten. Each
+/// takes a string, any contiguous range, or one trivially copyable value.
+/// Pointers inside the data aren't followed.
 ///
 /// Data is read before the call returns, an asynchronous one too. It is written
 /// only if the call succeeds, and must last until it has completed.
@@ -15,6 +16,8 @@
 #define OUTBOARD_ARGUMENTS_H
 
 #include "outboard/CType.h"
+
+#include "llvm/ADT/Twine.h"
 
 #include <iterator>
 #include <optional>
@@ -28,9 +31,16 @@ concept Contiguous = requires(T &Range) {
   { std::data(Range) } -> std::convertible_to<const void *>;
   std::size(Range);
 };
+
+/// A pointer, an iterator or a view.
+template <typename T>
+concept PointsAtData = std::input_or_output_iterator<T> ||
+                       std::is_pointer_v<T> || std::is_same_v<T, llvm::Twine> ||
+                       (Contiguous<T> && !std::is_aggregate_v<T>);
 } // namespace detail
 
-/// One argument of a DynamicFunction. It refers to its data, and owns none.
+/// One argument of a DynamicFunction. It holds a value of up to 16 bytes, and
+/// only refers to any other data.
 class CArgument {
 public:
   /// The numbers are on the wire.
@@ -40,11 +50,14 @@ public:
   template <typename T>
     requires(!std::is_base_of_v<CArgument, T>)
   CArgument(const T &Value) : CArgument(ByValue, std::span(&Value, 1)) {
-    static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
-                      !std::is_array_v<T> &&
-                      (std::is_aggregate_v<T> || !detail::Contiguous<const T>),
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_array_v<T> &&
+                      !detail::PointsAtData<T>,
                   "this process's memory means nothing to the executor: pass "
                   "it with in(), out() or inout()");
+    if constexpr (sizeof(T) <= sizeof(Held)) {
+      std::memcpy(Held, &Value, sizeof(T));
+      IsHeld = true;
+    }
   }
 
   /// For data whose type is known only at run time.
@@ -53,7 +66,7 @@ public:
 
   Direction direction() const { return How; }
   llvm::ArrayRef<char> bytes() const {
-    return {static_cast<const char *>(Data), Size};
+    return {IsHeld ? Held : static_cast<const char *>(Data), Size};
   }
   /// Set if it is known to be made of numbers.
   std::optional<bool> isFloating() const { return IsFloating; }
@@ -70,18 +83,21 @@ protected:
 private:
   Direction How;
   std::optional<bool> IsFloating;
+  bool IsHeld = false;
   const void *Data;
   size_t Size;
+  char Held[16] = {};
 };
 
 namespace detail {
 
 /// What in(), out() and inout() give.
 template <typename Element> struct Copied : CArgument {
-  static_assert(std::is_trivially_copyable_v<Element> &&
-                    !std::is_pointer_v<Element>,
-                "only trivially copyable data can be copied to the executor, "
-                "and this process's pointers mean nothing there");
+  static_assert(std::is_trivially_copyable_v<Element>,
+                "only trivially copyable data can be copied to the executor");
+  static_assert(!PointsAtData<Element>,
+                "this process's pointers mean nothing to the executor: pass "
+                "the value itself, or a std::span of the values");
   static_assert(alignof(Element) <= 64, "a copy is aligned to 64 bytes");
 
   template <typename T>
@@ -115,6 +131,7 @@ template <typename Wanted, typename Given> constexpr bool mayPointAt() {
 template <typename Pointee> class PointerArgument {
 public:
   PointerArgument(llvm::orc::ExecutorAddr Address) : Address(Address) {}
+  PointerArgument(std::nullptr_t) {}
   template <typename Element>
   PointerArgument(Copied<Element> Data) : Data(Data) {
     static_assert(mayPointAt<Pointee, Element>(),
@@ -148,6 +165,8 @@ template <typename T> auto in(const T &Data) {
     using Text = detail::Copied<char>;
     return Data ? Text(CArgument::In, std::span(Data, std::strlen(Data)))
                 : Text(CArgument::ByValue, std::span(&Null, 1));
+  } else if constexpr (std::is_null_pointer_v<T>) {
+    return in<const char *>(Data);
   } else {
     return detail::copy<CArgument::In>(Data);
   }

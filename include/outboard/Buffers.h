@@ -45,6 +45,11 @@ public:
   llvm::Error read(uint64_t Offset, llvm::MutableArrayRef<char> Bytes) const;
   llvm::Expected<std::vector<char>> read(uint64_t Offset, size_t Size) const;
 
+  /// ArrayRef would narrow it to one byte. Give `ArrayRef(Number)`.
+  template <typename T>
+    requires(std::is_arithmetic_v<T> && sizeof(T) > 1)
+  llvm::Error write(uint64_t Offset, T Number) const = delete;
+
   template <detail::WideRange T>
   llvm::Error write(uint64_t Offset, const T &Values) const {
     return write(Offset, in(Values).bytes());

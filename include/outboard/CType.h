@@ -84,8 +84,8 @@ public:
 private:
   static CType holding(Kind What, std::vector<CType> Members);
   /// The struct of \p Members, which must come out as the compiler's did.
-  static CType matching(std::vector<CType> Members, size_t Size,
-                        size_t Alignment);
+  static CType matching(std::vector<CType> Members,
+                        llvm::ArrayRef<uint8_t> Sample, size_t Alignment);
 
   Kind What;
   size_t Size = 0, Alignment = 1, Offset = 0;
@@ -126,6 +126,10 @@ template <typename T> CType CType::of() {
     return structOf({Float, Float});
   } else if constexpr (detail::IsComplexOf<T, double>) {
     return structOf({Double, Double});
+  } else if constexpr (std::is_reference_v<T>) {
+    static_assert(!std::is_reference_v<T>,
+                  "write a reference in the signature as a pointer");
+    return Void;
   } else if constexpr (!std::is_trivially_copyable_v<T>) {
     static_assert(std::is_trivially_copyable_v<T>,
                   "only a trivially copyable type can be passed by value");
@@ -137,9 +141,10 @@ template <typename T> CType CType::of() {
                   "this type's members can't be listed: specialise "
                   "outboard::CType::of() for it");
     std::vector<CType> Found;
+    alignas(T) uint8_t Sample[sizeof(T)] = {};
     detail::forEachMember<T>(
-        [&]<typename Member>() { Found.push_back(of<Member>()); });
-    return matching(std::move(Found), sizeof(T), alignof(T));
+        Sample, [&]<typename Member>() { Found.push_back(of<Member>()); });
+    return matching(std::move(Found), Sample, alignof(T));
   }
 }
 

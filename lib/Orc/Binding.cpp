@@ -159,11 +159,22 @@ Binder::findWithoutArchives(ArrayRef<Symbol *> References) {
       LookupKind::DLSym, linkOrderOf(MR.getTargetJITDylib()), std::move(Names));
 }
 
+/// Those of the loader's functions that have no stand-in.
+static bool seesOnlyLibraries(StringRef Function) {
+  return is_contained({"dl_iterate_phdr", "_dl_find_object", "dladdr1",
+                       "backtrace_symbols", "backtrace_symbols_fd"},
+                      Function);
+}
+
 Error Binder::bindReferences() {
   SmallVector<Symbol *> Weak;
   InputSummary Rest;
   for (Symbol *Each : to_vector(G.external_symbols())) {
     StringRef Name = *Each->getName();
+    if (seesOnlyLibraries(Name) && !peek(*Own.Home, Each->getName()))
+      State.ES.reportError(makeError(Own.Name + ": uses " + Name +
+                                     ", which knows of libraries but not of "
+                                     "JIT'd code; dladdr knows both"));
     ExecutorAddr StandIn = State.Services->LoaderFunctions.lookup(Name);
     if (StandIn && peek(*Own.Home, Each->getName()))
       StandIn = {};

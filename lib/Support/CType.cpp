@@ -54,10 +54,18 @@ CType CType::structOf(std::vector<CType> Members, size_t Alignment) {
   return New;
 }
 
-CType CType::matching(std::vector<CType> Members, size_t Size,
+CType CType::matching(std::vector<CType> Members, ArrayRef<uint8_t> Sample,
                       size_t Alignment) {
   CType New = structOf(std::move(Members), Alignment);
-  if (New.Size != Size || (!New.Problem && New.Alignment != Alignment))
+  // An enum has been left zero, and any other integer has all its bits set.
+  auto IsBitField = [&](const CType &Member) {
+    ArrayRef<uint8_t> Bytes = Sample.slice(Member.Offset, Member.Size);
+    return Member.What >= Int8 && Member.What <= Int128 && Bytes.front() &&
+           Bytes.back() != 0xff;
+  };
+  if (New.Size != Sample.size() ||
+      (!New.Problem && New.Alignment != Alignment) ||
+      any_of(New.Members, IsBitField))
     New.Problem = "a struct is packed or empty, or has bit-fields or padding "
                   "from alignas; specialise outboard::CType::of() for it";
   return New;

@@ -79,6 +79,15 @@ int ping(int depth) {
 }
 int pong(int depth) { return ping(depth) + 1; }
 
+// RUN: %ending %controller %t.o -- overrun \
+// RUN:   | FileCheck %s --check-prefix=OVERRUN --implicit-check-not='stack overflow'
+// OVERRUN: frame: overrun()
+void overrun() {
+  volatile char room[1] = {};
+  for (size_t at = 0;; ++at)
+    room[0] = room[at];
+}
+
 // The unwinder faults on this stack, and the first signal must still be the cause.
 // RUN: %ending %controller %t.o -- smash | FileCheck %s --check-prefix=SMASH
 // SMASH: status=132 outcome=signaled orderly=false exit_code=null signal=SIGILL
@@ -131,6 +140,8 @@ int main(int argc, char **argv) {
     corruptHeap();
   if (how == "throw")
     fail();
+  if (how == "overrun")
+    overrun();
   if (how == "recurse")
     return ping(0);
   if (how == "smash")

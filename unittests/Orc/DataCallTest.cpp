@@ -210,6 +210,12 @@ TEST(DataCallLocally, TypesThatCannotBePassedSayWhy) {
   struct Bits {
     int A : 3, B : 5;
   };
+  // It has the size that it would have without the bit-field.
+  struct Row {
+    uint64_t Flags : 8;
+    int ID;
+    float Score;
+  };
   struct Spaced {
     float A;
     alignas(8) int B;
@@ -220,6 +226,7 @@ TEST(DataCallLocally, TypesThatCannotBePassedSayWhy) {
   };
   EXPECT_THAT(ProblemWith(CType::of<Packed>()), HasSubstr("packed"));
   EXPECT_THAT(ProblemWith(CType::of<Bits>()), HasSubstr("bit-fields"));
+  EXPECT_THAT(ProblemWith(CType::of<Row>()), HasSubstr("bit-fields"));
   EXPECT_THAT(ProblemWith(CType::of<Spaced>()), HasSubstr("alignas"));
   EXPECT_THAT(ProblemWith(CType::of<Wide>()), HasSubstr("up to 16"));
   EXPECT_THAT(ProblemWith(CType::Void), HasSubstr("parameter 1"));
@@ -232,6 +239,36 @@ TEST(DataCallLocally, TypesThatCannotBePassedSayWhy) {
   EXPECT_THAT(
       ProblemWith(CType::structOf({CType::arrayOf(CType::Int64, SIZE_MAX)})),
       HasSubstr("too large"));
+}
+
+TEST_P(DataCall, AWritePastACopyFailsTheCall) {
+  auto Set = function<void *(void *, int, size_t)>("memset");
+  for (size_t Size : {4, 100000}) {
+    std::vector<char> Bytes(Size, 'a');
+    EXPECT_THAT(messageOf(Set(out(Bytes), 'b', Size + 1)),
+                HasSubstr("past the end of argument 1"));
+    EXPECT_TRUE(areAll(Bytes, 'a'));
+    Must(Set(out(Bytes), 'b', Size));
+    EXPECT_TRUE(areAll(Bytes, 'b'));
+  }
+}
+
+TEST_P(DataCall, AnArgumentKeepsItsScalar) {
+  std::vector<CArgument> Arguments;
+  for (double Each : {7.0, 4.0})
+    Arguments.emplace_back(Each);
+  DynamicFunction Remainder(remote(), lookUp(remote(), "fmod", "libm.so.6"),
+                            {CType::Double, {CType::Double, CType::Double}});
+  double Result = 0;
+  Must(Remainder(out(Result), Arguments));
+  EXPECT_EQ(Result, 3);
+}
+
+TEST_P(DataCall, NullptrIsANullPointer) {
+  auto Parse = function<long(const char *, char **, int)>("strtol");
+  EXPECT_EQ(Must(Parse(in("12"), nullptr, 10)), 12);
+  auto Measure = function<size_t(wchar_t *, const char *, size_t)>("mbstowcs");
+  EXPECT_EQ(Must(Measure(in(nullptr), in("abc"), 0)), 3U);
 }
 
 TEST(DataCallLocally, AnExecutorThatCannotShareMemoryGetsTheFrames) {

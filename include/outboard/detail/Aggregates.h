@@ -17,6 +17,7 @@
 #include <bit>
 #include <concepts>
 #include <cstring>
+#include <new>
 #include <utility>
 
 namespace outboard::detail {
@@ -43,7 +44,10 @@ template <typename T> T fromBytes(const char *Bytes) {
 template <typename Visitor> struct AnyMember {
   template <typename T> operator T() const {
     Visit.template operator()<T>();
-    return std::bit_cast<T>(std::array<char, sizeof(T)>{});
+    if constexpr (std::is_integral_v<T>)
+      return static_cast<T>(-1);
+    else
+      return std::bit_cast<T>(std::array<char, sizeof(T)>{});
   }
 
   const Visitor &Visit;
@@ -53,14 +57,15 @@ template <typename Visitor> struct AnyMember {
 #pragma GCC diagnostic ignored "-Wmissing-braces"
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-/// Calls `Visit<Member>()` for each member of \p T.
+/// Calls `Visit<Member>()` for each member of \p T. Leaves a T in \p Sample,
+/// whose integers have all their bits set.
 template <typename T, typename Visitor, typename... Taken>
-void forEachMember(const Visitor &Visit, Taken... Initializers) {
+void forEachMember(void *Sample, const Visitor &Visit, Taken... Initializers) {
   if constexpr (AnyMember<Visitor> Next{Visit};
                 requires { T{Initializers..., Next}; })
-    forEachMember<T>(Visit, Initializers..., Next);
+    forEachMember<T>(Sample, Visit, Initializers..., Next);
   else
-    static_cast<void>(T{Initializers...});
+    ::new (Sample) T{Initializers...};
 }
 
 #pragma GCC diagnostic pop

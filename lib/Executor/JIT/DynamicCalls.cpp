@@ -177,6 +177,12 @@ WrapperBuffer DynamicCalls::call(ArrayRef<char> Payload) {
         Nanoseconds = Duration(Now() - Start).count();
       }))
     return {};
+  for (const ArgumentCopy &Copy : Copies)
+    if (Copy.Address[Copy.Size])
+      return WrapperBuffer::createOutOfBandError(
+          "the function wrote past the end of argument " +
+          std::to_string(Copy.Entry.Parameter + 1) + ", which has " +
+          std::to_string(Copy.Size) + " bytes");
 
   SmallVector<ArrayRef<char>, 6> Parts = {
       {Result, slotBytes(Function.result())}};

@@ -25,6 +25,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -186,8 +187,12 @@ static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
   Capture->Signal = Signal;
   Capture->HasFaultAddress = IsFault;
   Capture->FaultAddress = Address;
+  // An array that is overrun leaves the first stack by its other end.
+  auto NearTop = int64_t(::getauxval(AT_RANDOM));
+  bool IsPastTop = SP < NearTop && Address > NearTop;
   Capture->IsStackOverflow = IsFault && Signal == SIGSEGV && Address != PC &&
-                             Address >= SP - 4096 && Address - SP < 64 * 1024;
+                             !IsPastTop && Address >= SP - 4096 &&
+                             Address - SP < 64 * 1024;
   Capture->FrameCount = Capture->NameBytes = 0;
 
   // SIGBUS ends the walk, as a fault would, should the unwinder wait for a lock
