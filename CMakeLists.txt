@@ -17,6 +17,7 @@ endif()
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(OutboardArchitecture)
 include(OutboardFindLLVM)
+include(OutboardFindClang)
 include(OutboardTargets)
 # Statically, since the executor brings only libc into a program's process.
 find_library(OUTBOARD_FFI_LIBRARY NAMES libffi_pic.a libffi.a ffi REQUIRED)

@@ -15,6 +15,14 @@ install(FILES "${staging}/outboard" "${staging}/outboard-executor"
   DESTINATION bin)
 
 install(TARGETS OutboardController OutboardExecutor EXPORT OutboardExports)
+if(OUTBOARD_HAS_CLANG)
+  install(TARGETS OutboardClang EXPORT OutboardExports)
+endif()
+if(OUTBOARD_HAS_REPL)
+  install(TARGETS ${OUTBOARD_REPL_TARGET} RUNTIME DESTINATION libexec/outboard)
+  file(CREATE_LINK ../libexec/outboard/repl "${staging}/outboard-repl" SYMBOLIC)
+  install(FILES "${staging}/outboard-repl" DESTINATION bin)
+endif()
 install(DIRECTORY include/outboard TYPE INCLUDE)
 
 install(EXPORT OutboardExports NAMESPACE Outboard:: DESTINATION "${package_dir}")

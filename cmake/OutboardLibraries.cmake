@@ -1,5 +1,5 @@
-# The two libraries that embedders link. Each is a single archive that names no
-# LLVM library, so it links ahead of libLLVM.so and of static LLVM alike.
+# The libraries that embedders link. The first two are single archives that name no
+# LLVM library, so they link ahead of libLLVM.so and of static LLVM alike.
 
 include(GNUInstallDirs)
 include(OutboardEmbedding)
@@ -45,3 +45,12 @@ outboard_add_library(Executor Executor/Server)
 target_link_libraries(OutboardExecutor INTERFACE ffi)
 outboard_export_to_jit(OutboardExecutor
   "${PROJECT_SOURCE_DIR}/tools/executor/Exports.list")
+
+# Unlike those two, it names its LLVM, since clang's library has already chosen.
+if(OUTBOARD_HAS_CLANG)
+  add_library(OutboardClang STATIC $<TARGET_OBJECTS:OutboardClangObjects>)
+  add_library(Outboard::Clang ALIAS OutboardClang)
+  set_target_properties(OutboardClang PROPERTIES EXPORT_NAME Clang)
+  target_link_libraries(OutboardClang INTERFACE
+    OutboardController "${OUTBOARD_CLANG_LIBRARY}" LLVM)
+endif()

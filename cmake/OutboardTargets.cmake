@@ -23,9 +23,11 @@ find_package(Threads REQUIRED)
 if(PROJECT_IS_TOP_LEVEL OR OUTBOARD_BUILD_TESTS)
   set(OUTBOARD_CONTROLLER_TARGET controller)
   set(OUTBOARD_EXECUTOR_TARGET executor)
+  set(OUTBOARD_REPL_TARGET repl)
 else()
   set(OUTBOARD_CONTROLLER_TARGET OutboardControllerProgram)
   set(OUTBOARD_EXECUTOR_TARGET OutboardExecutorProgram)
+  set(OUTBOARD_REPL_TARGET OutboardREPLProgram)
 endif()
 
 add_library(OutboardOptions INTERFACE)
@@ -109,18 +111,26 @@ function(outboard_add_program name)
   target_link_libraries(${name} PRIVATE OutboardOptions ${ARG_USES} ${ARG_LLVM})
 endfunction()
 
-# outboard_embed(<name> <source> <flag>...)
+# outboard_embed_file(<name> <file>)
 #
-# Compiles a C file that ends up among the user's code, and writes the result to
-# <name>.inc as an array's initialiser. None of this build's flags, such as a
-# sanitizer's, may reach it.
-function(outboard_embed name source)
+# Writes the file to <name>.inc, as an array's initialiser.
+function(outboard_embed_file name file)
   set(script "${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake")
   add_custom_command(OUTPUT ${name}.inc
+    COMMAND "${CMAKE_COMMAND}" "-DINPUT=${file}" -DOUTPUT=${name}.inc -P "${script}"
+    DEPENDS "${file}" "${script}"
+    VERBATIM)
+endfunction()
+
+# outboard_embed(<name> <source> <flag>...)
+#
+# The same for what a C file compiles to, which ends up among the user's code. None
+# of this build's flags, such as a sanitizer's, may reach it.
+function(outboard_embed name source)
+  add_custom_command(OUTPUT ${name}.bin
     COMMAND "${CMAKE_C_COMPILER}" -O1 -fPIC -fno-stack-protector
       -fasynchronous-unwind-tables -Wall -Wextra "${source}" ${ARGN} -o ${name}.bin
-    COMMAND "${CMAKE_COMMAND}" -DINPUT=${name}.bin -DOUTPUT=${name}.inc -P "${script}"
-    DEPENDS "${source}" "${script}"
-    BYPRODUCTS ${name}.bin
+    DEPENDS "${source}"
     VERBATIM)
+  outboard_embed_file(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.bin")
 endfunction()

@@ -22,9 +22,9 @@ target_compile_definitions(data PRIVATE
   KERNELS_PATH="$<TARGET_OBJECTS:data-kernels>")
 add_dependencies(data data-kernels)
 
-add_executable(repl REPL.cpp)
-target_link_libraries(repl PRIVATE Outboard::Controller LLVM)
-target_compile_definitions(repl PRIVATE
+add_executable(restart Restart.cpp)
+target_link_libraries(restart PRIVATE Outboard::Controller LLVM)
+target_compile_definitions(restart PRIVATE
   CLANG_PATH="${LLVM_TOOLS_BINARY_DIR}/clang")
 
 add_executable(autotuner Autotuner.cpp)
@@ -36,3 +36,8 @@ target_link_libraries(queries PRIVATE Outboard::Controller LLVM)
 add_executable(own-executor OwnExecutor.cpp)
 target_link_libraries(own-executor PRIVATE
   Outboard::Controller Outboard::Executor LLVM)
+
+if(TARGET Outboard::Clang)
+  add_executable(notebook Notebook.cpp)
+  target_link_libraries(notebook PRIVATE Outboard::Clang)
+endif()

@@ -1,2 +1,5 @@
 add_subdirectory(executor)
 add_subdirectory(controller)
+if(OUTBOARD_HAS_REPL)
+  add_subdirectory(repl)
+endif()

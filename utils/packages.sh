@@ -4,7 +4,10 @@
 
 BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libffi-dev libzstd-dev libssl-dev zlib1g-dev)
 
+REPL_PACKAGES=(libclang-22-dev libclang-cpp22-dev libedit-dev)
+
 TEST_PACKAGES=(
+  "${REPL_PACKAGES[@]}"
   llvm-22 llvm-22-tools llvm-22-runtime clang-22 clang-tools-22 libclang-rt-22-dev
   python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev mold gdb git
   dpkg-dev file time iproute2 openssh-client openssl
@@ -36,7 +39,7 @@ LLVM_23_PACKAGES=(
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy)
 
 export BUILD_PACKAGES TEST_PACKAGES LINT_PACKAGES SERVER_PACKAGES SERVER_LIBRARY_PACKAGES
-export LLVM_23_PACKAGES
+export LLVM_23_PACKAGES REPL_PACKAGES
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

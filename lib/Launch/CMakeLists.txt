@@ -1,6 +1,7 @@
 outboard_add_module(Launch
   SOURCES
     FarRoutes.cpp
+    LaunchArguments.cpp
     LocalRoute.cpp
     Routes.cpp
   USES Remote/Slurm)

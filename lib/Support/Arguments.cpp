@@ -101,4 +101,24 @@ void printOptions(ArrayRef<Option> Options, raw_ostream &OS) {
   }
 }
 
+bool splitWords(StringRef Text, std::vector<std::string> &Words) {
+  char Quote = 0;
+  for (bool IsInWord = false; !Text.empty(); Text = Text.drop_front()) {
+    char C = Text.front();
+    if (!Quote && isSpace(C)) {
+      IsInWord = false;
+      continue;
+    }
+    if (!std::exchange(IsInWord, true))
+      Words.emplace_back();
+    if (C == '\\' && Text.size() > 1)
+      Words.back() += (Text = Text.drop_front()).front();
+    else if (Quote ? C == Quote : C == '"' || C == '\'')
+      Quote = Quote ? 0 : C;
+    else
+      Words.back() += C;
+  }
+  return !Quote;
+}
+
 } // namespace outboard

@@ -47,6 +47,10 @@ parseArguments(llvm::ArrayRef<Option> Options,
 
 void printOptions(llvm::ArrayRef<Option> Options, llvm::raw_ostream &OS);
 
+/// Splits as gcc does; LLVM's tokenizer would drop an empty word in quotes.
+/// False if a quote is left open.
+bool splitWords(llvm::StringRef Text, std::vector<std::string> &Words);
+
 /// Takes any value but an empty one.
 llvm::Expected<std::string> parseText(llvm::StringRef Value);
 

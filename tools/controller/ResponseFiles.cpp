@@ -1,6 +1,7 @@
 //===- ResponseFiles.cpp - Arguments that come from files -----------------===//
 
 #include "ResponseFiles.h"
+#include "Support/Arguments.h"
 #include "Support/Error.h"
 #include "Support/Units.h"
 #include "System/Descriptor.h"
@@ -74,26 +75,6 @@ private:
   size_t FileCount = 0, ByteCount = 0, WordCount = 0;
 };
 } // namespace
-
-bool splitWords(StringRef Text, std::vector<std::string> &Words) {
-  char Quote = 0;
-  for (bool IsInWord = false; !Text.empty(); Text = Text.drop_front()) {
-    char C = Text.front();
-    if (!Quote && isSpace(C)) {
-      IsInWord = false;
-      continue;
-    }
-    if (!std::exchange(IsInWord, true))
-      Words.emplace_back();
-    if (C == '\\' && Text.size() > 1)
-      Words.back() += (Text = Text.drop_front()).front();
-    else if (Quote ? C == Quote : C == '"' || C == '\'')
-      Quote = Quote ? 0 : C;
-    else
-      Words.back() += C;
-  }
-  return !Quote;
-}
 
 Error expandResponseFiles(BumpPtrAllocator &Memory,
                           SmallVectorImpl<const char *> &Words) {

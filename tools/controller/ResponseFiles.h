@@ -14,10 +14,6 @@ namespace outboard {
 llvm::Error expandResponseFiles(llvm::BumpPtrAllocator &Memory,
                                 llvm::SmallVectorImpl<const char *> &Words);
 
-/// Splits as gcc does; LLVM's tokenizer would drop an empty word in quotes.
-/// False if a quote is left open.
-bool splitWords(llvm::StringRef Text, std::vector<std::string> &Words);
-
 } // namespace outboard
 
 #endif // OUTBOARD_TOOLS_CONTROLLER_RESPONSEFILES_H

@@ -1,4 +1,5 @@
-// A REPL that survives what is typed into it. Each line is one of:
+// Surviving a crash with no checkpoint, by starting again. This is a small
+// REPL, and each line is one of:
 //
 //   int twice(int x) { return 2 * x; }      C, at file scope
 //   define i32 @one() { ret i32 1 }         LLVM IR
@@ -26,7 +27,7 @@
 using namespace llvm;
 using namespace llvm::orc;
 
-static const ExitOnError Check("repl: ");
+static const ExitOnError Check("restart: ");
 
 static Expected<ThreadSafeModule> parseIR(MemoryBufferRef Text) {
   auto Context = std::make_unique<LLVMContext>();
