@@ -9,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import programs
+import repl
 from programs import Figures
 
 # (work, Outboard's figure, the other's name, the other's figure). Where the other
@@ -48,6 +49,13 @@ ROWS = [
                          ("… memory", "/bytes"),
                          ("… descriptors", "/descriptors/count"),
                          ("… processes", "/processes/count"))),
+    ("the REPL, start to exit", "repl-start/ours", "clang-repl", "repl-start/peer"),
+    ("… with 200 mixed inputs", "repl-script/ours", "clang-repl", "repl-script/peer"),
+    ("… its 1,000th input", "repl-input/old", "the 10th", "repl-input/young"),
+    ("… its processes by then", "repl-processes/old/count",
+     "after 100", "repl-processes/young/count"),
+    ("… a line that crashes, and the recovery", "repl-read/null",
+     "one that doesn't", "repl-read/valid"),
     ("`controller hello.o`", "hello/ours", "stock", "hello/stock"),
     ("link and run an SQLite query", "sqlite/ours", "stock", "sqlite/stock"),
     ("", "sqlite/ours", "mold, then run", "sqlite/mold"),
@@ -118,8 +126,8 @@ def main() -> None:
     binaries, brief = Path(sys.argv[1]).resolve(), "--brief" in sys.argv[2:]
     figures = library_figures(binaries / "benchmarks", brief)
     with tempfile.TemporaryDirectory() as scratch:
-        figures |= programs.measure(
-            programs.Bench(binaries / "controller", Path(scratch), brief))
+        bench = programs.Bench(binaries / "controller", Path(scratch), brief)
+        figures |= programs.measure(bench) | repl.measure(bench, binaries / "repl")
     if brief:
         print("A brief run, on smaller inputs: these figures mean nothing.\n")
 

@@ -3,7 +3,8 @@
 # every one of clang's programs.
 option(OUTBOARD_CLANG "Build Outboard::Clang and the REPL, if their packages are installed" ON)
 
-if(OUTBOARD_CLANG)
+# Clang's interpreter changes with each release, and only 22's has been followed.
+if(OUTBOARD_CLANG AND LLVM_VERSION_MAJOR EQUAL 22)
   find_path(OUTBOARD_CLANG_INCLUDE_DIR clang/Interpreter/IncrementalExecutor.h
     PATHS ${LLVM_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE)
   find_library(OUTBOARD_CLANG_LIBRARY clang-cpp
@@ -18,5 +19,5 @@ if(OUTBOARD_CLANG_INCLUDE_DIR AND OUTBOARD_CLANG_LIBRARY AND TARGET LLVM)
   endif()
 endif()
 if(NOT OUTBOARD_HAS_REPL)
-  message(STATUS "No REPL: it needs clang's headers and libedit, which utils/run-repl installs")
+  message(STATUS "No REPL: it needs clang 22's headers and libedit, which utils/run-repl installs")
 endif()

@@ -36,11 +36,15 @@ orc_runtimes = glob.glob(
     config.llvm_bin_dir + "/../lib/clang/*/lib/**/liborc_rt*.a", recursive=True
 )
 
+if config.has_repl:
+    config.available_features.add("repl")
+
 # Where one name starts another, the longer comes first.
 config.substitutions += [
     ("%controller", os.path.join(bin_dir, "controller")),
     ("%executor", os.path.join(bin_dir, "executor")),
     ("%jit", os.path.join(bin_dir, "jit-driver")),
+    ("%repl", os.path.join(bin_dir, "repl")),
     ("%bin", bin_dir),
     ("%build_dir", config.outboard_build_dir),
     ("%{source_dir}", config.outboard_source_dir),

@@ -7,16 +7,16 @@ BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libffi-dev libzstd-dev libssl-
 REPL_PACKAGES=(libclang-22-dev libclang-cpp22-dev libedit-dev)
 
 TEST_PACKAGES=(
-  "${REPL_PACKAGES[@]}"
   llvm-22 llvm-22-tools llvm-22-runtime clang-22 clang-tools-22 libclang-rt-22-dev
   python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev mold gdb git
   dpkg-dev file time iproute2 openssh-client openssl
   libjemalloc-dev libc++-19-dev libc++abi-19-dev
 )
-# After Debian 13, LLVM's OpenMP runtime has no version in its name.
+# After Debian 13, LLVM's OpenMP runtime has no version in its name. There the tests
+# use LLVM 23, with which there is no REPL.
 case $(cat /etc/debian_version 2>/dev/null) in
 */sid) TEST_PACKAGES+=(libomp5) ;;
-*) TEST_PACKAGES+=(libomp5-19) ;;
+*) TEST_PACKAGES+=(libomp5-19 "${REPL_PACKAGES[@]}") ;;
 esac
 
 # Unpacked and never installed; see unpack-test-servers.

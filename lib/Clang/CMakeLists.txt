@@ -10,6 +10,7 @@ outboard_add_module(Clang
     Frontend.cpp
     Prelude.inc
     Runtime.inc
+    StatementScopes.cpp
     ValuePrinter.cpp
     Waiting.cpp
     Watchdog.cpp

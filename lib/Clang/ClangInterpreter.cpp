@@ -5,7 +5,6 @@
 #include "Clang/Backend.h"
 #include "Clang/Evaluator.h"
 #include "Clang/Frontend.h"
-#include "Clang/ValuePrinter.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/Module.h"
@@ -92,7 +91,7 @@ ClangInterpreter::ClangInterpreter(
     clang::CompilerInstance &Same, std::unique_ptr<Executor> Owned,
     Executor &Own, Error &Err)
     : Interpreter(std::move(Compiler), Err, builderFor(std::move(Owned)),
-                  makeValuePrinter(Same)),
+                  makeConsumer(Same)),
       Own(Own) {}
 
 ClangInterpreter::~ClangInterpreter() = default;
@@ -127,7 +126,7 @@ ClangInterpreter::create(ArrayRef<std::string> Arguments,
 }
 
 Expected<std::string> ClangInterpreter::evaluate(StringRef Code) {
-  Expected<PartialTranslationUnit &> Unit = Parse(Code);
+  Expected<PartialTranslationUnit &> Unit = Parse(shieldSigns(Code));
   if (!Unit)
     return Unit.takeError();
   Error Failure = Own.addModule(*Unit);

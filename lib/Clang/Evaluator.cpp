@@ -8,6 +8,7 @@
 
 #include "llvm/ExecutionEngine/Orc/ObjectTransformLayer.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -236,6 +237,11 @@ Error Evaluator::explain(Error Failure) {
       Top->Function = TopLevelName;
       Frames.erase(Top + 1, Frames.end());
     }
+    // An input is in no directory.
+    for (StackFrame &Frame : Frames)
+      if (StringRef Name = sys::path::filename(Frame.File);
+          Name.starts_with("input_line_"))
+        Frame.File = Name.str();
     return make_error<Halted>(std::move(Ending));
   });
 }

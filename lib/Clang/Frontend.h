@@ -10,6 +10,7 @@
 #include <memory>
 
 namespace clang {
+class ASTConsumer;
 class CompilerInstance;
 } // namespace clang
 
@@ -20,9 +21,17 @@ namespace outboard {
 llvm::Expected<std::unique_ptr<clang::CompilerInstance>>
 makeCompiler(llvm::ArrayRef<std::string> Arguments, const llvm::Triple &Target);
 
+/// What must see each declaration before the code generator does.
+std::unique_ptr<clang::ASTConsumer>
+makeConsumer(clang::CompilerInstance &Compiler);
+
 /// Has a clang::Interpreter use \p Executor, and make no JIT of its own.
 std::unique_ptr<clang::IncrementalExecutorBuilder>
 builderFor(std::unique_ptr<clang::IncrementalExecutor> Executor);
+
+/// Clang takes a statement that starts with + or - for Objective-C. This puts
+/// something harmless before each.
+std::string shieldSigns(llvm::StringRef Code);
 
 /// What an interpreter must parse first: Prelude.h.
 llvm::StringRef preludeText();

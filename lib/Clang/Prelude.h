@@ -238,6 +238,13 @@ private:
 
   // The rest
 
+  /// An element of a vector<bool> or a bitset.
+  template <class T>
+  static auto show(T &Bit, Rank<2>)
+      -> decltype(lvalue<__remove_cv(T)>().flip(), void(Bit.operator bool())) {
+    nested("", bool(Bit));
+  }
+
   /// What converts to a number, such as an atomic. A lambda would too.
   template <class T>
   static auto show(T &Value, Rank<1>)

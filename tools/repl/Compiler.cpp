@@ -109,10 +109,14 @@ void Compiler::undo() {
 }
 
 std::vector<std::string> Compiler::complete(StringRef Code, StringRef Prefix) {
-  std::optional<Message> Reply = expectedToOptional(
-      ask(forkOf(*States.back()),
-          {Message::Complete, {Code.str(), Prefix.str()}}, 5s));
-  return Reply ? std::move(Reply->Fields) : std::vector<std::string>();
+  // Clang can't complete a member in a statement that is outside any function.
+  for (StringRef Opening : {"", "void __completing() {"})
+    if (std::optional<Message> Reply = expectedToOptional(ask(
+            forkOf(*States.back()),
+            {Message::Complete, {(Opening + Code).str(), Prefix.str()}}, 5s));
+        Reply && !Reply->Fields.empty())
+      return std::move(Reply->Fields);
+  return {};
 }
 
 } // namespace outboard

@@ -6,12 +6,12 @@
 #include "Support/Error.h"
 #include "Clang/Backend.h"
 #include "Clang/Frontend.h"
-#include "Clang/ValuePrinter.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Interpreter/Interpreter.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <csignal>
 #include <fcntl.h>
@@ -49,7 +49,7 @@ public:
   Parser(clang::CompilerInstance *Owned, Error &Err)
       : Interpreter(std::unique_ptr<clang::CompilerInstance>(Owned), Err,
                     builderFor(std::make_unique<NoExecutor>()),
-                    makeValuePrinter(*Owned)) {}
+                    makeConsumer(*Owned)) {}
 };
 
 class CompilerServer {
@@ -58,7 +58,7 @@ public:
   [[noreturn]] void serve();
 
 private:
-  void dieWithSocket(bool Should) const;
+  void dieWithSocket() const;
   Message answer(const Message &Request);
   Error start(StringRef Target, ArrayRef<std::string> Arguments);
   Expected<CompiledInput> compile(StringRef Name, StringRef Code);
@@ -72,15 +72,18 @@ private:
 };
 } // namespace
 
-/// Clang may never finish, and doesn't look at the socket meanwhile. Nothing is
-/// sent to a compiler that is busy, so any event is the socket's end.
-void CompilerServer::dieWithSocket(bool Should) const {
-  ::fcntl(Socket.get(), F_SETOWN, ::getpid());
-  ::fcntl(Socket.get(), F_SETSIG, SIGKILL);
-  ::fcntl(Socket.get(), F_SETFL, Should ? O_ASYNC : 0);
-  if (pollfd Closed{Socket.get(), 0, 0};
-      pollUntil(Closed, Deadline::immediate()))
-    ::_exit(0);
+/// Clang may never finish, and doesn't look at the socket meanwhile.
+void CompilerServer::dieWithSocket() const {
+  static int Watched;
+  Watched = Socket.get();
+  ::signal(SIGIO, [](int) {
+    SaveAndRestore Errno(errno);
+    if (pollfd Closed{Watched, 0, 0}; ::poll(&Closed, 1, 0) > 0)
+      ::_exit(0);
+  });
+  ::fcntl(Watched, F_SETOWN, ::getpid());
+  ::fcntl(Watched, F_SETFL, O_ASYNC);
+  ::raise(SIGIO);
 }
 
 Error CompilerServer::start(StringRef Target, ArrayRef<std::string> Arguments) {
@@ -100,17 +103,16 @@ Error CompilerServer::start(StringRef Target, ArrayRef<std::string> Arguments) {
 
 Expected<CompiledInput> CompilerServer::compile(StringRef Name,
                                                 StringRef Code) {
-  auto Unit = Clang->Parse(("#line 1 \"" + Name + "\"\n" + Code).str());
+  auto Unit =
+      Clang->Parse(("#line 1 \"" + Name + "\"\n" + shieldSigns(Code)).str());
   // Templates are instantiated, and code made, after Parse() has looked.
   if (errorToBool(Unit.takeError()) || !Unit->TheModule ||
       Clang->getCompilerInstance()->getDiagnostics().hasErrorOccurred())
     return makeError(Diagnostics.empty() ? "the input does not compile" : "");
 
   auto FindMissing = [&](const std::vector<std::string> &Names) {
-    dieWithSocket(false);
     Message{Message::FindMissing, Names}.send(Socket);
     std::optional<Message> Reply = Message::receive(Socket);
-    dieWithSocket(true);
     return Reply ? Reply->Fields : Names;
   };
   std::unique_ptr<Module> IR = std::move(Unit->TheModule);
@@ -149,16 +151,14 @@ Message CompilerServer::answer(const Message &Request) {
 }
 
 void CompilerServer::serve() {
+  dieWithSocket();
   while (std::optional<Message> Request = Message::receive(Socket)) {
-    if (Request->What == Message::Fork) {
-      if (::fork() == 0)
-        Socket = std::move(Request->Socket);
-      continue;
+    if (Request->What != Message::Fork) {
+      answer(*Request).send(Socket);
+    } else if (::fork() == 0) {
+      Socket = std::move(Request->Socket);
+      dieWithSocket();
     }
-    dieWithSocket(true);
-    Message Reply = answer(*Request);
-    dieWithSocket(false);
-    Reply.send(Socket);
   }
   ::_exit(0);
 }

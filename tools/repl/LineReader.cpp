@@ -63,6 +63,7 @@ private:
   History *const Past = ::history_init();
   EditLine *Editor;
   std::string Prompt;
+  bool WasInterrupted = false;
 };
 } // namespace
 
@@ -101,6 +102,15 @@ TerminalReader::TerminalReader(Completer Complete)
   ::el_set(
       Editor, EL_ADDFN, "complete", "Complete a name",
       +[](EditLine *Editor, int) { return of(Editor).complete(); });
+  // As a key. The signal would be missed if it came between two reads.
+  ::el_set(Editor, EL_SETTY, "-d", "-intr", nullptr);
+  ::el_set(
+      Editor, EL_ADDFN, "interrupt", "Drop the input",
+      +[](EditLine *Editor, int) -> unsigned char {
+        of(Editor).WasInterrupted = true;
+        return CC_NEWLINE;
+      });
+  ::el_set(Editor, EL_BIND, "^C", "interrupt", nullptr);
   ::el_set(Editor, EL_BIND, "\t", "complete", nullptr);
   ::el_set(Editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   ::el_set(Editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
@@ -114,13 +124,14 @@ LineReader::Event TerminalReader::read(std::string &Line, bool IsContinuation) {
     Prompt = "\1\033[1;32m\1" + Prompt + ">\1\033[0m\1 ";
   else
     Prompt += "> ";
+  // Or keys that follow the prompt at once would be the terminal's to edit.
+  ::el_set(Editor, EL_PREP_TERM, 1);
   int Size = 0;
   const char *Text = ::el_gets(Editor, &Size);
-  if (!Text) {
-    bool WasInterrupted = Size < 0 && errno == EINTR;
-    errs() << '\n';
-    return WasInterrupted ? Event::Interrupt : Event::End;
-  }
+  if (std::exchange(WasInterrupted, false) || (Size < 0 && errno == EINTR))
+    return errs() << "^C\n", Event::Interrupt;
+  if (!Text)
+    return errs() << '\n', Event::End;
   Line = StringRef(Text).rtrim("\r\n");
   if (!StringRef(Line).trim().empty()) {
     // At once, and after what another REPL may have added meanwhile.

@@ -31,6 +31,11 @@ file(CONFIGURE OUTPUT Empty.cpp CONTENT "")
 add_executable(static-llvm "${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp")
 target_link_libraries(static-llvm PRIVATE engine)
 
+if(TARGET Outboard::Clang)
+  add_executable(notebook EXCLUDE_FROM_ALL "${examples}/Notebook.cpp")
+  target_link_libraries(notebook PRIVATE Outboard::Clang)
+endif()
+
 add_executable(own-executor "${examples}/OwnExecutor.cpp")
 target_link_libraries(own-executor PRIVATE
   Outboard::Controller Outboard::Executor LLVM)
