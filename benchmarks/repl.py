@@ -77,14 +77,18 @@ def sessions(bench: Bench, repl: Path) -> Figures:
     steps = [(young.step(), old.step()) for _ in range(11)]
 
     young.time("int *null = nullptr, *valid = &v1; 0")
-    reads = [(young.time("*null + 1", "<top level>"), young.time("*valid + 1"))
-             for _ in range(2 if bench.brief else 83)]
+    # The compiler is a fresh fork after a crash, so the next line pays for it too.
+    recoveries = []
+    for _ in range(2 if bench.brief else 21):
+        crash = young.time("*null + 1", "<top level>") + young.time("*valid + 1")
+        plain = young.time("*valid + 1") + young.time("*valid + 1")
+        recoveries.append((crash - plain, plain // 2))
     for session in (young, old):
         session.step()
     figures: Figures = {"repl-processes/young/count": descendants(young.process.pid),
                         "repl-processes/old/count": descendants(old.process.pid)}
     for keys, pairs in ((("repl-input/young", "repl-input/old"), steps),
-                        (("repl-read/null", "repl-read/valid"), reads)):
+                        (("repl-crash/extra", "repl-crash/line"), recoveries)):
         figures |= zip(keys, map(statistics.median, zip(*pairs)))
     for session in (young, old):
         session.process.communicate()
