@@ -8,6 +8,7 @@ outboard_add_module(Clang
     EntryPoint.cpp
     Evaluator.cpp
     Frontend.cpp
+    InputText.cpp
     Prelude.inc
     Runtime.inc
     StatementScopes.cpp

@@ -5,6 +5,7 @@
 #include "Clang/Backend.h"
 #include "Clang/Evaluator.h"
 #include "Clang/Frontend.h"
+#include "Clang/InputText.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "llvm/IR/Module.h"
@@ -126,7 +127,10 @@ ClangInterpreter::create(ArrayRef<std::string> Arguments,
 }
 
 Expected<std::string> ClangInterpreter::evaluate(StringRef Code) {
-  Expected<PartialTranslationUnit &> Unit = Parse(shieldSigns(Code));
+  Expected<std::string> Text = prepareInput(Code);
+  if (!Text)
+    return Text.takeError();
+  Expected<PartialTranslationUnit &> Unit = Parse(*Text);
   if (!Unit)
     return Unit.takeError();
   Error Failure = Own.addModule(*Unit);

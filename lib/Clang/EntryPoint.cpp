@@ -36,9 +36,27 @@ static bool initializesVariable(const Function *Initializer) {
   return Initializer->getName().starts_with("__cxx_global_var_init");
 }
 
+/// Tells Runtime.c of the std::ostream in each variable that is a file stream.
+static void addFileStreams(Module &M, IRBuilder<> &Builder) {
+  for (GlobalVariable &Each : M.globals()) {
+    auto *Class = dyn_cast<StructType>(Each.getValueType());
+    if (!Class || !Class->hasName() || !Each.isStrongDefinitionForLinker() ||
+        Each.isThreadLocal() || Each.getName().starts_with("_ZZ"))
+      continue;
+    // In an fstream it follows the istream's two words.
+    bool Reads = Class->getName().starts_with("class.std::basic_fstream");
+    if (Reads || Class->getName().starts_with("class.std::basic_ofstream"))
+      Builder.CreateCall(
+          M.getOrInsertFunction("__outboard_add_file_stream",
+                                Builder.getVoidTy(), Builder.getPtrTy()),
+          Builder.CreateConstGEP1_32(Builder.getPtrTy(), &Each, Reads ? 2 : 0));
+  }
+}
+
 bool makeEntryPoint(Module &M, const CompiledInput &Input) {
   std::vector<Function *> Initializers = takeInitializers(M);
   size_t Variables = count_if(Initializers, initializesVariable);
+  bool HasVariables = Variables;
   IRBuilder<> Builder(M.getContext());
   auto *Progress =
       new GlobalVariable(M, Builder.getInt8Ty(), /*isConstant=*/false,
@@ -60,6 +78,8 @@ bool makeEntryPoint(Module &M, const CompiledInput &Input) {
     if (IsVariable || Each->getName().starts_with("__stmts__"))
       Each->setName(TopLevelName);
   }
+  if (HasVariables)
+    addFileStreams(M, Builder);
   Builder.CreateRetVoid();
   return true;
 }

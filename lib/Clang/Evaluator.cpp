@@ -301,8 +301,8 @@ bool Evaluator::isConstructed(const CompiledInput &Input) {
 
 Error Evaluator::undo() {
   if (History.empty())
-    return makeError("there is nothing to undo; the last " + Twine(UndoDepth) +
-                     " inputs can be");
+    return makeError("there is nothing to undo; it goes back " +
+                     Twine(UndoDepth) + " inputs at the most");
   Step Last = std::move(History.back());
   History.pop_back();
   Error Err = Error::success();

@@ -8,7 +8,6 @@
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Interpreter/Interpreter.h"
-#include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 
@@ -17,10 +16,11 @@ namespace outboard {
 llvm::Expected<std::unique_ptr<clang::CompilerInstance>>
 makeCompiler(llvm::ArrayRef<std::string> Arguments,
              const llvm::Triple &Target) {
-  // An expression's value is printed, and so isn't unused.
-  std::vector<const char *> Words = {"-resource-dir",
-                                     OUTBOARD_CLANG_RESOURCE_DIR,
-                                     "-gline-tables-only", "-Wno-unused-value"};
+  // An expression's value is printed, and so isn't unused; and assert() may
+  // be outside any function.
+  std::vector<const char *> Words = {
+      "-resource-dir", OUTBOARD_CLANG_RESOURCE_DIR, "-gline-tables-only",
+      "-Wno-unused-value", "-Wno-predefined-identifier-outside-function"};
   for (const std::string &Each : Arguments)
     Words.push_back(Each.c_str());
   Words.push_back("-fPIC");
@@ -45,7 +45,7 @@ makeCompiler(llvm::ArrayRef<std::string> Arguments,
 std::unique_ptr<clang::ASTConsumer>
 makeConsumer(clang::CompilerInstance &Compiler) {
   std::vector<std::unique_ptr<clang::ASTConsumer>> Parts;
-  Parts.push_back(makeStatementScopes());
+  Parts.push_back(makeStatementScopes(Compiler));
   Parts.push_back(makeValuePrinter(Compiler));
   return std::make_unique<clang::MultiplexConsumer>(std::move(Parts));
 }
@@ -55,28 +55,6 @@ builderFor(std::unique_ptr<clang::IncrementalExecutor> Executor) {
   auto Builder = std::make_unique<clang::IncrementalExecutorBuilder>();
   Builder->IE = std::move(Executor);
   return Builder;
-}
-
-std::string shieldSigns(llvm::StringRef Code) {
-  clang::LangOptions Language;
-  std::vector<std::string> Includes;
-  clang::LangOptions::setLangDefaults(Language, clang::Language::CXX,
-                                      llvm::Triple(), Includes);
-  std::string Text = Code.str(), Shielded;
-  const char *Copied = Text.data();
-  clang::Lexer Source({}, Language, Copied, Copied, Copied + Text.size());
-  int Depth = 0;
-  bool StartsStatement = true;
-  for (clang::Token Next; !Source.LexFromRawLexer(Next);) {
-    using namespace clang::tok;
-    if (StartsStatement && Next.isOneOf(plus, minus)) {
-      const char *Sign = Source.getBufferLocation() - Next.getLength();
-      Shielded.append(std::exchange(Copied, Sign), Sign).append("(void)0, ");
-    }
-    Depth += Next.isOneOf(l_paren, l_brace) - Next.isOneOf(r_paren, r_brace);
-    StartsStatement = Depth == 0 && Next.is(semi);
-  }
-  return Shielded + Text.substr(Copied - Text.data());
 }
 
 llvm::StringRef preludeText() {

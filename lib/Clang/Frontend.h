@@ -29,10 +29,6 @@ makeConsumer(clang::CompilerInstance &Compiler);
 std::unique_ptr<clang::IncrementalExecutorBuilder>
 builderFor(std::unique_ptr<clang::IncrementalExecutor> Executor);
 
-/// Clang takes a statement that starts with + or - for Objective-C. This puts
-/// something harmless before each.
-std::string shieldSigns(llvm::StringRef Code);
-
 /// What an interpreter must parse first: Prelude.h.
 llvm::StringRef preludeText();
 

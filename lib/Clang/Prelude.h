@@ -238,6 +238,12 @@ private:
 
   // The rest
 
+  template <class T, class = typename T::element_type>
+  static auto show(T &Owner, Rank<2>)
+      -> If<__is_pointer(decltype(Owner.get()))> {
+    __outboard_put_address((__UINTPTR_TYPE__)Owner.get());
+  }
+
   /// An element of a vector<bool> or a bitset.
   template <class T>
   static auto show(T &Bit, Rank<2>)
@@ -246,10 +252,9 @@ private:
   }
 
   /// What converts to a number, such as an atomic. A lambda would too.
-  template <class T>
+  template <class T, class = If<__is_class(T) && !__is_empty(T)>>
   static auto show(T &Value, Rank<1>)
-      -> decltype(streamFor(Value).operator<<(Value),
-                  If<__is_class(T) && !__is_empty(T)>()) {
+      -> decltype(void(streamFor(Value).operator<<(Value))) {
     __remove_reference_t(decltype(streamFor(Value))) Out;
     Out.operator<<(Value);
   }

@@ -28,9 +28,28 @@ static pid_t Session;
 
 void __outboard_start(void) { setlinebuf(stdout); }
 
+static struct FileStream {
+  void *Stream;
+  struct FileStream *Next;
+} *FileStreams;
+
+/// What a checkpoint finds in a buffer could be written again after each
+/// restore. It flushes those of <stdio.h>, and these are for __outboard_run().
+void __outboard_add_file_stream(void *Stream) {
+  struct FileStream *New = malloc(sizeof(*New));
+  if (!New)
+    return;
+  *New = (struct FileStream){Stream, FileStreams};
+  FileStreams = New;
+}
+
 void __outboard_run(void (*Entry)(void)) {
   Session = getpid();
   Entry();
+  for (struct FileStream *Each = FileStreams; Each; Each = Each->Next) {
+    void (*Flush)(void *) = dlsym(RTLD_DEFAULT, "_ZNSo5flushEv");
+    Flush(Each->Stream);
+  }
 }
 
 /// The real one would run earlier inputs' destructors, whose effects on files

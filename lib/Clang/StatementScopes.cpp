@@ -1,10 +1,11 @@
-//===- StatementScopes.cpp - Names for a statement's own types ------------===//
+//===- StatementScopes.cpp - What a function gives a statement ------------===//
 
 #include "Clang/StatementScopes.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTMutationListener.h"
-#include "clang/AST/DeclGroup.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Sema/Sema.h"
 
 using namespace llvm;
 
@@ -13,6 +14,11 @@ namespace outboard {
 namespace {
 class StatementScopes final : public clang::ASTConsumer,
                               clang::ASTMutationListener {
+public:
+  explicit StatementScopes(clang::CompilerInstance &Compiler)
+      : Compiler(Compiler) {}
+
+private:
   ASTMutationListener *GetASTMutationListener() override { return this; }
 
   /// It can't wait for the statement's end: a constexpr function that takes the
@@ -24,11 +30,24 @@ class StatementScopes final : public clang::ASTConsumer,
   bool HandleTopLevelDecl(clang::DeclGroupRef Group) override {
     for (clang::Decl *Each : Group)
       if (auto *Statement = dyn_cast<clang::TopLevelStmtDecl>(Each))
-        for (clang::Decl *Inner : Statement->decls())
-          if (auto *Variable = dyn_cast<clang::VarDecl>(Inner);
-              Variable && Variable->isStaticLocal())
-            adopt(*Variable);
+        finish(*Statement);
     return true;
+  }
+
+  void finish(clang::TopLevelStmtDecl &Statement) {
+    for (clang::Decl *Inner : Statement.decls())
+      if (auto *Variable = dyn_cast<clang::VarDecl>(Inner);
+          Variable && Variable->isStaticLocal())
+        adopt(*Variable);
+
+    clang::Sema &S = Compiler.getSema();
+    auto Calls = std::exchange(
+        S.currentEvaluationContext().ImmediateInvocationCandidates, {});
+    S.PushExpressionEvaluationContext(
+        clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+    S.currentEvaluationContext().ImmediateInvocationCandidates =
+        std::move(Calls);
+    S.PopExpressionEvaluationContext();
   }
 
   void adopt(clang::Decl &Local) {
@@ -44,12 +63,14 @@ class StatementScopes final : public clang::ASTConsumer,
     Local.setLexicalDeclContext(Statement);
   }
 
+  clang::CompilerInstance &Compiler;
   unsigned Count = 0;
 };
 } // namespace
 
-std::unique_ptr<clang::ASTConsumer> makeStatementScopes() {
-  return std::make_unique<StatementScopes>();
+std::unique_ptr<clang::ASTConsumer>
+makeStatementScopes(clang::CompilerInstance &Compiler) {
+  return std::make_unique<StatementScopes>(Compiler);
 }
 
 } // namespace outboard

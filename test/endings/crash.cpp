@@ -80,8 +80,8 @@ int ping(int depth) {
 int pong(int depth) { return ping(depth) + 1; }
 
 // RUN: %ending %controller %t.o -- overrun \
-// RUN:   | FileCheck %s --check-prefix=OVERRUN --implicit-check-not='stack overflow'
-// OVERRUN: frame: overrun()
+// RUN:   | FileCheck %s --check-prefix=PAST --implicit-check-not='stack overflow'
+// PAST: frame: overrun()
 void overrun() {
   volatile char room[1] = {};
   for (size_t at = 0;; ++at)

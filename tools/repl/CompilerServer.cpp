@@ -6,6 +6,7 @@
 #include "Support/Error.h"
 #include "Clang/Backend.h"
 #include "Clang/Frontend.h"
+#include "Clang/InputText.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
@@ -103,8 +104,10 @@ Error CompilerServer::start(StringRef Target, ArrayRef<std::string> Arguments) {
 
 Expected<CompiledInput> CompilerServer::compile(StringRef Name,
                                                 StringRef Code) {
-  auto Unit =
-      Clang->Parse(("#line 1 \"" + Name + "\"\n" + shieldSigns(Code)).str());
+  Expected<std::string> Text = prepareInput(Code);
+  if (!Text)
+    return Text.takeError();
+  auto Unit = Clang->Parse(("#line 1 \"" + Name + "\"\n" + *Text).str());
   // Templates are instantiated, and code made, after Parse() has looked.
   if (errorToBool(Unit.takeError()) || !Unit->TheModule ||
       Clang->getCompilerInstance()->getDiagnostics().hasErrorOccurred())
@@ -166,6 +169,7 @@ void CompilerServer::serve() {
 void serveAsCompiler(Descriptor Socket) {
   ::prctl(PR_SET_NAME, "outboard-clang");
   ::signal(SIGINT, SIG_IGN);
+  ::signal(SIGQUIT, SIG_IGN);
   // All that it has to say is in its replies. A reader of the REPL's output
   // needn't wait for it, either.
   Descriptor Null(::open("/dev/null", O_RDWR));

@@ -1,45 +1,13 @@
 //===- Continuation.cpp - Whether an input goes on ------------------------===//
 
 #include "Continuation.h"
+#include "Clang/InputText.h"
 
-#include "clang/Basic/LangOptions.h"
-#include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
 namespace outboard {
-
-/// Gives the tokens of \p Code but for its directives, or nothing if it ends in
-/// a comment, a raw string, an #if or a backslash. They point into \p Code.
-static std::optional<SmallVector<StringRef>> tokensOf(std::string &Code) {
-  clang::LangOptions Language;
-  std::vector<std::string> Includes;
-  clang::LangOptions::setLangDefaults(Language, clang::Language::CXX, Triple(),
-                                      Includes);
-  // This is a token of its own, unless one of those takes it.
-  Code += "\n@";
-  clang::Lexer Source({}, Language, Code.data(), Code.data(),
-                      Code.data() + Code.size());
-  SmallVector<StringRef> Tokens;
-  int Conditionals = 0;
-  bool IsInDirective = false, FollowsHash = false;
-  for (clang::Token Next;;) {
-    bool IsLast = Source.LexFromRawLexer(Next);
-    StringRef Text(Source.getBufferLocation() - Next.getLength(),
-                   Next.getLength());
-    if (IsLast)
-      return Text == "@" && Next.isAtStartOfLine() && Conditionals <= 0
-                 ? std::optional(Tokens)
-                 : std::nullopt;
-    if (Next.isAtStartOfLine())
-      IsInDirective = Text == "#";
-    if (std::exchange(FollowsHash, IsInDirective && Next.isAtStartOfLine()))
-      Conditionals += Text.starts_with("if") - (Text == "endif");
-    if (!IsInDirective)
-      Tokens.push_back(Text);
-  }
-}
 
 static bool isOneOf(StringRef Token, std::initializer_list<StringRef> Choices) {
   return is_contained(Choices, Token);
@@ -56,6 +24,14 @@ static Continuation continuationOfHead(ArrayRef<StringRef> Head) {
     return Continuation::None;
   if (Head.front() == "template" || isOneOf(Head.back(), {"else", "do", "try"}))
     return Continuation::Needed;
+  // No expression ends in one of these.
+  if (isOneOf(Head.back(),
+              {"=",        "+",     "-",      "*",    "/",    "%",   "&",
+               "|",        "^",     "&&",     "||",   "<<",   "==",  "!=",
+               "<=",       ">=",    "+=",     "-=",   "?",    ":",   ",",
+               ".",        "->",    "void",   "bool", "char", "int", "long",
+               "unsigned", "float", "double", "auto"}))
+    return Continuation::Needed;
   if (Head.size() > 1 && Head.back() == ")" &&
       isOneOf(Head.end()[-2], {"if", "for", "while", "switch", "catch"}))
     return Continuation::Needed;
@@ -68,38 +44,46 @@ static Continuation continuationOfHead(ArrayRef<StringRef> Head) {
       !isWord(Head[Parameters - 1]) ||
       isOneOf(Head.front(), {"new", "sizeof", "throw", "not"}))
     return Continuation::None;
-  bool FollowsType = isWord(Head[Parameters - 2]) ||
+  bool IsConstructor = Parameters > 2 && Head[Parameters - 2] == "::" &&
+                       Head[Parameters - 3] == Head[Parameters - 1];
+  bool FollowsType = IsConstructor || isWord(Head[Parameters - 2]) ||
                      isOneOf(Head.front(), {"void", "char", "int", "double",
                                             "const", "auto"}) ||
                      (Head[Parameters - 2] == ">" && is_contained(Head, "<"));
   return FollowsType ? Continuation::IfBrace : Continuation::None;
 }
 
-Continuation continuationOf(std::string Code) {
-  std::optional<SmallVector<StringRef>> Tokens = tokensOf(Code);
-  if (!Tokens)
+Continuation continuationOf(StringRef Code) {
+  InputTokens Lexed(Code);
+  if (Lexed.IsOpen)
     return Continuation::Needed;
+  if (Lexed.HasStrayQuote)
+    return Continuation::None;
   constexpr StringRef Openers = "([{", Closers = ")]}";
   SmallVector<size_t> Open;
   SmallVector<StringRef> Head;
-  for (StringRef Token : *Tokens) {
+  for (StringRef Token : Lexed.Tokens) {
     if (Openers.contains(Token.front()))
       Open.push_back(Openers.find(Token.front()));
     else if (Closers.contains(Token.front()) &&
              (Open.empty() || Closers[Open.pop_back_val()] != Token.front()))
       return Continuation::None;
-    if (Open.empty() && isOneOf(Token, {";", "}"}))
+    // A block is only the first half of these two.
+    if (!Open.empty() ||
+        (Token == "}" && !Head.empty() && isOneOf(Head.back(), {"do", "try"})))
+      continue;
+    if (isOneOf(Token, {";", "}"}))
       Head.clear();
-    else if (Open.empty())
+    else
       Head.push_back(Token);
   }
   return Open.empty() ? continuationOfHead(Head) : Continuation::Needed;
 }
 
-bool isBlank(std::string Code) {
-  bool IsDirective = StringRef(Code).ltrim().starts_with("#");
-  std::optional<SmallVector<StringRef>> Tokens = tokensOf(Code);
-  return !IsDirective && Tokens && Tokens->empty();
+bool isBlank(StringRef Code) {
+  InputTokens Lexed(Code);
+  return !Code.ltrim().starts_with("#") && !Lexed.IsOpen &&
+         Lexed.Tokens.empty();
 }
 
 } // namespace outboard

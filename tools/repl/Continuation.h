@@ -3,7 +3,7 @@
 #ifndef OUTBOARD_TOOLS_REPL_CONTINUATION_H
 #define OUTBOARD_TOOLS_REPL_CONTINUATION_H
 
-#include <string>
+#include "llvm/ADT/StringRef.h"
 
 namespace outboard {
 
@@ -17,10 +17,10 @@ enum class Continuation {
 
 /// Goes by the tokens alone. Whatever is wrong in another way is for clang to
 /// report, so that a mistake doesn't swallow the lines after it.
-Continuation continuationOf(std::string Code);
+Continuation continuationOf(llvm::StringRef Code);
 
 /// Whether it has only space and whole comments, and so is no input to undo.
-bool isBlank(std::string Code);
+bool isBlank(llvm::StringRef Code);
 
 } // namespace outboard
 

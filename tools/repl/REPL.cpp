@@ -164,11 +164,12 @@ void REPL::submit() {
 }
 
 void REPL::take(StringRef Line) {
-  if (Awaited == Continuation::IfBrace && !Line.ltrim().starts_with("{"))
+  if (Awaited == Continuation::IfBrace && !Line.ltrim().starts_with("{") &&
+      !Line.ltrim().starts_with(": "))
     submit();
   ++LastLine;
   if (Pending.empty()) {
-    if (isBlank(Line.str()))
+    if (isBlank(Line))
       return;
     FirstLine = LastLine;
   }
@@ -240,7 +241,8 @@ Error runREPL(std::vector<std::string> ClangArguments, LaunchOptions Launch) {
                                ClangArguments))
     return Err;
 
-  ::sigaction(SIGINT, &Handler, nullptr);
+  for (int Signal : {SIGINT, SIGQUIT})
+    ::sigaction(Signal, &Handler, nullptr);
   return REPL(*CtrlC, *Clang, **Runner, *Input, Launch.Timeout).run();
 }
 
