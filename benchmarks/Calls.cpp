@@ -220,6 +220,36 @@ static void coldLaunch(State &S) {
 }
 BENCHMARK(coldLaunch)->Name("launch/cold")->UseRealTime();
 
+static void confinedLaunch(State &S) {
+  outboard::LaunchOptions Confined;
+  Confined.Sandbox.emplace();
+  std::vector<double> Samples[2];
+  for ([[maybe_unused]] auto Iteration : S)
+    for (bool IsConfined : {false, true}) {
+      std::unique_ptr<RemoteExecutor> Remote;
+      Samples[IsConfined].push_back(nanosecondsFor(
+          [&] { Remote = Must(IsConfined ? launch(Confined) : launch({})); }));
+    }
+  for (auto [Name, Times] : zip(std::array{"@plain", "@confined"}, Samples)) {
+    llvm::sort(Times);
+    S.counters[Name] = Times[Times.size() / 2];
+  }
+}
+BENCHMARK(confinedLaunch)->Name("sandbox-launch")->Iterations(31);
+
+static void confinedCall(State &S) {
+  Executor Confined(Peer::Confined), Plain(Peer::SharedMemory);
+  auto Thousand = [](const Executor &In) {
+    return [Increment = RemoteFunction<uint64_t(uint64_t)>(
+                In.remote(), In.kernel("increment"))] {
+      for (int Count = 0; Count != 1000; ++Count)
+        Must(Increment(1));
+    };
+  };
+  compare(S, "confined", Thousand(Confined), "plain", Thousand(Plain), 1000);
+}
+BENCHMARK(confinedCall)->Name("sandbox-call")->UseRealTime();
+
 static void warmPool(State &S) {
   Pool Warm = Must(Pool::create([] { return launch({}); }));
   firstCall(

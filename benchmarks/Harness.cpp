@@ -48,6 +48,9 @@ std::unique_ptr<ExecutorProcessControl> startExecutor(Peer Which) {
   case Peer::Pipe:
     Options.Transport = TransportKind::Pipe;
     break;
+  case Peer::Confined:
+    Options.Sandbox = {.AllowRead = {OUTBOARD_KERNELS}};
+    break;
   case Peer::SharedMemory:
     break;
   }
@@ -85,8 +88,8 @@ void report(benchmark::State &State, std::vector<double> Nanoseconds) {
 int registerRow(const char *Row, void (*Body)(benchmark::State &, Peer),
                 std::initializer_list<Peer> Peers) {
   constexpr const char *Names[] = {
-      "shm",       "socket", "pipe", "stock-in-place", "stock-threaded",
-      "in-process"};
+      "shm",        "socket",  "pipe", "stock-in-place", "stock-threaded",
+      "in-process", "confined"};
   for (Peer Which : Peers)
     benchmark::RegisterBenchmark(
         (Twine(Row) + "/" + Names[unsigned(Which)]).str().c_str(), Body, Which)

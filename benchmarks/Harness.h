@@ -20,6 +20,8 @@ enum class Peer {
   StockThreaded,
   /// LLVM's SelfExecutorProcessControl.
   InProcess,
+  /// Shared memory, in a sandbox.
+  Confined,
 };
 
 /// Whether the benchmarks of a fixed size should use a small one.

@@ -20,3 +20,12 @@ outboard_add_fuzzer(payloads SOURCES Payloads.cpp USES Protocol)
 outboard_add_fuzzer(ring SOURCES Ring.cpp USES Transport)
 outboard_add_fuzzer(relay SOURCES Relay.cpp USES Remote/Relay)
 outboard_add_fuzzer(link SOURCES Link.cpp USES Link/Image)
+
+outboard_embed(Guest "${CMAKE_CURRENT_SOURCE_DIR}/Guest.c" -c)
+outboard_add_fuzzer(hostile SOURCES Hostile.cpp Guest.inc USES LaunchForOrc
+  LLVM ${LLVM_NATIVE_ARCH}CodeGen)
+target_include_directories(fuzz-hostile PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+# The linters need it too.
+add_custom_target(fuzz-guest DEPENDS Guest.inc)
+add_dependencies(fuzz-hostile fuzz-guest)
+add_dependencies(test-depends fuzz-guest)

@@ -34,6 +34,7 @@ outboard_add_program(unittests
     Protocol/ProtocolTest.cpp
     Remote/Carriers/FarExecutorTest.cpp
     Remote/Relay/MultiplexerTest.cpp
+    Sandbox/SandboxTest.cpp
     Support/DemangleTest.cpp
     Support/RangeAllocatorTest.cpp
     Support/UnitsTest.cpp

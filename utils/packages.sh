@@ -2,7 +2,9 @@
 # The Debian packages that Outboard needs, and how to get them. Sourced by the
 # other scripts.
 
-BUILD_PACKAGES=(cmake ninja-build g++ llvm-22-dev libffi-dev libzstd-dev libssl-dev zlib1g-dev)
+BUILD_PACKAGES=(
+  cmake ninja-build g++ llvm-22-dev libffi-dev libseccomp-dev libzstd-dev libssl-dev zlib1g-dev
+)
 
 REPL_PACKAGES=(libclang-22-dev libclang-cpp22-dev libedit-dev)
 

@@ -68,6 +68,21 @@ struct SessionOptions : ChannelOptions {
   bool CatchExceptions = false;
 };
 
+/// What confined code may do, beside reading the system's libraries and using
+/// the standard streams, memory, clocks, randomness and threads.
+/// docs/sandbox.md has the promise.
+struct SandboxPolicy {
+  /// Files or trees on the executor's machine, which must exist. A relative
+  /// path starts from its directory. Writing includes reading.
+  std::vector<std::string> AllowRead = {}, AllowWrite = {};
+  /// TCP and UDP.
+  bool AllowNetwork = false;
+  /// fork and exec. The children are confined too.
+  bool AllowProcesses = false;
+  /// More system calls by name, with any arguments.
+  std::vector<std::string> AllowSyscalls = {};
+};
+
 /// The executor's process, on whichever machine it runs.
 struct ProcessOptions {
   /// If empty, the executor is searched for; see launch().
@@ -97,6 +112,10 @@ struct ProcessOptions {
   /// makes checkpoints of them cheap. It takes a kernel whose transparent huge
   /// pages are on.
   bool HugePages = false;
+
+  /// Confines the code, or fails the launch. Nothing of the environment is then
+  /// inherited, and MemoryLimit covers every kind of memory.
+  std::optional<SandboxPolicy> Sandbox = std::nullopt;
 };
 
 enum class TransportKind {

@@ -42,6 +42,7 @@ enum class OutcomeKind {
   LinkError,     ///< The program could not be linked.
   LaunchError,   ///< The executor never came up.
   Interrupted,   ///< interrupt() or a restore ended it in the middle of a call.
+  Violation,     ///< Confined code made a forbidden system call.
 };
 
 /// The kind as a report spells it, such as "timed_out".
@@ -71,6 +72,8 @@ struct Outcome {
   /// Known only where the executor was a supervised process.
   std::optional<Duration> CPUTime;
   std::optional<uint64_t> MaxResidentBytes;
+  /// The call of a Violation, such as "socket".
+  std::string Syscall = {};
 };
 
 /// Prints the message, and then a line for each frame. No newline ends it.

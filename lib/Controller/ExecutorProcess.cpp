@@ -19,6 +19,7 @@ ExecutorProcess::ExecutorProcess(Connection &Route,
       Ring(std::move(Route.Ring)), RequiresRing(Route.RequiresRing),
       CapturesStdout(Route.OnStdout), MergesOutput(Route.MergesOutput),
       CatchesExceptions(Options.CatchExceptions),
+      MustBeConfined(Limits.Sandbox),
       FirstMonitor(std::make_shared<ProcessMonitor>(
           std::move(Route.Watcher), std::move(State), Options, Limits)),
       Monitor(FirstMonitor.get()),
@@ -109,8 +110,12 @@ Expected<SetupInfo> ExecutorProcess::awaitSetup() {
 }
 
 Error ExecutorProcess::beginServing(const SetupInfo &Own) {
-  Pid = Own.number(service::PidKey);
-  Direct = DirectMemory(Own, setup());
+  if (isConfined()) {
+    Pid = monitor().awaitPid();
+  } else {
+    Pid = Own.number(service::PidKey);
+    Direct = DirectMemory(Own, setup());
+  }
   monitor().running(Pid);
   return TheChannel.serveInBackground();
 }
@@ -133,7 +138,7 @@ Error ExecutorProcess::resume(const ExecutorProcess &Origin, Deadline Until) {
 }
 
 Error ExecutorProcess::handshake() {
-  auto &[Setup, IsOutboardPeer, HasLLVM23Names, UsesRing, Arena,
+  auto &[Setup, IsOutboardPeer, HasLLVM23Names, UsesRing, IsConfined, Arena,
          CallFunctionService, CallDynamicService] = *Peer;
   if (Error Err = awaitSetup().moveInto(Setup))
     return Err;
@@ -148,6 +153,9 @@ Error ExecutorProcess::handshake() {
       !IsOutboardPeer && Setup.Symbols.contains(service::LookupSymbols);
   UsesRing = Ring && IsOutboardPeer &&
              Setup.number(service::RingKey) == service::RingVersion;
+  IsConfined = Setup.number(service::ConfinedKey).has_value();
+  if (MustBeConfined && !IsConfined)
+    return unsupported("a sandbox");
   if (RequiresRing && !UsesRing)
     return makeError("the executor does not offer the shared-memory transport; "
                      "choose auto, socket or pipe");
@@ -175,6 +183,11 @@ Error ExecutorProcess::handshake() {
   return beginServing(Setup);
 }
 
+void ExecutorProcess::share(uint64_t Segment, bool IsWritable) {
+  if (isConfined())
+    FirstMonitor->send({ProcessCommand::Share, 2 * Segment + IsWritable});
+}
+
 Error ExecutorProcess::turnOn(StringRef Service, StringRef Option) {
   if (Error Err = require(Service, Option))
     return Err;
@@ -182,8 +195,10 @@ Error ExecutorProcess::turnOn(StringRef Service, StringRef Option) {
 }
 
 Error ExecutorProcess::require(StringRef Service, StringRef Feature) const {
-  if (offers(Service))
-    return Error::success();
+  return offers(Service) ? Error::success() : unsupported(Feature);
+}
+
+Error ExecutorProcess::unsupported(StringRef Feature) const {
   return makeError("this executor does not support " + Feature + ": " +
                    (isOutboardPeer() ? "it is from an older release"
                                      : "that needs Outboard's own executor"));

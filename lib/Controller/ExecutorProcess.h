@@ -69,6 +69,10 @@ public:
 
   const SetupInfo &setup() const { return Peer->Setup; }
   bool isOutboardPeer() const { return Peer->IsOutboard; }
+  /// Then nothing that it says of its own process is believed.
+  bool isConfined() const { return Peer->IsConfined; }
+  /// Lets a confined one attach a System V segment.
+  void share(uint64_t Segment, bool IsWritable);
   bool usesRing() const { return Peer->UsesRing; }
   llvm::orc::ExecutorAddrRange arena() const { return Peer->Arena; }
   std::optional<int> pid() const { return Pid; }
@@ -155,7 +159,8 @@ private:
   /// What the first process said of itself, which holds for every fork of it.
   struct PeerInfo {
     SetupInfo Setup;
-    bool IsOutboard = false, HasLLVM23Names = false, UsesRing = false;
+    bool IsOutboard = false, HasLLVM23Names = false, UsesRing = false,
+         IsConfined = false;
     llvm::orc::ExecutorAddrRange Arena;
     Address CallFunctionService, CallDynamicService;
   };
@@ -163,6 +168,7 @@ private:
   llvm::Expected<SetupInfo> awaitSetup();
   llvm::Error beginServing(const SetupInfo &Own);
   llvm::Error turnOn(llvm::StringRef Service, llvm::StringRef Option);
+  llvm::Error unsupported(llvm::StringRef Feature) const;
   bool isUsersCall(uint64_t Tag) const;
 
   FrameReader::StallLimit stallLimit(const SessionOptions &Options) const;
@@ -173,7 +179,8 @@ private:
   const Purpose Use;
   const uint64_t MaxFrameBytes;
   std::unique_ptr<Transport> Ring;
-  const bool RequiresRing, CapturesStdout, MergesOutput, CatchesExceptions;
+  const bool RequiresRing, CapturesStdout, MergesOutput, CatchesExceptions,
+      MustBeConfined;
 
   std::shared_ptr<PeerInfo> Peer = std::make_shared<PeerInfo>();
   std::optional<int> Pid;

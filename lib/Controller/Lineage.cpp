@@ -224,6 +224,7 @@ void Lineage::addBacktrace(Outcome &Ending,
                            ArrayRef<RawStackFrame> Stack) const {
   if (Ending.Kind == OutcomeKind::TimedOut ||
       Ending.Kind == OutcomeKind::Interrupted ||
+      Ending.Kind == OutcomeKind::Violation ||
       (Ending.Kind == OutcomeKind::Signaled && !Ending.Requested))
     Ending.Backtrace = Symbols.symbolize(Stack);
 }
@@ -281,6 +282,7 @@ Outcome Lineage::conclude(Outcome OfFamily, ArrayRef<RawStackFrame> Stack) {
   // of the time limit and of what was asked for.
   if (OfFamily.Kind != OutcomeKind::Exited &&
       OfFamily.Kind != OutcomeKind::Signaled &&
+      OfFamily.Kind != OutcomeKind::Violation &&
       (IsHalted || OfFamily.Kind == OutcomeKind::TimedOut)) {
     if (!IsHalted)
       OfFamily.Backtrace = std::move(Final.Backtrace);

@@ -187,6 +187,14 @@ void ProcessMonitor::gotSetup() {
   armConnectTimeout();
 }
 
+std::optional<int> ProcessMonitor::awaitPid() {
+  Guard Lock(Mutex);
+  waitUntil(Changed, Lock, ConnectTimeout, [&] {
+    return !HasProcess || StartedPid || Policy.hasProcessEnded();
+  });
+  return StartedPid;
+}
+
 void ProcessMonitor::running(std::optional<int> Pid) {
   Guard Lock(Mutex);
   IsRunning = true;
@@ -194,7 +202,7 @@ void ProcessMonitor::running(std::optional<int> Pid) {
   armTimeout();
   if (!Pid && HasProcess)
     Changed.wait_for(Lock, Escalation::SettleTime,
-                     [&] { return HasStarted || Policy.hasProcessEnded(); });
+                     [&] { return StartedPid || Policy.hasProcessEnded(); });
   StartTime = Deadline::Clock::now();
   if (UpdatesState)
     State->ready(Pid);
@@ -273,7 +281,8 @@ void ProcessMonitor::apply(const ProcessEvent &Event) {
       armConnectTimeout();
     break;
   case ProcessEvent::Started:
-    HasStarted |= Event.Value != 0;
+    if (Event.Value)
+      StartedPid = Event.Value;
     if (!TheChannel)
       State->ready(std::nullopt);
     break;

@@ -70,6 +70,8 @@ public:
   void gotSetup();
   /// The executor takes calls. \p Pid is the one that it gave itself, if any.
   void running(std::optional<int> Pid);
+  /// The pid as the supervisor has it.
+  std::optional<int> awaitPid();
   /// From now on, losing the channel is not an ending: a program may close
   /// every descriptor, or exec. The time limit starts afresh.
   void programStarted();
@@ -148,7 +150,8 @@ private:
   /// Null once the process has ended.
   std::shared_ptr<Supervisor> Watcher;
   Escalation Policy;
-  bool HasStarted = false, IsRunning = false;
+  std::optional<int> StartedPid;
+  bool IsRunning = false;
   uint64_t LastMark = 0, ReachedMark = OutputForwarder::LastMark;
   /// The flushes that a relay has yet to answer.
   std::set<int32_t> RelayMarks;

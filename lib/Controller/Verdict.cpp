@@ -78,6 +78,11 @@ static Cause findCause(const Evidence &Facts) {
     return {OutcomeKind::LaunchError, End.Text};
   if (End.What == ProcessEvent::TimedOut)
     return {OutcomeKind::TimedOut, End.Text};
+  if (!End.Syscall.empty())
+    return {
+        OutcomeKind::Violation,
+        std::string(Facts.HasProgramStarted ? "the program" : "the executor") +
+            " made a forbidden system call: " + End.Syscall};
 
   bool StatusIsItsOwn =
       hasWaitStatus(End) && !(Facts.OutlivedChannel && diedOfOurSignal(End));
@@ -109,6 +114,8 @@ Outcome judge(const Evidence &Facts) {
                  .Message = std::move(Message),
                  .CPUTime = End.CPUTime,
                  .MaxResidentBytes = End.MaxResidentBytes};
+  if (Kind == OutcomeKind::Violation)
+    Result.Syscall = End.Syscall;
   // An executor that crashed as it was being disconnected didn't do as it was
   // asked.
   Result.Requested =

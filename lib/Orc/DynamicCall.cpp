@@ -148,6 +148,8 @@ OutgoingCall::OutgoingCall(Session &TheSession, const DynamicCall &Call)
   if (CopyBytes >= MinStagedBytes && !TheSession.isInherited() &&
       TheSession.monitor().isLocal())
     Staged = TheSession.staging().take(CopyBytes);
+  if (Staged)
+    TheSession.launched().share(Staged->name().ID, /*IsWritable=*/true);
 
   Header = {Call.Callee.getValue(), uint32_t(Call.Type.Encoded.size()),
             uint16_t(Copies.size()),

@@ -72,6 +72,9 @@ Expected<SharedBuffer> SharedBuffer::view(std::shared_ptr<const Memory> Here,
   if (Allowed == Access::ReadWrite && Here->Allowed == Access::ReadOnly)
     return makeError("cannot attach " + Here->Path +
                      " for writing: it was mapped with Access::ReadOnly");
+  if (!Here->File)
+    TheSession->launched().share(Here->Segment.name().ID,
+                                 Allowed == Access::ReadWrite);
   auto There =
       BufferMapping::create(TheSession, Here->Size, [&](auto New, auto Place) {
         return Here->map(TheSession->resources(), std::move(New), Place,

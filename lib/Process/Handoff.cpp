@@ -14,11 +14,14 @@ using namespace llvm;
 namespace outboard {
 
 static constexpr char TunablesVariable[] = "GLIBC_TUNABLES";
+static constexpr char RecordVariable[] = "OUTBOARD_RECORD_FD";
+static constexpr char LifelineVariable[] = "OUTBOARD_LIFELINE_FD";
 
 /// Assumes glibc's tunables, and the first one's default.
 /// test/program/thread-locals.test and unittests/Orc/CheckpointTest.cpp check
 /// them.
-static void setTunables(ProcessOptions &Process) {
+static void setTunables(SpawnRequest &Request) {
+  ProcessOptions &Process = Request.Process;
   constexpr uint64_t GlibcDefault = 512;
   SmallVector<std::string, 3> Tunables;
   if (Process.StaticTLSBytes)
@@ -33,7 +36,8 @@ static void setTunables(ProcessOptions &Process) {
   if (auto Set = Process.Environment.find(TunablesVariable);
       Set != Process.Environment.end())
     Own = Set->second;
-  else if (const char *Inherited = std::getenv(TunablesVariable))
+  else if (const char *Inherited = std::getenv(TunablesVariable);
+           Inherited && !Request.InheritsNothing)
     Own = Inherited;
 
   Process.Environment[handoff::SavedTunables] = Own ? "=" + *Own : "";
@@ -52,7 +56,7 @@ void Handoff::addTo(SpawnRequest &Request) const {
   };
   Pass(handoff::KeeperFD, Keeper);
   Pass(handoff::RingFD, Ring);
-  setTunables(Request.Process);
+  setTunables(Request);
 }
 
 static Descriptor takeDescriptor(const char *Variable) {
@@ -72,7 +76,37 @@ Handoff Handoff::takeFromEnvironment() {
       ::unsetenv(TunablesVariable);
     ::unsetenv(handoff::SavedTunables);
   }
-  return {takeDescriptor(handoff::KeeperFD), takeDescriptor(handoff::RingFD)};
+  return {takeDescriptor(handoff::KeeperFD), takeDescriptor(handoff::RingFD),
+          takeDescriptor(RecordVariable), takeDescriptor(LifelineVariable)};
+}
+
+std::optional<Descriptor> Handoff::takeSandboxRequest() {
+  if (!std::getenv(handoff::Sandbox))
+    return std::nullopt;
+  ::unsetenv(handoff::Sandbox);
+  return takeDescriptor(handoff::KeeperFD);
+}
+
+void Handoff::leaveInEnvironment(
+    ArrayRef<std::pair<std::string, std::string>> Variables,
+    Descriptor RecordFile, Descriptor Lifeline) {
+  auto Set = [](const char *Name, const std::string &Value) {
+    ::setenv(Name, Value.c_str(), /*overwrite=*/true);
+  };
+  for (const auto &[Name, Value] : Variables) {
+    const char *Ours = std::getenv(TunablesVariable);
+    if (Name == TunablesVariable && Ours) {
+      Set(TunablesVariable, Value + ":" + Ours);
+      Set(handoff::SavedTunables, "=" + Value);
+    } else if (Name != handoff::Libraries) {
+      Set(Name.c_str(), Value);
+    }
+  }
+  for (auto [Name, FD] : {std::pair(RecordVariable, RecordFile.release()),
+                          std::pair(LifelineVariable, Lifeline.release())}) {
+    ::fcntl(FD, F_SETFD, 0);
+    Set(Name, std::to_string(FD));
+  }
 }
 
 } // namespace outboard

@@ -22,11 +22,22 @@ struct Handoff {
   Descriptor Keeper;
   /// Memory for a RingTransport.
   Descriptor Ring;
+  /// In a sandbox, whose keeper has been forked already; see KeptBy.
+  Descriptor RecordFile, Lifeline;
 
   /// In the controller. Also turns options into glibc's tunables.
   void addTo(SpawnRequest &Request) const;
   /// In the executor. Leaves the environment as the user asked for it.
   static Handoff takeFromEnvironment();
+
+  /// Before that, the Keeper socket if a sandbox is asked for. Its first packet
+  /// is a Confinement.
+  static std::optional<Descriptor> takeSandboxRequest();
+  /// Once in the sandbox: sets the code's variables, and leaves the descriptors
+  /// for takeFromEnvironment(), which may come after an exec.
+  static void leaveInEnvironment(
+      llvm::ArrayRef<std::pair<std::string, std::string>> Variables,
+      Descriptor RecordFile, Descriptor Lifeline);
 };
 
 } // namespace outboard

@@ -3,6 +3,7 @@
 #include "Process/Keeper.h"
 #include "Process/KeptFamily.h"
 #include "Process/ProcessTree.h"
+#include "Process/Warden.h"
 #include "Support/Error.h"
 #include "Support/SPS.h"
 #include "System/Packets.h"
@@ -36,16 +37,17 @@ namespace {
 class Keeper {
 public:
   Keeper(Descriptor NewController, Descriptor Signals, pid_t Parent,
-         pid_t Executor, KeptBy Ties)
+         pid_t Executor, KeptBy Ties, Warden *Guard)
       : Controller(std::move(NewController)), Signals(std::move(Signals)),
-        Parent(Parent),
-        Family(
-            Executor, std::move(Ties.Record), std::move(Ties.Lifeline),
-            [this](const ProcessEvent &Event) { report(Controller, Event); }) {}
+        Parent(Parent), Guard(Guard),
+        Family(Executor, std::move(Ties.Record), std::move(Ties.Lifeline),
+               Guard, std::bind_front(&Keeper::tell, this)) {}
 
   void run();
 
 private:
+  void tell(ProcessEvent Event) const;
+  void sweep();
   void waitForEvents(Deadline Until);
   void takeSignals();
   void takeCommands();
@@ -56,6 +58,8 @@ private:
 
   Descriptor Controller, Signals;
   const pid_t Parent;
+  /// Null unless there is a sandbox.
+  Warden *const Guard;
   KeptFamily Family;
 
   bool HasChildren = true;
@@ -64,6 +68,31 @@ private:
   std::optional<Deadline> KillAt;
 };
 } // namespace
+
+void Keeper::tell(ProcessEvent Event) const {
+  if (Guard)
+    Guard->censor(Event);
+  report(Controller, Event);
+}
+
+void Keeper::sweep() {
+  KeptProcess &Last = Family.current();
+  for (Deadline GiveUp(SweepTime);
+       HasChildren && (!Last.Ending || !GiveUp.hasPassed());) {
+    Last.signal(SIGKILL);
+    // A process that keeps forking would outrun a walk over all of /proc.
+    if (Guard)
+      for (pid_t Each : descendantsOf(::getpid()))
+        ::kill(Each, SIGKILL);
+    else
+      signalDescendants(::getpid(), SIGKILL);
+    waitForEvents(10ms);
+  }
+  Family.readAll();
+  // Its parent has kept the status to itself.
+  if (!Last.Ending)
+    Last.ended({ProcessEvent::Signaled, SIGKILL});
+}
 
 void Keeper::run() {
   while (!Family.hasEnded() && !(KillAt && KillAt->hasPassed()))
@@ -74,37 +103,41 @@ void Keeper::run() {
   auto Ending = [&]() -> auto & { return Family.current().Ending; };
   bool WasKilled = Ending() && Ending()->What == ProcessEvent::Signaled &&
                    Ending()->Value == SIGKILL;
-  if ((ExpectsExit || WasKilled) && !KillAt)
+  if ((ExpectsExit || WasKilled || Guard) && !KillAt)
     killAt(Deadline::immediate());
 
   // Descendants of a program that ended by itself live on, as they would
-  // natively. Otherwise they get the rest of the grace time.
+  // natively, unless they are confined. Otherwise they get the rest of the
+  // grace time.
   if (KillAt) {
     while (HasChildren && !KillAt->hasPassed())
       waitForEvents(*KillAt);
-    for (Deadline GiveUp(SweepTime);
-         !Ending() || (HasChildren && !GiveUp.hasPassed());) {
-      Family.current().signal(SIGKILL);
-      signalDescendants(::getpid(), SIGKILL);
-      waitForEvents(10ms);
-    }
+    sweep();
   }
   for (Deadline GiveUp(SweepTime); Family.killTheRest() && !GiveUp.hasPassed();)
     waitForEvents(GiveUp);
   reap();
-  report(Controller, Family.lastEvent());
+  tell(Family.lastEvent());
 }
 
 void Keeper::waitForEvents(Deadline Until) {
   std::vector<pollfd> Watched = {{Controller.get(), POLLIN, 0},
                                  {Signals.get(), POLLIN, 0}};
   Until = std::min(Until, Family.watch(Watched));
+  if (Guard)
+    Until = std::min(Until, Guard->watch(Watched));
   pollUntil(Watched, Until);
   Family.serve(ArrayRef(Watched).drop_front(2));
   if (Watched[0].revents)
     takeCommands();
   if (Watched[1].revents)
     takeSignals();
+  if (Guard)
+    Guard->serve(Watched.back(), Family, [this] {
+      if (Controller)
+        takeCommands();
+      Family.readAll();
+    });
 }
 
 void Keeper::takeSignals() {
@@ -127,6 +160,8 @@ void Keeper::takeCommands() {
         ProcessCommand::decode(asBytes(Next->Bytes));
     if (Command && Command->endsSession())
       apply(*Command);
+    else if (Command && Command->What == ProcessCommand::Share && Guard)
+      Guard->share(int(Command->Value / 2), Command->Value % 2);
     // It is too late for a checkpoint or a restore to save the session.
     else if (Command && (Command->What < ProcessCommand::Hold ||
                          !(KillAt || ExpectsExit || Family.hasEnded())))
@@ -189,9 +224,12 @@ static void closeAllBut(SmallVector<int> Kept) {
   ::setrlimit(RLIMIT_NOFILE, &Limit);
 }
 
-Expected<KeptBy> forkKeeper(Descriptor Controller) {
-  Expected<Mapping> Record =
-      Mapping::create(sizeof(CrashRecord), PROT_READ | PROT_WRITE, MAP_SHARED);
+Expected<KeptBy> forkKeeper(Descriptor Controller, Warden *Guard) {
+  Descriptor RecordFile;
+  if (Guard)
+    if (Error Err = createRecordFile().moveInto(RecordFile))
+      return Err;
+  Expected<Mapping> Record = mapRecord(RecordFile);
   if (!Record)
     return Record.takeError();
   Expected<SocketPair> Lifeline = SocketPair::create(SOCK_SEQPACKET);
@@ -227,13 +265,19 @@ Expected<KeptBy> forkKeeper(Descriptor Controller) {
     ::signal(SIGCHLD, Inherited);
     // From the child, so that it comes before Setup.
     report(Controller, {ProcessEvent::Started, ::getpid()});
-    return KeptBy{std::move(*Record), std::move(Lifeline->Far)};
+    if (Guard)
+      if (Error Err = Guard->confine(Lifeline->Far))
+        return Err;
+    return KeptBy{std::move(*Record), std::move(Lifeline->Far),
+                  std::move(RecordFile)};
   }
   ::setpgid(0, 0);
   ::prctl(PR_SET_NAME, "outboard-keeper");
   closeAllBut({Controller.get(), Signals->get(), Lifeline->Near.get()});
+  if (Guard)
+    Guard->begin(Lifeline->Near);
   Keeper(std::move(Controller), std::move(*Signals), Parent, Executor,
-         {std::move(*Record), std::move(Lifeline->Near)})
+         {std::move(*Record), std::move(Lifeline->Near)}, Guard)
       .run();
   ::_exit(0);
 }

@@ -17,16 +17,22 @@
 
 namespace outboard {
 
+class Warden;
+
 /// What a process holds of its keeper.
 struct KeptBy {
   /// Holds the CrashRecord.
   Mapping Record;
   /// See FamilyMessages.h.
   Descriptor Lifeline;
+  /// In a sandbox, what Record maps, which an exec doesn't lose.
+  Descriptor RecordFile;
 };
 
 /// Forks, and returns only in the child. The process must have one thread.
-llvm::Expected<KeptBy> forkKeeper(Descriptor Controller);
+/// With a \p Guard, the child is confined.
+llvm::Expected<KeptBy> forkKeeper(Descriptor Controller,
+                                  Warden *Guard = nullptr);
 
 } // namespace outboard
 

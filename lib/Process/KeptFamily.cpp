@@ -2,12 +2,14 @@
 
 #include "Process/KeptFamily.h"
 #include "Process/ChildProcess.h"
+#include "Process/ProcessTree.h"
 #include "Support/Error.h"
+#include "Support/SPS.h"
 #include "System/Packets.h"
 #include "System/Time.h"
 
 #include <csignal>
-#include <sys/mman.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,12 +17,55 @@ using namespace llvm;
 
 namespace outboard {
 
+/// From one socket, before the others have their turn.
+static constexpr unsigned MaxMessagesInARow = 256;
+/// How far a checkpoint's number may be ahead of the last Hold.
+static constexpr size_t MaxUnheld = 256;
+static constexpr size_t MaxListedThreads = 2048;
+
 KeptFamily::KeptFamily(pid_t First, Mapping Record, Descriptor Lifeline,
-                       EventSink Report)
-    : Report(std::move(Report)) {
-  Members.try_emplace(Current, std::move(Record), std::move(Lifeline));
+                       bool IsConfined, EventSink Report)
+    : IsConfined(IsConfined), Report(std::move(Report)) {
+  Members.try_emplace(Current, std::move(Record), std::move(Lifeline),
+                      IsConfined);
   current().Pid = First;
   current().WasCurrent = true;
+}
+
+bool KeptFamily::isOwn(pid_t Pid) const {
+  return Pid > 0 && (!IsConfined || isDescendant(Pid));
+}
+
+KeptProcess *KeptFamily::memberWithPid(pid_t Pid) {
+  for (KeptProcess &Member : make_second_range(Members))
+    if (Pid && Member.Pid == Pid && !Member.Ending)
+      return &Member;
+  return nullptr;
+}
+
+bool KeptFamily::isParked(pid_t Pid) const {
+  return Pid && any_of(Parked, [&](const auto &Entry) {
+           return Entry.second.Pid == Pid;
+         });
+}
+
+bool KeptFamily::awaitsHold(pid_t Pid) {
+  KeptProcess *Member = memberWithPid(Pid);
+  return Member && Member->Parking > LastHeld;
+}
+
+bool KeptFamily::useFork(pid_t Pid, function_ref<bool()> Allow) {
+  auto Use = [&](unsigned &Due) { return Due -= Allow(), true; };
+  // A checkpoint is the child of a member's child.
+  if (KeptProcess *Member = memberWithPid(Pid))
+    return Member->ForksDue == 2 && Use(Member->ForksDue);
+  if (KeptProcess *Parent = memberWithPid(parentOf(Pid).value_or(0));
+      Parent && Parent->ForksDue == 1)
+    return Use(Parent->ForksDue);
+  for (ParkedProcess &Each : make_second_range(Parked))
+    if (Pid && Each.Pid == Pid && Each.ForksDue)
+      return Use(Each.ForksDue);
+  return false;
 }
 
 //===----------------------------------------------------------------------===//
@@ -87,7 +132,7 @@ void KeptFamily::drop(uint64_t Checkpoint) {
     return;
   // It is read to its end all the same, for the statuses that it had sent.
   ::shutdown(Found->second.Socket.get(), SHUT_WR);
-  if (Found->second.Pid)
+  if (isOwn(Found->second.Pid))
     ::kill(Found->second.Pid, SIGKILL);
 }
 
@@ -102,21 +147,18 @@ Error KeptFamily::fork(ProcessCommand Command, std::vector<Descriptor> Listed) {
   if (!Files)
     return systemError("the keeper cannot take another process", EMFILE);
 
-  const char *What = "cannot create shared memory";
   Descriptor &Memory = (*Files)[MemberFiles::Record];
-  if (Error Err =
-          Descriptor::adopt(::memfd_create("outboard-crash", MFD_CLOEXEC), What)
-              .moveInto(Memory))
+  if (Error Err = createRecordFile().moveInto(Memory))
     return Err;
-  if (::ftruncate(Memory.get(), sizeof(CrashRecord)) != 0)
-    return systemError(What);
-  Expected<Mapping> Record = Mapping::create(
-      sizeof(CrashRecord), PROT_READ | PROT_WRITE, MAP_SHARED, Memory.get());
+  Expected<Mapping> Record = mapRecord(Memory);
   if (!Record)
     return Record.takeError();
   Expected<SocketPair> Lifeline = SocketPair::create(SOCK_SEQPACKET);
   if (!Lifeline)
     return Lifeline.takeError();
+  // Nothing is ever written to it, so the only event is this end's closing.
+  ::fcntl(Lifeline->Far.get(), F_SETSIG, SIGKILL);
+  ::fcntl(Lifeline->Far.get(), F_SETFL, O_ASYNC);
   (*Files)[MemberFiles::Lifeline] = std::move(Lifeline->Far);
 
   Command.Files = Files->mask();
@@ -128,8 +170,9 @@ Error KeptFamily::fork(ProcessCommand Command, std::vector<Descriptor> Listed) {
     readParked(Command.Value);
     return Err;
   }
+  ++Source->second.ForksDue;
   Members.try_emplace(Command.Member, std::move(*Record),
-                      std::move(Lifeline->Near));
+                      std::move(Lifeline->Near), IsConfined);
   return Error::success();
 }
 
@@ -148,7 +191,7 @@ void KeptFamily::follow(MemberID ID) {
     return;
   }
   // It has ended already, and the controller has the details.
-  Members.try_emplace(ID, Mapping(), Descriptor());
+  Members.try_emplace(ID, Mapping(), Descriptor(), IsConfined);
   current().Ending = ProcessEvent{ProcessEvent::Signaled, SIGKILL};
 }
 
@@ -178,8 +221,12 @@ void KeptFamily::passedCPULimit(MemberID ID) {
 
 void KeptFamily::end(MemberID ID, ProcessEvent Last) {
   KeptProcess &Member = Members.at(ID);
-  if (Member.TakesGroup && Member.Pid)
+  if (Member.TakesGroup && Member.Pid && !IsConfined)
     ::kill(-Member.Pid, SIGKILL);
+  else if (Member.TakesGroup && Member.Pid)
+    for (pid_t Each : descendantsOf(::getpid()))
+      if (::getpgid(Each) == Member.Pid)
+        ::kill(Each, SIGKILL);
   Member.ended(std::move(Last));
   ProcessEvent Event = *Member.Ending;
   Event.Member = ID;
@@ -216,8 +263,21 @@ void KeptFamily::childChanged(pid_t Pid, int Status, const rusage &Usage) {
   Report(Event);
 }
 
+void KeptFamily::takeParking(KeptProcess &Member, uint64_t Checkpoint,
+                             Descriptor Socket) {
+  if (Checkpoint <= LastParked || Checkpoint > LastHeld + MaxUnheld)
+    return;
+  Member.Parking = LastParked = Checkpoint;
+  Member.ForksDue = 2;
+  // This may be read before the Hold, or after the Drop. Without its socket,
+  // the process exits.
+  if (Socket && !IsDoomed &&
+      (Checkpoint > LastHeld || Held.contains(Checkpoint)))
+    Parked[Checkpoint].Socket = std::move(Socket);
+}
+
 void KeptFamily::readLifeline(MemberID ID) {
-  for (;;) {
+  for (unsigned Count = 0; Count != MaxMessagesInARow; ++Count) {
     auto Found = Members.find(ID);
     if (Found == Members.end() || !Found->second.Lifeline)
       return;
@@ -238,16 +298,22 @@ void KeptFamily::readLifeline(MemberID ID) {
     if (!Message)
       continue;
     int Value = int(Message->Value);
+    Descriptor File =
+        Next->Files.empty() ? Descriptor() : std::move(Next->Files.front());
     if (Message->What == FamilyMessage::Parking) {
-      // This may be read before the Hold, or after the Drop. Without its
-      // socket, the process exits.
-      if (Next->Files.size() == 1 && !IsDoomed &&
-          (Message->Value > LastHeld || Held.contains(Message->Value)))
-        Parked[Message->Value].Socket = std::move(Next->Files.front());
+      takeParking(Member, Message->Value, std::move(File));
+    } else if (Message->What == FamilyMessage::ListThreads) {
+      std::vector<std::string> Threads = describeThreads(Member.Pid, Value);
+      Packet{encodeSPS<sps::SPSSequence<sps::SPSString>>(
+                 ArrayRef(Threads).take_front(MaxListedThreads).vec())}
+          .send(File, Packet::DontWait);
+      return;
     } else if (Member.Pid || Member.Ending) {
       continue;
     } else if (Message->What == FamilyMessage::Started) {
-      Member.Pid = Value;
+      Member.Pid = isOwn(Value) ? Value : 0;
+      if (IsConfined && Member.Pid)
+        Report({.What = ProcessEvent::Started, .Value = Value, .Member = ID});
     } else {
       end(ID, {ProcessEvent::FailedToStart, Value,
                toString(systemError("cannot fork", Value))});
@@ -264,7 +330,10 @@ void KeptFamily::readParked(uint64_t Checkpoint) {
   auto Found = Parked.find(Checkpoint);
   if (Found == Parked.end())
     return;
-  while (std::optional<Packet> Next = Packet::receive(Found->second.Socket)) {
+  for (unsigned Count = 0; Count != MaxMessagesInARow; ++Count) {
+    std::optional<Packet> Next = Packet::receive(Found->second.Socket);
+    if (!Next)
+      return;
     if (Next->Bytes.empty()) {
       Parked.erase(Found);
       return;
@@ -275,6 +344,13 @@ void KeptFamily::readParked(uint64_t Checkpoint) {
     else if (Message)
       childChanged(pid_t(Message->Value), int(Message->Status), Message->Usage);
   }
+}
+
+void KeptFamily::readAll() {
+  std::vector<pollfd> Watched;
+  watch(Watched);
+  pollUntil(Watched, Deadline::immediate());
+  serve(Watched);
 }
 
 Deadline KeptFamily::watch(std::vector<pollfd> &Watched) const {

@@ -1,11 +1,15 @@
 //===- KeptProcess.cpp - One running process, as its keeper sees it -------===//
 
 #include "Process/KeptProcess.h"
+#include "Process/ProcessTree.h"
+#include "Support/Error.h"
 #include "System/Futex.h"
 #include "System/Time.h"
 
 #include <climits>
 #include <csignal>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -15,8 +19,35 @@ namespace outboard {
 /// How long a sample may hold up SIGTERM.
 static constexpr Duration SampleTime = 250ms;
 
+Expected<Descriptor> createRecordFile() {
+  const char *What = "cannot create shared memory";
+  Expected<Descriptor> File = Descriptor::adopt(
+      ::memfd_create("outboard-crash", MFD_CLOEXEC | MFD_ALLOW_SEALING), What);
+  if (File && (::ftruncate(File->get(), sizeof(CrashRecord)) != 0 ||
+               ::fcntl(File->get(), F_ADD_SEALS,
+                       F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0))
+    return systemError(What);
+  return File;
+}
+
+Expected<Mapping> mapRecord(const Descriptor &File) {
+  return Mapping::create(sizeof(CrashRecord), PROT_READ | PROT_WRITE,
+                         MAP_SHARED, File.get());
+}
+
+/// A confined parent may have reaped it and said nothing, and then the pid
+/// could be anybody's.
+bool KeptProcess::isThere() const {
+  return Pid && !Ending && (!IsConfined || isDescendant(Pid));
+}
+
+void KeptProcess::condemn(ProcessEvent Reason) {
+  if (!Sentence)
+    Sentence = std::move(Reason);
+}
+
 void KeptProcess::signal(int Signal) const {
-  if (Pid && !Ending)
+  if (isThere())
     ::kill(Pid, Signal);
 }
 
@@ -32,18 +63,18 @@ static bool takesSamples(pid_t Executor) {
   return Image(std::to_string(Executor)) == Image("self");
 }
 
-void KeptProcess::sample(function_ref<void()> Then) {
-  if (!Pid || Ending)
+void KeptProcess::sample(function_ref<void()> Then, pid_t Thread) {
+  if (!isThere())
     return Then();
   CrashRecord &Capture = record();
   if (takesSamples(Pid)) {
     // The handler holds the program until it is released. Otherwise the sample
     // would cut a sleep short, and the program would run on.
-    if (none_of(Capture.ThreadsInCalls, [&](pid_t Thread) {
-          return Thread &&
-                 ::tgkill(Pid, Thread, CrashRecord::SampleSignal) == 0;
-        }))
-      ::tgkill(Pid, Pid, CrashRecord::SampleSignal);
+    auto Ask = [&](pid_t Each) {
+      return Each && ::tgkill(Pid, Each, CrashRecord::SampleSignal) == 0;
+    };
+    if (!Ask(Thread) && none_of(Capture.ThreadsInCalls, Ask))
+      Ask(Pid);
     signal(SIGCONT);
     Deadline GiveUp(SampleTime);
     for (uint32_t Stage; (Stage = Capture.Progress) < CrashRecord::Written &&
@@ -98,6 +129,10 @@ Duration KeptProcess::cpuTime() const {
 void KeptProcess::ended(ProcessEvent Last) {
   Ending = std::move(Last);
   KillAt = Deadline::never();
+  if (Sentence)
+    std::tie(Ending->What, Ending->Value, Ending->Text, Ending->Syscall) =
+        std::tie(Sentence->What, Sentence->Value, Sentence->Text,
+                 Sentence->Syscall);
   const CrashRecord &Capture = record();
   bool IsCrash =
       Ending->What == ProcessEvent::Signaled && Capture.Signal == Ending->Value;

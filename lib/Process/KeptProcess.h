@@ -11,18 +11,26 @@
 
 namespace outboard {
 
+/// A CrashRecord, in a file that nobody can shrink under the keeper.
+llvm::Expected<Descriptor> createRecordFile();
+/// With no file, a new one that only a fork can share.
+llvm::Expected<Mapping> mapRecord(const Descriptor &File);
+
 class KeptProcess {
 public:
   /// \p Record holds its CrashRecord.
-  KeptProcess(Mapping Record, Descriptor Lifeline)
-      : Lifeline(std::move(Lifeline)), Record(std::move(Record)) {}
+  KeptProcess(Mapping Record, Descriptor Lifeline, bool IsConfined)
+      : Lifeline(std::move(Lifeline)), Record(std::move(Record)),
+        IsConfined(IsConfined) {}
   KeptProcess(const KeptProcess &) = delete;
   ~KeptProcess() { disarm(); }
 
   /// These do nothing before the pid is known, or after the end.
   void signal(int Signal) const;
   /// Has it record where it is, and holds it there while \p Then runs.
-  void sample(llvm::function_ref<void()> Then);
+  void sample(llvm::function_ref<void()> Then, pid_t Thread = 0);
+  /// It is about to be killed, and \p Reason stands for its status.
+  void condemn(ProcessEvent Reason);
   /// Has the keeper get SIGXCPU, with \p Cookie, once it has used \p Limit.
   void limitCPU(Duration Limit, MemberID Cookie);
   void passedCPULimit();
@@ -43,14 +51,21 @@ public:
   /// The children of the session's own processes may still be of use to the
   /// next one, and go only with the session.
   bool WasCurrent = false;
+  /// The checkpoint that it last began, and how many of that's two forks are
+  /// still to come.
+  uint64_t Parking = 0;
+  unsigned ForksDue = 0;
 
 private:
   CrashRecord &record() const {
     return *reinterpret_cast<CrashRecord *>(Record.base());
   }
   void disarm();
+  bool isThere() const;
 
   Mapping Record;
+  const bool IsConfined;
+  std::optional<ProcessEvent> Sentence;
   std::optional<timer_t> CPUTimer;
   bool HasPassedCPULimit = false;
 };

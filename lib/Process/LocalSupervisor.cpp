@@ -3,6 +3,8 @@
 #include "Process/LocalSupervisor.h"
 #include "Process/ChildProcess.h"
 #include "Process/Handoff.h"
+#include "Protocol/Environment.h"
+#include "Support/Error.h"
 #include "Support/SPS.h"
 #include "System/Packets.h"
 #include "System/Time.h"
@@ -18,9 +20,9 @@ namespace {
 class LocalSupervisor final : public Supervisor {
 public:
   LocalSupervisor(std::unique_ptr<ChildProcess> Child, Descriptor Keeper,
-                  EventFD Interrupts)
+                  EventFD Interrupts, bool IsConfined)
       : Child(std::move(Child)), Keeper(std::move(Keeper)),
-        Interrupts(std::move(Interrupts)) {}
+        Interrupts(std::move(Interrupts)), HasReportedStart(IsConfined) {}
   ~LocalSupervisor() override;
 
   std::optional<ProcessEvent> next(Deadline Until) override;
@@ -46,7 +48,7 @@ private:
   std::deque<Packet> Backlog;
 
   // Only for the thread in next().
-  bool HasReportedStart = false;
+  bool HasReportedStart;
   bool HasKeeper = false;
   bool KeeperIsOpen = true;
   bool HasEnded = false;
@@ -182,9 +184,24 @@ std::optional<ProcessEvent> LocalSupervisor::next(Deadline Until) {
   }
 }
 
+/// Queues the policy, and the code's environment, for the executor to find.
+static Error askForSandbox(SpawnRequest &Request, const Ceiling &Imposed,
+                           const Descriptor &Keeper) {
+  Confinement Wanted = Confinement::takeFrom(Request.Process);
+  Wanted.Imposed = Imposed;
+  for (StringRef Name : make_first_range(Wanted.Environment))
+    if (Name.empty() || Name.contains('='))
+      return makeError("'" + Name + "' can't name an environment variable");
+  Request.InheritsNothing = true;
+  Request.Process.Environment[handoff::Sandbox] = "1";
+  if (!Packet{Wanted.encode()}.send(Keeper, Packet::DontWait))
+    return systemError("cannot hand the sandbox its policy and environment");
+  return Error::success();
+}
+
 Expected<std::unique_ptr<Supervisor>>
 startLocalExecutor(const LaunchOptions &Options, int In, int Out,
-                   Descriptor Ring) {
+                   Descriptor Ring, const Ceiling &Imposed) {
   SpawnRequest Request;
   Request.Arguments = {Options.ExecutorPath, "filedescs=" + std::to_string(In) +
                                                  "," + std::to_string(Out)};
@@ -201,6 +218,9 @@ startLocalExecutor(const LaunchOptions &Options, int In, int Out,
   Expected<EventFD> Interrupts = EventFD::create();
   if (!Interrupts)
     return Interrupts.takeError();
+  if (Options.Sandbox)
+    if (Error Err = askForSandbox(Request, Imposed, Keeper->Near))
+      return Err;
   Handoff Extras{std::move(Keeper->Far), std::move(Ring)};
   Extras.addTo(Request);
 
@@ -208,7 +228,8 @@ startLocalExecutor(const LaunchOptions &Options, int In, int Out,
   if (!Child)
     return Child.takeError();
   auto Watcher = std::make_unique<LocalSupervisor>(
-      std::move(*Child), std::move(Keeper->Near), std::move(*Interrupts));
+      std::move(*Child), std::move(Keeper->Near), std::move(*Interrupts),
+      Options.Sandbox.has_value());
   if (Options.CPULimit && *Options.CPULimit % 1s != 0s)
     Watcher->send(
         {ProcessCommand::LimitCPU, uint64_t(Options.CPULimit->count())});

@@ -4,6 +4,7 @@
 #define OUTBOARD_PROCESS_LOCALSUPERVISOR_H
 
 #include "Process/Supervisor.h"
+#include "Protocol/Confinement.h"
 #include "System/Descriptor.h"
 #include "outboard/Options.h"
 
@@ -15,10 +16,10 @@ namespace outboard {
 ///
 /// \p In and \p Out are the executor's ends of the channel and may be the same.
 /// \p Ring is optional. The Started event may come twice, the second time with
-/// the pid of the keeper's child.
+/// the pid of the keeper's child; in a sandbox, only that one comes.
 llvm::Expected<std::unique_ptr<Supervisor>>
 startLocalExecutor(const LaunchOptions &Options, int In, int Out,
-                   Descriptor Ring = {});
+                   Descriptor Ring = {}, const Ceiling &Imposed = {});
 
 } // namespace outboard
 

@@ -3,7 +3,7 @@
 #include "Process/ProcessTree.h"
 #include "System/Descriptor.h"
 
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <csignal>
 #include <dirent.h>
@@ -15,31 +15,108 @@ using namespace llvm;
 
 namespace outboard {
 
-static std::optional<pid_t> parentOf(pid_t Pid) {
-  std::string Path = "/proc/" + std::to_string(Pid) + "/stat";
-  Descriptor File(::open(Path.c_str(), O_RDONLY | O_CLOEXEC));
-  char Buffer[256];
-  ssize_t Size = File ? ::read(File.get(), Buffer, sizeof(Buffer)) : 0;
-  // "PID (NAME) STATE PARENT ...", where NAME may hold anything.
-  StringRef Fields = StringRef(Buffer, std::max<ssize_t>(Size, 0))
-                         .rsplit(')')
-                         .second.substr(3);
-  pid_t Parent = 0;
-  if (Fields.consumeInteger(10, Parent))
-    return std::nullopt;
-  return Parent;
+static std::string readProcFile(const Twine &Name) {
+  Descriptor File(
+      ::open(("/proc/" + Name).str().c_str(), O_RDONLY | O_CLOEXEC));
+  std::string Text;
+  char Buffer[4096];
+  for (ssize_t Size;
+       File && (Size = ::read(File.get(), Buffer, sizeof(Buffer))) > 0;)
+    Text.append(Buffer, Size);
+  return Text;
 }
 
-// Not every kernel has /proc/PID/task/TID/children, so read every process.
+static std::vector<pid_t> numbersIn(const std::string &Directory) {
+  std::vector<pid_t> Numbers;
+  std::unique_ptr<DIR, int (*)(DIR *)> List(::opendir(Directory.c_str()),
+                                            ::closedir);
+  while (const dirent *Entry = List ? ::readdir(List.get()) : nullptr)
+    if (pid_t Number = 0; !StringRef(Entry->d_name).getAsInteger(10, Number))
+      Numbers.push_back(Number);
+  return Numbers;
+}
+
+ProcessStatus::ProcessStatus(pid_t Thread)
+    : Text(readProcFile(Twine(Thread) + "/status")) {}
+
+uint64_t ProcessStatus::operator[](StringRef Field) const {
+  uint64_t Number = 0;
+  StringRef(Text)
+      .split(("\n" + Field + ":").str())
+      .second.ltrim()
+      .consumeInteger(10, Number);
+  return Number;
+}
+
+namespace {
+/// "PID (NAME) STATE PARENT ...", where NAME may hold anything.
+struct StatLine {
+  enum Field { Parent = 1, Flags = 6 };
+
+  explicit StatLine(const Twine &Directory)
+      : Text(readProcFile(Directory + "/stat")) {}
+  StringRef name() const {
+    return StringRef(Text).rsplit(") ").first.split(" (").second;
+  }
+  std::optional<uint32_t> operator[](Field Which) const {
+    SmallVector<StringRef, 8> Fields;
+    StringRef(Text).rsplit(") ").second.split(Fields, ' ', Which + 1);
+    uint32_t Number = 0;
+    if (Fields.size() <= Which || Fields[Which].getAsInteger(10, Number))
+      return std::nullopt;
+    return Number;
+  }
+
+  std::string Text;
+};
+} // namespace
+
+std::optional<pid_t> parentOf(pid_t Pid) {
+  return StatLine(Twine(Pid))[StatLine::Parent];
+}
+
+bool isDescendant(pid_t Pid) {
+  std::optional<pid_t> Above = parentOf(Pid);
+  while (Above && Above != ::getpid())
+    Above = parentOf(*Above);
+  return Above.has_value();
+}
+
+std::vector<pid_t> threadsOf(pid_t Pid) {
+  return numbersIn("/proc/" + std::to_string(Pid) + "/task");
+}
+
+std::vector<std::string> describeThreads(pid_t Pid, pid_t Except) {
+  // pthread_join() returns while the kernel still lists the thread.
+  constexpr uint32_t IsExiting = 4;
+  std::vector<std::string> Threads;
+  for (pid_t Thread : threadsOf(Pid))
+    if (StatLine Stat(Twine(Pid) + "/task/" + Twine(Thread));
+        Thread != Except &&
+        !(Stat[StatLine::Flags].value_or(IsExiting) & IsExiting))
+      Threads.push_back(
+          ("'" + Stat.name() + "' (" + Twine(Thread) + ")").str());
+  return Threads;
+}
+
+std::vector<pid_t> descendantsOf(pid_t Root) {
+  std::vector<pid_t> Found = {Root};
+  for (size_t Next = 0; Next != Found.size(); ++Next)
+    for (pid_t Thread : threadsOf(Found[Next])) {
+      std::string List = readProcFile(Twine(Found[Next]) + "/task/" +
+                                      Twine(Thread) + "/children");
+      for (StringRef Word : split(List, ' '))
+        if (pid_t Child = 0; !Word.getAsInteger(10, Child))
+          Found.push_back(Child);
+    }
+  return {Found.begin() + 1, Found.end()};
+}
+
 static std::multimap<pid_t, pid_t> childrenByParent() {
   std::multimap<pid_t, pid_t> Children;
-  std::unique_ptr<DIR, int (*)(DIR *)> Proc(::opendir("/proc"), ::closedir);
-  while (const dirent *Entry = Proc ? ::readdir(Proc.get()) : nullptr) {
-    pid_t Pid = 0;
-    if (!StringRef(Entry->d_name).getAsInteger(10, Pid))
-      if (std::optional<pid_t> Parent = parentOf(Pid))
-        Children.emplace(*Parent, Pid);
-  }
+  for (pid_t Pid : numbersIn("/proc"))
+    if (std::optional<pid_t> Parent = parentOf(Pid))
+      Children.emplace(*Parent, Pid);
   return Children;
 }
 

@@ -59,7 +59,7 @@ struct SpawnPlan {
   const cpu_set_t *CPUs;
   const int *Priority;
   const sigset_t *Mask;
-  bool Foreground, LeavesTerminal;
+  bool Foreground, KeepsDescriptors, LeavesTerminal;
   int DeathSignal;
   pid_t Parent;
 
@@ -86,10 +86,10 @@ OUTBOARD_IN_CHILD static SpawnStep becomeProgram(const SpawnPlan &P) {
     if (P.Streams[Target] != Target &&
         ::syscall(SYS_dup3, P.Streams[Target], Target, 0) < 0)
       return SpawnStep::Streams;
-  if (!P.Foreground) {
+  if (!P.Foreground)
     ::syscall(SYS_setpgid, 0, 0);
+  if (!P.KeepsDescriptors)
     closeRange(3, ~0U, /*OnlyOnExec=*/true);
-  }
   if (P.LeavesTerminal)
     ::syscall(SYS_ioctl, STDIN_FILENO, TIOCNOTTY);
   for (const int *FD = P.Passed; FD != P.PassedEnd; ++FD)
@@ -137,9 +137,9 @@ static Expected<std::string> locate(const std::string &Name) {
 }
 
 static Expected<std::vector<std::string>>
-environmentFor(const ProcessOptions &O) {
+environmentFor(const ProcessOptions &O, char **Inherited) {
   std::vector<std::string> Entries;
-  for (char **Entry = environ; Entry && *Entry; ++Entry)
+  for (char **Entry = Inherited; Entry && *Entry; ++Entry)
     if (!O.Environment.count(StringRef(*Entry).split('=').first.str()))
       Entries.emplace_back(*Entry);
   for (const auto &[Name, Value] : O.Environment) {
@@ -198,7 +198,8 @@ Expected<pid_t> spawn(const SpawnRequest &Request, const sigset_t &Mask) {
   Expected<std::string> Path = locate(Request.Arguments.front());
   if (!Path)
     return Path.takeError();
-  Expected<std::vector<std::string>> Environment = environmentFor(O);
+  Expected<std::vector<std::string>> Environment =
+      environmentFor(O, Request.InheritsNothing ? nullptr : environ);
   if (!Environment)
     return Environment.takeError();
   std::vector<std::string> Arguments = Request.Arguments;
@@ -230,6 +231,8 @@ Expected<pid_t> spawn(const SpawnRequest &Request, const sigset_t &Mask) {
               .Priority = O.Nice ? &Priority : nullptr,
               .Mask = &Mask,
               .Foreground = Request.Foreground,
+              .KeepsDescriptors =
+                  Request.Foreground && !Request.InheritsNothing,
               .LeavesTerminal = Request.LeavesTerminal,
               .DeathSignal = Request.DeathSignal,
               .Parent = ::getpid()};

@@ -22,6 +22,8 @@ struct SpawnRequest {
   std::vector<int> Passed;
   /// See LaunchOptions::Foreground.
   bool Foreground = false;
+  /// It gets no variable and no descriptor but those that are named here.
+  bool InheritsNothing = false;
   /// If standard input is the controlling terminal, the child gives that role
   /// up. Job control would stop it for reading from outside the foreground.
   bool LeavesTerminal = false;

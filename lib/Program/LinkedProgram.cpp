@@ -28,6 +28,8 @@ void LinkedProgram::fit(ProcessOptions &Process) const {
   if (Needs.ThreadLocalAlignment > handoff::BuiltInThreadAlignment)
     Process.Environment[handoff::ThreadAlignment] =
         std::to_string(Needs.ThreadLocalAlignment);
+  if (Process.Sandbox)
+    Process.Environment[handoff::Libraries] = join(Needs.Files, "\n");
   if (Needs.NeedsExecutableStack)
     Process.Environment[handoff::ExecutableStack] = "1";
   if (!Needs.Preloads.empty())

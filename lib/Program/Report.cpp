@@ -80,12 +80,14 @@ Error ReportFile::write(const RunResult &Result) {
     // After our own kill, the wait status is no news about the program.
     bool HasStatus = Ending.Kind == OutcomeKind::Exited ||
                      Ending.Kind == OutcomeKind::Signaled ||
-                     Ending.Kind == OutcomeKind::TimedOut;
+                     Ending.Kind == OutcomeKind::TimedOut ||
+                     Ending.Kind == OutcomeKind::Violation;
     JSON.attribute("exit_code", HasStatus ? Ending.ExitCode : std::nullopt);
     JSON.attribute("signal", textOrNull(HasStatus && Ending.Signal
                                             ? signalName(*Ending.Signal)
                                             : ""));
     JSON.attribute("fault_address", addressOrNull(Ending.FaultAddress));
+    JSON.attribute("syscall", textOrNull(Ending.Syscall));
     JSON.attribute("message", textOrNull(Result.message().value_or("")));
     JSON.attributeArray("backtrace", [&] {
       for (const StackFrame &Frame : Ending.Backtrace)

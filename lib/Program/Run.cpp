@@ -36,6 +36,8 @@ RunResult RunResult::failure(OutcomeKind Kind, Error Cause) {
 int RunResult::exitStatus() const {
   if (Ending.Kind == OutcomeKind::TimedOut)
     return 124;
+  if (Ending.Kind == OutcomeKind::Violation)
+    return 128 + SIGSYS;
   if (Ending.ExecError)
     return Ending.ExecError == std::errc::no_such_file_or_directory ? 127 : 126;
   if (Ending.Kind == OutcomeKind::Signaled &&
@@ -149,6 +151,7 @@ RunResult runProgram(const RunRequest &Request) {
   if (StringRef Rest = Result.Ending.Message;
       Result.ProgramStarted && Rest.consume_front("the executor ") &&
       (Result.Ending.Kind == OutcomeKind::Signaled ||
+       Result.Ending.Kind == OutcomeKind::Violation ||
        Result.Ending.Kind == OutcomeKind::Exited))
     Result.Ending.Message = "the program " + Rest.str();
   if (int Signal = Signals.stop(); Signal && !Result.ProgramStarted)

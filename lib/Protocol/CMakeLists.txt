@@ -1,5 +1,6 @@
 outboard_add_module(Protocol
   SOURCES
+    Confinement.cpp
     CrashRecord.cpp
     FrameDecoder.cpp
     Payloads.cpp

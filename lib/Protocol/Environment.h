@@ -11,6 +11,8 @@ namespace outboard::handoff {
 inline constexpr char KeeperFD[] = "OUTBOARD_KEEPER_FD";
 inline constexpr char RingFD[] = "OUTBOARD_RING_FD";
 inline constexpr char SavedTunables[] = "OUTBOARD_SAVED_TUNABLES";
+inline constexpr char Sandbox[] = "OUTBOARD_SANDBOX";
+inline constexpr char Libraries[] = "OUTBOARD_LIBRARIES";
 
 /// What a program needs from the start of its process.
 inline constexpr char ThreadAlignment[] = "OUTBOARD_THREAD_ALIGNMENT";

@@ -34,6 +34,9 @@ struct FamilyMessage {
     Parking,
     /// From a parked process, whose children the members are. Value: the pid.
     ChildChanged,
+    /// On a lifeline, with a socket for the answer, since a confined process
+    /// can't read /proc. Value: the asking thread, which is left out.
+    ListThreads,
   };
 
   Kind What = Started;

@@ -29,16 +29,21 @@ std::string ProcessEvent::encode() const {
              EventHead(What, Value, Text, Nanoseconds, MaxResidentBytes,
                        FaultAddress, IsStackOverflow),
              Entries) +
-         (Member ? encodeSPS<uint64_t>(Member) : "");
+         (Member || !Syscall.empty() ? encodeSPS<uint64_t>(Member) : "") +
+         (Syscall.empty() ? "" : encodeSPS<sps::SPSString>(Syscall));
 }
 
 std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
   EventHead Head;
   WireStack Entries;
   MemberID Member = 0;
-  if (!(decodeSPS<SPSEventHead, SPSStack, uint64_t>(Bytes, Head, Entries,
-                                                    Member) ||
-        decodeSPS<SPSEventHead, SPSStack>(Bytes, Head, Entries)) ||
+  std::string Syscall;
+  auto Decode = [&]<typename... Added>(auto &...Later) {
+    return decodeSPS<SPSEventHead, SPSStack, Added...>(Bytes, Head, Entries,
+                                                       Later...);
+  };
+  if (!(Decode.operator()<uint64_t, sps::SPSString>(Member, Syscall) ||
+        Decode.operator()<uint64_t>(Member) || Decode()) ||
       std::get<0>(Head) > Flushed || Entries.size() > CrashRecord::MaxFrames)
     return std::nullopt;
 
@@ -49,6 +54,7 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
            Event.FaultAddress, Event.IsStackOverflow) = std::move(Head);
   Event.What = Kind(Number);
   Event.Member = Member;
+  Event.Syscall = Syscall.substr(0, 64);
   if (Nanoseconds)
     Event.CPUTime = Duration(*Nanoseconds);
   for (auto &[PC, IsReturnAddress, Repeats, Module, LoadBias, BuildID] :
@@ -68,7 +74,7 @@ std::string ProcessCommand::encode() const {
 std::optional<ProcessCommand> ProcessCommand::decode(ArrayRef<char> Bytes) {
   uint8_t Number = 0;
   uint64_t Value = 0;
-  if (!decodeSPS<uint8_t, uint64_t>(Bytes, Number, Value) || Number > Flush ||
+  if (!decodeSPS<uint8_t, uint64_t>(Bytes, Number, Value) || Number > Share ||
       Value > uint64_t(Duration::max().count()))
     return std::nullopt;
   ProcessCommand Command{Kind(Number), Value};

@@ -51,6 +51,8 @@ struct ProcessEvent {
   std::vector<RawStackFrame> Stack;
 
   MemberID Member = 0;
+  /// Of Signaled: the forbidden call that a sandbox ended it for.
+  std::string Syscall;
 
   bool isLast() const { return What >= Exited && What != Flushed; }
 
@@ -89,6 +91,9 @@ struct ProcessCommand {
     /// For a relay: send what the session's standard streams, and Member's,
     /// hold now, and then Flushed with this Value.
     Flush = 9,
+    /// For a sandbox's keeper, and not through a relay: let it attach System V
+    /// segment Value / 2, and write to that if Value is odd.
+    Share = 10,
   };
 
   Kind What = Kill;

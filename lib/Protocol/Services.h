@@ -16,6 +16,8 @@ namespace outboard::service {
 /// Keys in the bootstrap map.
 inline constexpr char VersionKey[] = "outboard.version";
 inline constexpr char PidKey[] = "outboard.pid";
+/// Listed if it is in a sandbox.
+inline constexpr char ConfinedKey[] = "outboard.confined";
 /// The version of the ring's layout, if the executor was handed one.
 inline constexpr char RingKey[] = "outboard.shm";
 /// A random number, and the symbol at which the executor keeps it. Finding it

@@ -7,5 +7,6 @@ outboard_add_module(Support
     Error.cpp
     Outcome.cpp
     RangeAllocator.cpp
+    SandboxArguments.cpp
     Units.cpp
   LLVM Demangle Support)

@@ -61,7 +61,7 @@ CType CType::matching(std::vector<CType> Members, ArrayRef<uint8_t> Sample,
   auto IsBitField = [&](const CType &Member) {
     ArrayRef<uint8_t> Bytes = Sample.slice(Member.Offset, Member.Size);
     return Member.What >= Int8 && Member.What <= Int128 && Bytes.front() &&
-           Bytes.back() != 0xff;
+           size_t(count(Bytes, 0xff)) != Bytes.size();
   };
   if (New.Size != Sample.size() ||
       (!New.Problem && New.Alignment != Alignment) ||

@@ -30,6 +30,8 @@ StringRef toString(OutcomeKind Kind) {
     return "launch_error";
   case OutcomeKind::Interrupted:
     return "interrupted";
+  case OutcomeKind::Violation:
+    return "violation";
   }
   llvm_unreachable("invalid OutcomeKind");
 }

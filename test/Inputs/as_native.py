@@ -6,6 +6,8 @@ INPUTS are the controller's, except that a source file is compiled first, once f
 each --with. Output and exit status must equal those of the binary that g++ links
 from the same inputs. Both are then printed, once, for FileCheck.
 
+The controller runs it a second time in a sandbox, with any --allow- options.
+
 A JIT gets the inputs one at a time, unless one is an option that only a link line
 has. JIT is --jit-says=TEXT where it must give that error in place of the result, or
 --no-jit where the program asks about its process, which is not a JIT's to give.
@@ -19,7 +21,7 @@ import tempfile
 from pathlib import Path
 
 DEFAULT_COMPILERS = ["gcc", "clang -O2 -fPIC"]
-OWN_OPTIONS = ("--with=", "--no-jit", "--jit-says=")
+OWN_OPTIONS = ("--with=", "--no-jit", "--jit-says=", "--allow-")
 SOURCE_SUFFIXES = (".c", ".cpp", ".s")
 
 
@@ -80,6 +82,12 @@ def jit_steps(inputs: list[str]) -> list[str] | None:
     return [f"--library-path={path}"] * bool(path) + steps
 
 
+def sandbox_options(options: list[str]) -> list[str]:
+    allowances = [word for word in options if word.startswith("--allow-")]
+    variables = [f"--env={name}={value}" for name, value in os.environ.items()]
+    return ["--sandbox", *allowances, *variables]
+
+
 def main(programs: str, *words: str) -> None:
     split = words.index("--") if "--" in words else len(words)
     options, arguments = words[:split], words[split:][1:]
@@ -100,7 +108,8 @@ def main(programs: str, *words: str) -> None:
             if said := [w for w in options if w.startswith("--jit-says=")]:
                 command = [f"{programs}/jit-driver", *paths.pop("jit-driver")]
                 expect_error([*command, *arguments], said[0].partition("=")[2])
-            for tool, given in paths.items():
+            confined = [*sandbox_options(options), *paths["controller"]]
+            for tool, given in [*paths.items(), ("controller", confined)]:
                 got = run([f"{programs}/{tool}", *given, *arguments], os.getcwd())
                 if got != wanted:
                     sys.exit(f"with {compiler}:\nnative:     {wanted}\n{tool}: {got}")

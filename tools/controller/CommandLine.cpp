@@ -5,6 +5,7 @@
 #include "ResponseFiles.h"
 #include "Support/Arguments.h"
 #include "Support/Error.h"
+#include "Support/SandboxArguments.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -48,6 +49,7 @@ optionGroups(CommandLine &Line) {
       {"The executor", executorOptions(Line.Run.Launch)},
       {"The program", processOptions(Line.Run.Launch,
                                      "wall time, after which it gets SIGTERM")},
+      {"The sandbox", sandboxOptions(Line.Run.Launch.Sandbox)},
       {"Output", outputOptions(Line)}};
 }
 

@@ -1,7 +1,7 @@
 set(program ${OUTBOARD_EXECUTOR_TARGET})
 outboard_add_program(${program}
   SOURCES executor.cpp
-  USES Executor/Server Remote/Server)
+  USES Executor/Server Remote/Server Sandbox)
 target_link_libraries(${program} PRIVATE OutboardInterposers)
 set_target_properties(${program} PROPERTIES OUTPUT_NAME executor)
 target_compile_definitions(${program} PRIVATE OUTBOARD_VERSION="${PROJECT_VERSION}")

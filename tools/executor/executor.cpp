@@ -4,10 +4,12 @@
 #include "Executor/Server/Standalone.h"
 #include "Process/Handoff.h"
 #include "Process/Keeper.h"
+#include "Process/KeptProcess.h"
 #include "Remote/Relay/Relay.h"
 #include "Remote/Server/Server.h"
-#include "Support/Arguments.h"
+#include "Sandbox/Sandbox.h"
 #include "Support/Error.h"
+#include "Support/SandboxArguments.h"
 #include "Support/Units.h"
 #include "System/Socket.h"
 
@@ -92,6 +94,9 @@ static Error checkUsage(const FarOptions &Far, ArrayRef<StringRef> Operands) {
                       Far.Server.SessionTimeout))
     return makeError(
         "--key-file, --max-sessions and --session-timeout need --listen");
+  if (!Far.Listen && Far.Server.Sandbox)
+    return makeError(
+        "a sandbox's options need --listen, or are the controller's");
   if ((Far.Stdio || Far.Listen) && !Operands.empty())
     return makeError("unexpected argument '" + Operands.front() +
                      "'; see --help");
@@ -113,6 +118,7 @@ static Error serveFromAfar(FarOptions Far) {
   Far.Server.Address = *Far.Listen;
   Far.Server.ExecutorPath = Self;
   Far.Server.Job = enclosingSlurmJob();
+  Far.Server.Settle = sandbox::settle;
   return relay::runServer(Far.Server);
 }
 
@@ -120,7 +126,7 @@ static Error run(ArrayRef<StringRef> Words) {
   StandaloneOptions Standalone;
   bool WantsHelp = false, WantsVersion = false;
   FarOptions Far;
-  const Option Options[] = {
+  std::vector<Option> Options = {
       {"--stdio", Option::Flag, "", "be a relay on standard input and output",
        doing([&](StringRef) { Far.Stdio = true; })},
       {"--listen", Option::Valued, "HOST:PORT",
@@ -142,6 +148,8 @@ static Error run(ArrayRef<StringRef> Words) {
       {"--version", Option::Flag, "", "print the version",
        doing([&](StringRef) { WantsVersion = true; })},
   };
+  std::vector<Option> Policy = sandboxOptions(Far.Server.Sandbox);
+  Options.insert(Options.end() - 2, Policy.begin(), Policy.end());
   SmallVector<StringRef> Operands;
   if (Error Err = parseArguments(Options, Words, doing([&](StringRef Word) {
                                    Operands.push_back(Word);
@@ -165,7 +173,13 @@ static Error run(ArrayRef<StringRef> Words) {
   Standalone.Ring = std::move(Handed.Ring);
   if (Error Err = openChannel(Operands, Standalone))
     return Err;
-  if (Handed.Keeper) {
+  if (Handed.Lifeline) {
+    if (Error Err = mapRecord(std::exchange(Handed.RecordFile, {}))
+                        .moveInto(Standalone.Record))
+      return Err;
+    Standalone.Lifeline = std::move(Handed.Lifeline);
+    Standalone.IsConfined = true;
+  } else if (Handed.Keeper) {
     Expected<KeptBy> Ties = forkKeeper(std::move(Handed.Keeper));
     if (!Ties)
       return Ties.takeError();
@@ -176,7 +190,7 @@ static Error run(ArrayRef<StringRef> Words) {
 }
 
 int main(int Count, char **Arguments) {
-  Error Err = relaunchToFit(Arguments);
+  Error Err = relaunchToFit(Arguments, /*IsDue=*/sandbox::enterIfAsked());
   if (!Err)
     Err = run(SmallVector<StringRef>(Arguments + 1, Arguments + Count));
   if (Err) {

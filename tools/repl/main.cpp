@@ -3,6 +3,7 @@
 #include "Launch/LaunchArguments.h"
 #include "REPL.h"
 #include "Support/Error.h"
+#include "Support/SandboxArguments.h"
 
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/raw_ostream.h"
@@ -41,6 +42,7 @@ int main(int Count, char **Words) {
       {"The code",
        processOptions(Launch,
                       "wall time for each input, after which it is undone")},
+      {"The sandbox", sandboxOptions(Launch.Sandbox)},
       {"Output",
        {{"--help", Option::Flag, "", "print this help",
          doing([&](StringRef) { WantsHelp = true; })},

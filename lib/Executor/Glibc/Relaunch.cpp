@@ -118,7 +118,7 @@ static void finishRelaunch(StringRef Saved) {
       ::close(FD);
 }
 
-Error relaunchToFit(char **Argv) {
+Error relaunchToFit(char **Argv, bool IsDue) {
   if (std::optional<std::string> Saved = takeVariable(SavedVariable)) {
     finishRelaunch(*Saved);
     return Error::success();
@@ -136,7 +136,7 @@ Error relaunchToFit(char **Argv) {
     Numbers.push_back(std::to_string(File->release()));
     Paths.push_back("/proc/self/./fd/" + Numbers.back());
   }
-  if (Paths.empty())
+  if (Paths.empty() && !IsDue)
     return Error::success();
 
   std::optional<std::string> Own = sys::Process::GetEnv(PreloadVariable);

@@ -26,9 +26,10 @@
 
 namespace outboard {
 
-/// Call it before anything else. May execute the program again. Leaves the
-/// environment as it was before the requests.
-llvm::Error relaunchToFit(char **Argv);
+/// Call it before anything that can't be done twice. Executes the program again
+/// if there is a request, or with \p IsDue. Leaves the environment as it was
+/// before the requests.
+llvm::Error relaunchToFit(char **Argv, bool IsDue);
 
 /// What the executor has allocated until this is no leak of the program's.
 void beginCountingLeaks();

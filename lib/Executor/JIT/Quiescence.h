@@ -3,7 +3,6 @@
 #ifndef OUTBOARD_EXECUTOR_JIT_QUIESCENCE_H
 #define OUTBOARD_EXECUTOR_JIT_QUIESCENCE_H
 
-#include <string>
 #include <vector>
 
 namespace outboard {
@@ -24,9 +23,6 @@ private:
   };
   std::vector<ThreadCount> Settings;
 };
-
-/// Such as "'worker' (1234)", for each thread but this one that isn't exiting.
-std::vector<std::string> listOtherThreads();
 
 } // namespace outboard
 

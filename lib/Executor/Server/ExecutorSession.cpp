@@ -46,6 +46,8 @@ SetupInfo ExecutorSession::describe() const {
   Setup.setNumber(service::PidKey, ::getpid());
   Setup.setNumber(service::TokenKey, Token);
   Setup.setNumber(service::ThreadLocalBlockKey, ownThreadLocalOffset());
+  if (IsConfined)
+    Setup.setNumber(service::ConfinedKey, 1);
   if (Ring)
     Setup.setNumber(service::RingKey, service::RingVersion);
   return Setup;

@@ -35,6 +35,7 @@ public:
   /// Call these before run().
   void offerCheckpoints(Host &Process);
   void offerLibraries();
+  void declareConfined() { IsConfined = true; }
 
   /// See serve().
   llvm::Error run();
@@ -83,7 +84,7 @@ private:
   const std::function<void(const Outcome &)> OnEnd;
   ChannelOptions Limits;
   Host *Process = nullptr;
-  bool ProvidesDefaultLibraries = false;
+  bool ProvidesDefaultLibraries = false, IsConfined = false;
   uint64_t Token = 0, CheckpointTag = 0;
   ServiceTable Table;
   Services Offered{Table, *this};

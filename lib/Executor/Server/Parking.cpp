@@ -17,6 +17,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,8 +34,31 @@ static bool tell(const Descriptor &Keeper, const FamilyMessage &Message,
   return Whole.send(Keeper, Packet::Wait);
 }
 
-Parking::Parking(Descriptor NewLifeline, Delegate &Owner)
-    : Owner(Owner), SharedGroup(::getpgrp() == ::getpid() ? 0 : ::getpgrp()) {
+static std::vector<std::string> listOtherThreads(const Descriptor &Lifeline) {
+  // The directory has a link for each thread, and the usual two.
+  struct stat Tasks = {};
+  if (::stat("/proc/self/task", &Tasks) != 0 || Tasks.st_nlink == 3)
+    return {};
+  std::vector<std::string> Threads = {"one that can't be listed"};
+  std::optional<SocketPair> Ends =
+      expectedToOptional(SocketPair::create(SOCK_SEQPACKET));
+  if (!Ends ||
+      !tell(Lifeline, {FamilyMessage::ListThreads, uint64_t(::gettid())},
+            std::move(Ends->Far)))
+    return Threads;
+  pollfd Ready{Ends->Near.get(), POLLIN, 0};
+  pollUntil(Ready, Deadline::never());
+  std::optional<Packet> Answer = Packet::receive(Ends->Near);
+  if (std::vector<std::string> Listed;
+      Answer && decodeSPS<sps::SPSSequence<sps::SPSString>>(
+                    asBytes(Answer->Bytes), Listed))
+    return Listed;
+  return Threads;
+}
+
+Parking::Parking(Descriptor NewLifeline, Delegate &Owner, bool IsConfined)
+    : Owner(Owner), IsConfined(IsConfined),
+      SharedGroup(::getpgrp() == ::getpid() ? 0 : ::getpgrp()) {
   adoptLifeline(std::move(NewLifeline));
   ::pthread_atfork(
       prepareFork,
@@ -52,7 +76,7 @@ void Parking::prepareFork() {
   if (!Active)
     return;
   if (!Active->OtherThreads)
-    Active->OtherThreads = listOtherThreads();
+    Active->OtherThreads = listOtherThreads(Active->Lifeline);
   Active->Owner.beforeFork();
 }
 
@@ -141,6 +165,9 @@ MemberFiles Parking::becomeParked(Descriptor Keeper, Descriptor Verdict) {
   if (Child == 0) {
     // What is sent to a running process's group isn't meant for its past.
     ::setpgid(0, 0);
+    // Or code that may read /proc could read, and write, its memory.
+    if (IsConfined)
+      ::prctl(PR_SET_DUMPABLE, 0);
     Lifeline.reset();
     Owner.parked(!OtherThreads->empty());
     tell(Keeper, {FamilyMessage::Started, uint64_t(::getpid())});
@@ -237,12 +264,12 @@ MemberFiles Parking::serveKeeper(const Descriptor &Keeper) {
 
 void Parking::becomeMember(MemberFiles &Files, uint64_t MemoryLimit) {
   ::setpgid(0, SharedGroup);
-  // Its parent may go first, so PR_SET_PDEATHSIG won't do. The keeper never
-  // writes to a lifeline: the only event there is the keeper's end closing.
+  if (IsConfined)
+    ::prctl(PR_SET_DUMPABLE, 1);
+  // Its parent may go first, so PR_SET_PDEATHSIG won't do. The keeper has set
+  // the lifeline up to kill its owner.
   adoptLifeline(std::move(Files[MemberFiles::Lifeline]));
   ::fcntl(Lifeline.get(), F_SETOWN, ::getpid());
-  ::fcntl(Lifeline.get(), F_SETSIG, SIGKILL);
-  ::fcntl(Lifeline.get(), F_SETFL, O_ASYNC);
   if (!tell(Lifeline, {FamilyMessage::Started, uint64_t(::getpid())}))
     ::_exit(1);
 

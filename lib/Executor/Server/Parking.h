@@ -36,7 +36,7 @@ public:
   };
 
   /// Call it before the program can have registered a fork handler.
-  Parking(Descriptor Lifeline, Delegate &Owner);
+  Parking(Descriptor Lifeline, Delegate &Owner, bool IsConfined);
 
   /// Returns once with nothing, and then with its files in each new member. The
   /// standard streams and the lifeline have been taken from those.
@@ -60,6 +60,7 @@ private:
   static inline thread_local Parking *Active = nullptr;
 
   Delegate &Owner;
+  const bool IsConfined;
   Descriptor Lifeline;
   Descriptor::Identity LifelineIdentity;
   /// The host's process group, if the executor is part of its job; or zero.

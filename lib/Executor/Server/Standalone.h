@@ -16,6 +16,7 @@ struct StandaloneOptions {
   /// If there is a keeper: where it looks after a crash, and the socket to it.
   Mapping Record;
   Descriptor Lifeline;
+  bool IsConfined = false;
 };
 
 /// Serves one session and ends the process with it: at once, with status 0

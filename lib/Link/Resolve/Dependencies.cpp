@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -43,6 +44,9 @@ LibraryNeeds measureLibraries(ArrayRef<const SharedLibrary *> Libraries,
   LibraryNeeds Needs;
   for (size_t Next = 0; Next != Queue.size(); ++Next) {
     const SharedLibrary &Library = *Queue[Next];
+    SmallString<128> Path(Library.name());
+    std::ignore = sys::fs::make_absolute(Path);
+    Needs.Files.emplace_back(Path);
     // glibc's own reserve is enough for the first, and the second is there
     // from the start.
     if (Library.mayPrecedeProgram() || mustBeLoadedFirst(Library))

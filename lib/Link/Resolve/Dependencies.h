@@ -19,6 +19,8 @@ struct LibraryNeeds {
   uint64_t ThreadLocalBytes = 0;
   uint64_t ThreadLocalAlignment = 1;
   bool NeedsExecutableStack = false;
+  /// Each of the libraries, by an absolute path.
+  std::vector<std::string> Files;
 };
 
 /// Covers \p Libraries and all that they depend on. Those are sought in \p

@@ -1,6 +1,7 @@
 //===- Messages.cpp - What a controller and a relay tell each other -------===//
 
 #include "Remote/Relay/Messages.h"
+#include "Protocol/Confinement.h"
 #include "Support/Error.h"
 #include "Support/SPS.h"
 
@@ -87,7 +88,9 @@ static constexpr Compression CompressionCodes[] = {
     Compression::None, Compression::Auto, Compression::Zstd};
 
 std::string StartRequest::encode() const {
-  const ProcessOptions &P = Process;
+  ProcessOptions P = Process;
+  // An older relay, which would ignore the policy, never sees the environment.
+  std::string Sandbox = P.Sandbox ? Confinement::takeFrom(P).encode() : "";
   std::optional<uint64_t> CPULimit;
   if (P.CPULimit)
     CPULimit = P.CPULimit->count();
@@ -101,7 +104,8 @@ std::string StartRequest::encode() const {
              Variables(P.Environment.begin(), P.Environment.end()), P.Directory,
              std::tuple(CPULimit, P.MemoryLimit, P.CPUs, P.Nice,
                         P.StaticTLSBytes)) +
-         (P.HugePages ? encodeSPS<bool>(true) : "");
+         (P.HugePages || !Sandbox.empty() ? encodeSPS<bool>(P.HugePages) : "") +
+         (Sandbox.empty() ? "" : encodeSPS<SPSString>(Sandbox));
 }
 
 std::optional<StartRequest> StartRequest::decode(ArrayRef<char> Bytes) {
@@ -113,13 +117,15 @@ std::optional<StartRequest> StartRequest::decode(ArrayRef<char> Bytes) {
   std::tuple<std::optional<uint64_t>, std::optional<uint64_t>,
              std::vector<unsigned>, int, uint64_t>
       Limits;
-  auto Decode = [&]<typename... Added>(Added &...Later) {
+  std::string Sandbox;
+  auto Decode = [&]<typename... Added>(auto &...Later) {
     return decodeSPS<SPSLink, SPSStreams, SPSSequence<SPSString>,
                      SPSEnvironment, SPSString, SPSLimits, Added...>(
         Bytes, Link, Streams, P.ExecutorArgs, Environment, P.Directory, Limits,
         Later...);
   };
-  if (!Decode(P.HugePages) && !Decode())
+  if (!Decode.operator()<bool, SPSString>(P.HugePages, Sandbox) &&
+      !Decode.operator()<bool>(P.HugePages) && !Decode())
     return std::nullopt;
 
   auto [Heartbeat, Code] = Link;
@@ -141,6 +147,12 @@ std::optional<StartRequest> StartRequest::decode(ArrayRef<char> Bytes) {
   P.Environment.insert(Environment.begin(), Environment.end());
   if (CPULimit)
     P.CPULimit = Duration(*CPULimit);
+  if (Sandbox.empty())
+    return Request;
+  std::optional<Confinement> Wanted = Confinement::decode(asBytes(Sandbox));
+  if (!Wanted)
+    return std::nullopt;
+  Wanted->giveTo(P);
   return Request;
 }
 

@@ -97,11 +97,17 @@ Error Relay::startExecutor(const StartRequest &Request) {
   LaunchOptions Launch;
   static_cast<ProcessOptions &>(Launch) = Request.Process;
   Launch.ExecutorPath = Options.ExecutorPath;
+  if (!Launch.Sandbox)
+    Launch.Sandbox = Options.Imposed.Policy;
+  // They are read before the executor is confined.
+  if (Options.Imposed.Policy && !Launch.ExecutorArgs.empty())
+    return makeError("the server's policy allows the executor no arguments");
   Launch.StdinFD = In.Program.get();
   Launch.StdoutFD = Out.Program.get();
   Launch.StderrFD = (Err.Program ? Err : Out).Program.get();
   if (Error Failure =
-          startLocalExecutor(Launch, Pipes->Far.In.get(), Pipes->Far.Out.get())
+          startLocalExecutor(Launch, Pipes->Far.In.get(), Pipes->Far.Out.get(),
+                             {}, Options.Imposed)
               .moveInto(Executor))
     return Failure;
 
@@ -171,7 +177,7 @@ void Relay::handle(const Message &Received) {
     }
     return;
   }
-  if (Ending)
+  if (Ending || (Command && Command->What == ProcessCommand::Share))
     return;
   if (Command && Command->What == ProcessCommand::Flush)
     Flushes[int32_t(Command->Value)] = Pump.markOutput(Command->Member);

@@ -14,6 +14,7 @@
 #define OUTBOARD_REMOTE_RELAY_RELAY_H
 
 #include "Process/Supervisor.h"
+#include "Protocol/Confinement.h"
 #include "Remote/Relay/PolledFile.h"
 
 #include <functional>
@@ -35,6 +36,7 @@ struct RelayOptions {
   /// Whether the wire is a server's TCP connection.
   bool IsInServer = false;
   EnclosingJob Job;
+  Ceiling Imposed = {};
   /// Called with the last event before the controller can have heard of it.
   std::function<void(const ProcessEvent &)> OnEnd;
 };

@@ -89,11 +89,12 @@ struct RelayProcess {
 
 class Server {
 public:
-  Server(const ServerOptions &Options, std::unique_ptr<TLSContext> TLS,
-         Listener Port, Descriptor Signals, SocketPair Endings, Log &Lines)
-      : Options(Options), TLS(std::move(TLS)), Port(std::move(Port)),
-        Signals(std::move(Signals)), Endings(std::move(Endings)), Lines(Lines) {
-  }
+  Server(const ServerOptions &Options, Ceiling Imposed,
+         std::unique_ptr<TLSContext> TLS, Listener Port, Descriptor Signals,
+         SocketPair Endings, Log &Lines)
+      : Options(Options), Imposed(std::move(Imposed)), TLS(std::move(TLS)),
+        Port(std::move(Port)), Signals(std::move(Signals)),
+        Endings(std::move(Endings)), Lines(Lines) {}
 
   void run();
 
@@ -113,6 +114,7 @@ private:
   void signalRelays(int Signal);
 
   const ServerOptions &Options;
+  const Ceiling Imposed;
   std::unique_ptr<TLSContext> TLS;
   /// Unset once the server is stopping.
   std::optional<Listener> Port;
@@ -213,6 +215,8 @@ static void keepAlive(int Socket) {
 static std::string describeEnding(const ProcessEvent &Event) {
   if (Event.What == ProcessEvent::Exited)
     return "exited with status " + itostr(Event.Value);
+  if (!Event.Syscall.empty())
+    return "made a forbidden system call: " + Event.Syscall;
   if (Event.What == ProcessEvent::Signaled)
     return "killed by " + signalName(Event.Value);
   // It may quote what the controller sent.
@@ -246,6 +250,7 @@ void Server::becomeRelay(std::unique_ptr<TLSStream> Secured, pid_t Parent,
                                 .Refusal = std::move(Refusal),
                                 .IsInServer = true,
                                 .Job = Options.Job,
+                                .Imposed = Imposed,
                                 .OnEnd = ReportEnding});
   ::_exit(0);
 }
@@ -403,6 +408,9 @@ Error runServer(const ServerOptions &Options) {
   Expected<Key> Secret = Key::readOrCreate(Options.KeyFile, IsNewKey);
   if (!Secret)
     return Secret.takeError();
+  Ceiling Imposed{Options.Sandbox, Secret->Path};
+  if (Error Err = Options.Settle(Imposed))
+    return Err;
   Expected<std::unique_ptr<TLSContext>> TLS =
       TLSContext::create(Side::Relay, *Secret);
   if (!TLS)
@@ -421,8 +429,8 @@ Error runServer(const ServerOptions &Options) {
   if (IsNewKey)
     Lines.line("created the key file " + Secret->Path +
                "; copy it to each controller's machine");
-  Server(Options, std::move(*TLS), std::move(*Port), std::move(*Signals),
-         std::move(*Endings), Lines)
+  Server(Options, std::move(Imposed), std::move(*TLS), std::move(*Port),
+         std::move(*Signals), std::move(*Endings), Lines)
       .run();
   return Error::success();
 }

@@ -27,6 +27,9 @@ struct ServerOptions {
   std::optional<Duration> SessionTimeout;
   std::string ExecutorPath;
   EnclosingJob Job;
+  std::optional<SandboxPolicy> Sandbox;
+  /// Resolves and checks that, with the key's file, before the port is opened.
+  std::function<llvm::Error(Ceiling &)> Settle;
 };
 
 /// Serves until SIGTERM, SIGINT or SIGHUP, and logs to standard error. The

@@ -36,6 +36,15 @@ class EveryRoute:
         self.assertTrue(run.report["orderly"])
         self.assertGreater(run.report["max_rss_bytes"], 0)
 
+    def test_a_sandbox(self):
+        self.run_program("exit", 42, options=["--sandbox"]).finish(42, "exited")
+        code = SCRATCH / "forks.o"
+        source = b"int fork(); __attribute__((constructor)) void early() { fork(); }"
+        subprocess.run(["gcc", "-c", "-xc", "-", "-o", code], input=source, check=True)
+        run = self.run_program("exit", 0, options=["--sandbox"], inputs=[code])
+        run.finish(159, "violation", ".* forbidden system call: clone")
+        self.assertIn("early", run.functions())
+
     def test_checkpoints_work_and_go_with_a_killed_controller(self):
         code = SCRATCH / "counter.o"
         command = ["gcc", "-c", "-xc", "-", "-o", code]
