@@ -200,7 +200,7 @@ static Error useJIT(std::unique_ptr<RemoteExecutor> Owned) {
   return Failures;
 }
 
-static Error runSession(std::vector<Lie> Lies, Duration Patience) {
+static Error runSession(std::vector<Lie> Lies, outboard::Duration Patience) {
   LaunchOptions Options;
   Options.Sandbox.emplace();
   Options.Transport = TransportKind::Pipe;

@@ -179,7 +179,8 @@ void Keeper::apply(const ProcessCommand &Command) {
 }
 
 void Keeper::reap() {
-  for (;;) {
+  constexpr unsigned MaxInARow = 4096;
+  for (unsigned Count = 0; Count != MaxInARow; ++Count) {
     int Status = 0;
     rusage Usage{};
     pid_t Pid =
@@ -189,6 +190,8 @@ void Keeper::reap() {
       return;
     Family.childChanged(Pid, Status, Usage);
   }
+  // The rest come after the commands.
+  ::raise(SIGCHLD);
 }
 
 void Keeper::killAt(Deadline When) {

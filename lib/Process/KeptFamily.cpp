@@ -19,8 +19,6 @@ namespace outboard {
 
 /// From one socket, before the others have their turn.
 static constexpr unsigned MaxMessagesInARow = 256;
-/// How far a checkpoint's number may be ahead of the last Hold.
-static constexpr size_t MaxUnheld = 256;
 static constexpr size_t MaxListedThreads = 2048;
 
 KeptFamily::KeptFamily(pid_t First, Mapping Record, Descriptor Lifeline,
@@ -34,6 +32,10 @@ KeptFamily::KeptFamily(pid_t First, Mapping Record, Descriptor Lifeline,
 
 bool KeptFamily::isOwn(pid_t Pid) const {
   return Pid > 0 && (!IsConfined || isDescendant(Pid));
+}
+
+bool KeptFamily::isUnclaimed(pid_t Pid) {
+  return isOwn(Pid) && !(IsConfined && (memberWithPid(Pid) || isParked(Pid)));
 }
 
 KeptProcess *KeptFamily::memberWithPid(pid_t Pid) {
@@ -51,7 +53,7 @@ bool KeptFamily::isParked(pid_t Pid) const {
 
 bool KeptFamily::awaitsHold(pid_t Pid) {
   KeptProcess *Member = memberWithPid(Pid);
-  return Member && Member->Parking > LastHeld;
+  return Member && (Member->ToParked || Member->Parking > LastHeld);
 }
 
 bool KeptFamily::useFork(pid_t Pid, function_ref<bool()> Allow) {
@@ -186,6 +188,7 @@ void KeptFamily::follow(MemberID ID) {
   readLifeline(ID);
   if (Members.contains(ID)) {
     current().WasCurrent = true;
+    acceptParking();
     if (CPULimit)
       current().limitCPU(*CPULimit - CPUSpent, ID);
     return;
@@ -221,6 +224,9 @@ void KeptFamily::passedCPULimit(MemberID ID) {
 
 void KeptFamily::end(MemberID ID, ProcessEvent Last) {
   KeptProcess &Member = Members.at(ID);
+  // Its parent may only have said so.
+  if (IsConfined)
+    Member.signal(SIGKILL);
   if (Member.TakesGroup && Member.Pid && !IsConfined)
     ::kill(-Member.Pid, SIGKILL);
   else if (Member.TakesGroup && Member.Pid)
@@ -263,17 +269,28 @@ void KeptFamily::childChanged(pid_t Pid, int Status, const rusage &Usage) {
   Report(Event);
 }
 
-void KeptFamily::takeParking(KeptProcess &Member, uint64_t Checkpoint,
-                             Descriptor Socket) {
-  if (Checkpoint <= LastParked || Checkpoint > LastHeld + MaxUnheld)
+/// Only the current process takes checkpoints, but its word may come before the
+/// Follow or the Hold, or after the Drop. Without its socket, the fork exits.
+void KeptFamily::acceptParking() {
+  KeptProcess &Member = current();
+  Descriptor Socket = std::move(Member.ToParked);
+  // A confined one has waited for the last Hold.
+  if (!Socket || Member.Parking <= LastParked ||
+      (IsConfined && LastParked > LastHeld))
     return;
-  Member.Parking = LastParked = Checkpoint;
+  LastParked = Member.Parking;
   Member.ForksDue = 2;
-  // This may be read before the Hold, or after the Drop. Without its socket,
-  // the process exits.
-  if (Socket && !IsDoomed &&
-      (Checkpoint > LastHeld || Held.contains(Checkpoint)))
-    Parked[Checkpoint].Socket = std::move(Socket);
+  if (!IsDoomed && (LastParked > LastHeld || Held.contains(LastParked)))
+    Parked[LastParked].Socket = std::move(Socket);
+}
+
+static void listThreads(pid_t Process, pid_t Asker, const Descriptor &To) {
+  std::vector<std::string> Threads = describeThreads(Process, Asker);
+  Threads.resize(std::min(Threads.size(), MaxListedThreads));
+  // /proc may hide the process, and then none is no answer.
+  if (parentOf(Process))
+    Packet{encodeSPS<sps::SPSSequence<sps::SPSString>>(Threads)}.send(
+        To, Packet::DontWait);
 }
 
 void KeptFamily::readLifeline(MemberID ID) {
@@ -301,17 +318,17 @@ void KeptFamily::readLifeline(MemberID ID) {
     Descriptor File =
         Next->Files.empty() ? Descriptor() : std::move(Next->Files.front());
     if (Message->What == FamilyMessage::Parking) {
-      takeParking(Member, Message->Value, std::move(File));
+      Member.Parking = Message->Value;
+      Member.ToParked = std::move(File);
+      Member.MayListThreads = true;
+      acceptParking();
     } else if (Message->What == FamilyMessage::ListThreads) {
-      std::vector<std::string> Threads = describeThreads(Member.Pid, Value);
-      Packet{encodeSPS<sps::SPSSequence<sps::SPSString>>(
-                 ArrayRef(Threads).take_front(MaxListedThreads).vec())}
-          .send(File, Packet::DontWait);
-      return;
+      if (std::exchange(Member.MayListThreads, false))
+        return listThreads(Member.Pid, Value, File);
     } else if (Member.Pid || Member.Ending) {
       continue;
     } else if (Message->What == FamilyMessage::Started) {
-      Member.Pid = isOwn(Value) ? Value : 0;
+      Member.Pid = isUnclaimed(Value) ? Value : 0;
       if (IsConfined && Member.Pid)
         Report({.What = ProcessEvent::Started, .Value = Value, .Member = ID});
     } else {
@@ -339,9 +356,12 @@ void KeptFamily::readParked(uint64_t Checkpoint) {
       return;
     }
     std::optional<FamilyMessage> Message = FamilyMessage::decode(Next->Bytes);
-    if (Message && Message->What == FamilyMessage::Started)
+    if (!Message)
+      continue;
+    if (Message->What == FamilyMessage::Started && !Found->second.Pid &&
+        isUnclaimed(pid_t(Message->Value)))
       Found->second.Pid = pid_t(Message->Value);
-    else if (Message)
+    else if (Message->What == FamilyMessage::ChildChanged)
       childChanged(pid_t(Message->Value), int(Message->Status), Message->Usage);
   }
 }

@@ -85,13 +85,14 @@ private:
   bool isFounded() const { return LastHeld != 0; }
   bool mayHalt() const { return !Held.empty() && !IsDoomed; }
   bool isOwn(pid_t Pid) const;
+  bool isUnclaimed(pid_t Pid);
   void applyToMember(MemberID ID, const ProcessCommand &Command);
   void drop(uint64_t Checkpoint);
   llvm::Error fork(ProcessCommand Command, std::vector<Descriptor> Files);
   void follow(MemberID ID);
   void end(MemberID ID, ProcessEvent Last);
   void readLifeline(MemberID ID);
-  void takeParking(KeptProcess &Member, uint64_t Checkpoint, Descriptor Socket);
+  void acceptParking();
   void readLifelines();
   void readParked(uint64_t Checkpoint);
 

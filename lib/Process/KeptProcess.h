@@ -55,6 +55,9 @@ public:
   /// still to come.
   uint64_t Parking = 0;
   unsigned ForksDue = 0;
+  /// The socket to that, until this is known to be the current process.
+  Descriptor ToParked;
+  bool MayListThreads = false;
 
 private:
   CrashRecord &record() const {

@@ -56,11 +56,12 @@ static void allow(const char *Names,
             Name);
 }
 
-/// Landlock decides about the paths.
+/// Landlock decides about the paths. splice() and its kin are left out, as they
+/// can wait with a pipe locked, and so hold up whoever else uses it.
 static void allowFiles() {
   allow("read write readv writev pread64 pwrite64 preadv pwritev preadv2 "
-        "pwritev2 lseek close close_range dup dup2 dup3 pipe pipe2 sendfile "
-        "splice tee copy_file_range fsync fdatasync sync_file_range fadvise64 "
+        "pwritev2 lseek close close_range dup dup2 dup3 pipe pipe2 "
+        "copy_file_range fsync fdatasync sync_file_range fadvise64 "
         "readahead ftruncate fallocate flock getdents getdents64 stat fstat "
         "lstat newfstatat statx statfs fstatfs access faccessat faccessat2 "
         "readlink readlinkat getcwd chdir fchdir umask mkdir mkdirat rmdir "

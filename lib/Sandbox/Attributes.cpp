@@ -14,7 +14,7 @@ namespace outboard::sandbox {
 /// As the caller would find it. With no \p PathAddress, that is \p Directory's
 /// own file. Sets errno if it fails.
 static Descriptor openFor(const Syscall &Call, int Directory,
-                          uint64_t PathAddress, int Flags = 0) {
+                          uint64_t PathAddress, int Flags) {
   std::string Own = "/proc/" + std::to_string(Call.thread());
   std::string Path =
       Own +
@@ -36,12 +36,13 @@ static Descriptor openFor(const Syscall &Call, int Directory,
 int changeAttribute(const Syscall &Call, const FileRules &Files) {
   StringRef Name = Call.name();
   bool IsAt = Name.ends_with("at"), IsTimes = Name == "utimensat";
-  Descriptor File =
-      Name == "fchmod" ? openFor(Call, Call.intAt(0), 0)
-      : IsAt
-          ? openFor(Call, Call.intAt(0), Call[1],
-                    IsTimes && (Call[3] & AT_SYMLINK_NOFOLLOW) ? O_NOFOLLOW : 0)
-          : openFor(Call, AT_FDCWD, Call[0]);
+  uint64_t Flags = IsTimes ? Call[3] : Name == "fchownat" ? Call[4] : 0;
+  int Links =
+      Name == "lchown" || (Flags & AT_SYMLINK_NOFOLLOW) ? O_NOFOLLOW : 0;
+  Descriptor File = IsAt ? openFor(Call, Call.intAt(0), Call[1], Links)
+                    : Name.starts_with("f")
+                        ? openFor(Call, Call.intAt(0), 0, Links)
+                        : openFor(Call, AT_FDCWD, Call[0], Links);
   if (!File)
     return errno;
   if (!Files.mayWrite(pathOf(File)))
@@ -55,6 +56,8 @@ int changeAttribute(const Syscall &Call, const FileRules &Files) {
     return EFAULT;
   int Result =
       IsTimes ? ::utimensat(AT_FDCWD, Link.c_str(), Value ? Times : nullptr, 0)
+      : Name.contains("chown")
+          ? ::chown(Link.c_str(), Value, Call[IsAt ? 3 : 2])
       : Name == "truncate"
           ? ::truncate(Link.c_str(), off_t(Value))
           : ::chmod(Link.c_str(), Value & ~(S_ISUID | S_ISGID));

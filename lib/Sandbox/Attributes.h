@@ -15,8 +15,8 @@
 
 namespace outboard::sandbox {
 
-/// Makes a chmod, fchmod, fchmodat, truncate or utimensat itself, if the file
-/// may be written. Gives the errno, or zero.
+/// Makes a truncate, a utimensat, or any kind of chmod or chown itself, if the
+/// file may be written. Gives the errno, or zero.
 int changeAttribute(const Syscall &Call, const FileRules &Files);
 
 } // namespace outboard::sandbox

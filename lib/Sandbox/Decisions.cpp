@@ -26,13 +26,13 @@ static bool isOneOf(StringRef Name, std::initializer_list<StringRef> Names) {
 static int errnoForProbe(StringRef Name) {
   if (isOneOf(Name, {"", "clone3", "openat2", "fchmodat2", "pidfd_open",
                      "io_uring_setup", "inotify_init", "inotify_init1", "mseal",
-                     "map_shadow_stack", "sched_setattr"}) ||
+                     "map_shadow_stack", "sched_setattr", "splice", "tee",
+                     "sendfile"}) ||
       Name.starts_with("futex"))
     return ENOSYS;
-  if (Name.contains("getxattr") || Name.contains("listxattr"))
+  if (Name.contains("xattr"))
     return ENOTSUP;
-  if (Name.contains("xattr") || Name.contains("chown") ||
-      isOneOf(Name, {"utime", "utimes", "futimesat"}))
+  if (isOneOf(Name, {"utime", "utimes", "futimesat"}))
     return EACCES;
   if (isOneOf(Name, {"fcntl", "prctl", "personality", "setgroups"}) ||
       (Name.starts_with("set") && Name.ends_with("id")))
@@ -156,7 +156,7 @@ int Decisions::decide(const Syscall &Call, KeptFamily &Family) {
   // A checkpoint hides from /proc in this way. But where that is mounted with
   // hidepid, it hides from the keeper too.
   if (Name == "prctl" && Call.intAt(0) == PR_SET_DUMPABLE)
-    return Files.mayRead("/proc") ? int(Allow) : EPERM;
+    return Files.mayRead("/proc") || parentOf(1) ? int(Allow) : EPERM;
 
   constexpr uint64_t AsForkDoes =
       CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD;
@@ -174,7 +174,8 @@ int Decisions::decide(const Syscall &Call, KeptFamily &Family) {
     return isPlainOpen(Call) ? int(Allow) : EACCES;
   if (isOneOf(Name, {"creat", "mknod", "mknodat"}))
     return EACCES;
-  if (isOneOf(Name, {"chmod", "fchmod", "fchmodat", "truncate", "utimensat"}))
+  if (isOneOf(Name, {"chmod", "fchmod", "fchmodat", "truncate", "utimensat"}) ||
+      Name.contains("chown"))
     return changeAttribute(Call, Files);
   if (Name == "ioctl" && is_contained({TIOCSTI, TIOCLINUX}, Call.intAt(1)))
     return Violation;
@@ -218,12 +219,15 @@ bool Decisions::answer(const Syscall &Call, KeptFamily &Family) {
                      .Value = SIGSYS,
                      .Text = "the sandbox forbids " + Call.name(),
                      .Syscall = Call.name()});
+    // posix_spawn() has every signal blocked until its call has failed.
+    ::tgkill(Process, Call.thread(), CrashRecord::SampleSignal);
+    Call.finish(EPERM);
     Member->sample([&] { Member->signal(SIGKILL); }, Call.thread());
   } else if (Process) {
     // One of the code's children is its parent's to hear of.
     ::tgkill(Process, Call.thread(), SIGSYS);
+    Call.finish(EPERM);
   }
-  Call.finish(EPERM);
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include "Sandbox/Sandbox.h"
 #include "Process/Handoff.h"
 #include "Process/Keeper.h"
+#include "Process/ProcessTree.h"
 #include "Process/Warden.h"
 #include "Protocol/Environment.h"
 #include "Sandbox/Decisions.h"
@@ -51,8 +52,8 @@ private:
   std::optional<MemoryMeter> Memory;
   Decisions Judge;
   Descriptor Listener;
-  /// A checkpoint's fork that has overtaken its Hold.
-  std::optional<Syscall> Waiting;
+  /// By process, a checkpoint's fork that has overtaken its Hold.
+  std::map<pid_t, Syscall> Waiting;
 };
 } // namespace
 
@@ -92,16 +93,17 @@ void PolicyWarden::begin(const Descriptor &Lifeline) {
 
 void PolicyWarden::serve(const pollfd &Polled, KeptFamily &Family,
                          function_ref<void()> CatchUp) {
-  if (Waiting && Judge.answer(*Waiting, Family))
-    Waiting.reset();
   if (Polled.revents & POLLIN) {
     std::optional<Syscall> Call = Syscall::receive(Listener);
     CatchUp();
     if (Call && !Judge.answer(*Call, Family))
-      Waiting = std::move(Call);
+      Waiting[pid_t(ProcessStatus(Call->thread())["Tgid"])] = *Call;
   } else if (Polled.revents) {
     Listener.reset();
   }
+  std::erase_if(Waiting, [&](const auto &Entry) {
+    return Judge.answer(Entry.second, Family);
+  });
   if (Memory && Memory->due().hasPassed())
     Memory->check(Family);
 }

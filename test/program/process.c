@@ -2,7 +2,7 @@
 // descriptors and signals, and children of its own.
 //
 // RUN: %cc -c %s -o %t.o
-// RUN: env --ignore-signal=USR1 --block-signal=USR2 %as_native --no-jit %t.o | FileCheck %s
+// RUN: env --ignore-signal=USR1 --block-signal=USR2 %as_native --allow-processes --allow-read=/proc --no-jit %t.o | FileCheck %s
 // CHECK:      first thread 1, alone 1, errno 0, descriptors 0
 // CHECK-NEXT: ignored 1, blocked 1, SIGSEGV default 1
 // CHECK-NEXT: recursed 6000

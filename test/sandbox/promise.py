@@ -103,7 +103,7 @@ class Files(Case):
         self.allows("write", "writable/new")
         (self.root / "writable/inner").mkdir()
         self.allows("rename", "writable/new", "writable/inner/new")
-        for change in ("truncate", "chmod", "touch"):
+        for change in ("truncate", "chmod", "chown", "touch"):
             self.allows(change, "writable/file")
         for change in ("fchmod", "futimens"):
             self.allows(change, "writable/inner/new")
@@ -156,9 +156,13 @@ class Processes(Case):
     def test_starting(self):
         self.forbids("clone", "fork")
         self.forbids("execve", "exec")
+        self.assertEqual(self.status(["shell", "true"], ["--sandbox"]), VIOLATION)
+        self.assertIn(" attempt at ", self.said)
         self.forbids("execve", "exec", both=["--env=LD_BIND_NOW=1"])
         more = ["--allow-processes"]
         self.allows("shell", "cat readable/file | cat > writable/copy", options=more)
+        self.allows("shell", "install -m755 readable/file writable/tool && "
+                    "cp -p writable/tool writable/kept", options=more)
         self.allows("kill-child", options=more)
         self.forbids(EACCES, "shell", "cat closed/file > /dev/null", options=more)
 

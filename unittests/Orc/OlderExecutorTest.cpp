@@ -13,7 +13,9 @@ void expectRefusals(const LaunchOptions &Options, StringRef Why) {
   auto Lacks = [&](StringRef Feature) {
     return testing::AllOf(HasSubstr(Feature), HasSubstr(Why));
   };
-  LaunchOptions Catching = Options, Merging = Options;
+  LaunchOptions Catching = Options, Merging = Options, Confined = Options;
+  Confined.Sandbox.emplace();
+  EXPECT_THAT(messageOf(launch(Confined)), Lacks("a sandbox"));
   Catching.CatchExceptions = Merging.MergeOutput = true;
   EXPECT_THAT(messageOf(launch(Catching)), Lacks("CatchExceptions"));
   EXPECT_THAT(messageOf(launch(Merging)), Lacks("MergeOutput"));

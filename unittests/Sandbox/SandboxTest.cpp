@@ -162,7 +162,7 @@ void lieToKeeper(RemoteExecutor &Remote, FamilyMessage Lie) {
   ASSERT_EQ(Sent, 1U);
 }
 
-TEST(Sandbox, ACheckpointThatWasNeverAskedForGetsNoFork) {
+TEST(Sandbox, ALieToTheKeeperGetsNoFork) {
   auto Remote = Must(launch(confined()));
   auto Fork = libc<int()>(*Remote, "fork");
   Checkpoint Mark = Must(checkpoint(*Remote));
