@@ -66,13 +66,12 @@ private:
         .Bytes;
   }
   static void give(Transport &To, StringRef Bytes) {
-    while (size_t Count =
-               expectedToOptional(
-                   To.write({Bytes.data(), Bytes.size()}, Deadline::never()))
-                   .value_or(Transfer())
-                   .Bytes)
-      if ((Bytes = Bytes.drop_front(Count)).empty())
-        return;
+    for (size_t Count = 1; Count && !Bytes.empty();
+         Bytes = Bytes.drop_front(Count))
+      Count = expectedToOptional(
+                  To.write({Bytes.data(), Bytes.size()}, Deadline::never()))
+                  .value_or(Transfer())
+                  .Bytes;
   }
 
   void passOutward() {

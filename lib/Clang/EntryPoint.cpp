@@ -7,6 +7,8 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
+#include <map>
+
 using namespace llvm;
 
 namespace outboard {
@@ -14,10 +16,9 @@ namespace outboard {
 /// In the order that they run. Clang gathers most in a function of its own,
 /// which only calls each in turn.
 static std::vector<Function *> takeInitializers(Module &M) {
-  std::vector<std::pair<unsigned, Function *>> Listed;
+  std::multimap<unsigned, Function *> Listed;
   for (const auto &Each : orc::getConstructors(M))
-    Listed.emplace_back(Each.Priority, Each.Func);
-  stable_sort(Listed, less_first());
+    Listed.emplace(Each.Priority, Each.Func);
   if (GlobalVariable *List = M.getNamedGlobal("llvm.global_ctors"))
     List->eraseFromParent();
 

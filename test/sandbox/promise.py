@@ -114,7 +114,8 @@ class Files(Case):
 
     def test_inherited_descriptors(self):
         with open(self.root / "closed/file") as file:
-            self.forbids(EBADF, "use-descriptor", file.fileno(), pass_fds=[file.fileno()])
+            number = file.fileno()
+            self.forbids(EBADF, "use-descriptor", number, pass_fds=[number])
             self.allows("read", "/dev/stdin", stdin=file)
             for change in ("write", "truncate", "fchmod"):
                 self.forbids(EACCES, change, "/proc/self/fd/0", stdin=file)
