@@ -2,13 +2,11 @@
 
 #include "Process/KeptProcess.h"
 #include "Process/ProcessTree.h"
-#include "Support/Error.h"
 #include "System/Futex.h"
 #include "System/Time.h"
 
 #include <climits>
 #include <csignal>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,14 +18,7 @@ namespace outboard {
 static constexpr Duration SampleTime = 250ms;
 
 Expected<Descriptor> createRecordFile() {
-  const char *What = "cannot create shared memory";
-  Expected<Descriptor> File = Descriptor::adopt(
-      ::memfd_create("outboard-crash", MFD_CLOEXEC | MFD_ALLOW_SEALING), What);
-  if (File && (::ftruncate(File->get(), sizeof(CrashRecord)) != 0 ||
-               ::fcntl(File->get(), F_ADD_SEALS,
-                       F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0))
-    return systemError(What);
-  return File;
+  return Descriptor::createSealedMemory("outboard-crash", sizeof(CrashRecord));
 }
 
 Expected<Mapping> mapRecord(const Descriptor &File) {

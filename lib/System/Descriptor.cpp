@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -38,6 +39,22 @@ Expected<Descriptor> Descriptor::duplicate(int FD, int AtLeast) {
   if (Copy < 0)
     return systemError("cannot use descriptor " + Twine(FD));
   return Descriptor(Copy);
+}
+
+Expected<Descriptor> Descriptor::createSealedMemory(const char *Name,
+                                                    size_t Size) {
+  const char *What = "cannot create shared memory";
+  // Past this limit, ftruncate() would kill the host with SIGXFSZ.
+  if (rlimit Files{};
+      ::getrlimit(RLIMIT_FSIZE, &Files) == 0 && Files.rlim_cur < Size)
+    return systemError(What, EFBIG);
+  Expected<Descriptor> Memory =
+      adopt(::memfd_create(Name, MFD_CLOEXEC | MFD_ALLOW_SEALING), What);
+  if (Memory && (::ftruncate(Memory->get(), off_t(Size)) != 0 ||
+                 ::fcntl(Memory->get(), F_ADD_SEALS,
+                         F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0))
+    return systemError(What);
+  return Memory;
 }
 
 void Descriptor::setNonBlocking() const {

@@ -37,6 +37,9 @@ public:
   static llvm::Expected<Descriptor> adopt(int Result, const llvm::Twine &What);
   /// A new descriptor for the same file, numbered \p AtLeast or more.
   static llvm::Expected<Descriptor> duplicate(int FD, int AtLeast = 3);
+  /// A file in memory that nobody can resize under another's mapping.
+  static llvm::Expected<Descriptor> createSealedMemory(const char *Name,
+                                                       size_t Size);
 
   int get() const { return FD; }
   explicit operator bool() const { return FD >= 0; }

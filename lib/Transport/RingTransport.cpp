@@ -7,8 +7,6 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <cstring>
-#include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,18 +25,7 @@ std::error_code RingCorrupted::convertToErrorCode() const {
 }
 
 Expected<Descriptor> RingTransport::createMemory() {
-  const char *What = "cannot create shared memory";
-  // Past this limit, ftruncate() would kill the host with SIGXFSZ.
-  if (rlimit Files{};
-      ::getrlimit(RLIMIT_FSIZE, &Files) == 0 && Files.rlim_cur < sizeof(Region))
-    return systemError(What, EFBIG);
-  Expected<Descriptor> Memory = Descriptor::adopt(
-      ::memfd_create("outboard-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING), What);
-  if (Memory && (::ftruncate(Memory->get(), sizeof(Region)) != 0 ||
-                 ::fcntl(Memory->get(), F_ADD_SEALS,
-                         F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0))
-    return systemError(What);
-  return Memory;
+  return Descriptor::createSealedMemory("outboard-ring", sizeof(Region));
 }
 
 Expected<std::unique_ptr<RingTransport>>
