@@ -44,8 +44,11 @@ def scripts(bench: Bench, repl: Path) -> Figures:
 
 
 def descendants(pid: int) -> int:
-    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
-                for child in (task / "children").read_text().split()]
+    try:
+        children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
+                    for child in (task / "children").read_text().split()]
+    except (FileNotFoundError, ProcessLookupError):
+        return 0  # The oldest checkpoint is on its way out.
     return sum(1 + descendants(child) for child in children)
 
 

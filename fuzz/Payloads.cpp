@@ -40,7 +40,8 @@ template <typename T> static void message(ArrayRef<char> Bytes) {
 }
 
 static void signature(ArrayRef<char> Bytes) {
-  if (auto Parsed = expectedToOptional(decodeSignature(toStringRef(Bytes))))
+  if (auto Parsed =
+          expectedToOptional(decodeSignature({Bytes.data(), Bytes.size()})))
     cantFail(decodeSignature(cantFail(encodeSignature(*Parsed))));
 }
 

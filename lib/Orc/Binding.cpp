@@ -132,6 +132,12 @@ Error Binder::bindDefinitions() {
              Each->getScope() == Scope::Default &&
              !G.findSectionByName(StubPointerSection))
       State.ES.reportError(unusedAllocator(Own.Name));
+    else if (!Each->isCallable() &&
+             State.Exported.takeLateness(Each->getName()))
+      State.ES.reportError(
+          makeError(Own.Name + ": its " + displayName(*Each->getName()) +
+                    " comes after a library that uses it has been constructed; "
+                    "add it before the library is loaded"));
   }
   if (Reoptimize) {
     Expected<ExecutorAddr> Ours = makeReoptimize(State, *Own.Home);
@@ -164,6 +170,13 @@ static bool seesOnlyLibraries(StringRef Function) {
   return is_contained({"dl_iterate_phdr", "_dl_find_object", "dladdr1",
                        "backtrace_symbols", "backtrace_symbols_fd"},
                       Function);
+}
+
+static bool isFromLinkersScript(StringRef Name) {
+  return is_contained({"etext", "edata", "end", "bss_start", "ehdr_start",
+                       "executable_start", "init_array_start",
+                       "fini_array_start"},
+                      Name.ltrim('_'));
 }
 
 Error Binder::bindReferences() {
@@ -202,9 +215,15 @@ Error Binder::bindReferences() {
   Expected<SymbolFlagsMap> Found = findWithoutArchives(Weak);
   if (!Found)
     return Found.takeError();
-  for (Symbol *Each : Weak)
-    if (!Found->contains(Each->getName()))
-      G.makeAbsolute(*Each, ExecutorAddr());
+  for (Symbol *Each : Weak) {
+    if (Found->contains(Each->getName()))
+      continue;
+    if (isFromLinkersScript(*Each->getName()))
+      State.ES.reportError(
+          makeError(Own.Name + ": " + *Each->getName() +
+                    " is null, since a JIT has no linker's script"));
+    G.makeAbsolute(*Each, ExecutorAddr());
+  }
   return Error::success();
 }
 

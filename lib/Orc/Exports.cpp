@@ -120,6 +120,8 @@ void Exports::noteAdding(JITDylib &JD, const SymbolFlagsMap &Symbols) {
         (Each.HasWeakCopy && Flags.isWeak() && !Each.Source) ||
         (Each.Source && Each.Source != &JD && peek(*Each.Source, Name)))
       continue;
+    Each.IsLate =
+        !Each.Source && !Each.IsOnlyForProgram && Unconstructed.empty();
     Each.Source = &JD;
     Due.insert(Name);
     HasWork = true;
@@ -160,6 +162,13 @@ bool Exports::prefersLibrary(const Symbol &Name) {
     auto Found = Wishes.find(Name);
     return Found != Wishes.end() && Found->second.HasWeakCopy &&
            !Found->second.Source;
+  });
+}
+
+bool Exports::takeLateness(const Symbol &Name) {
+  return State.ES.runSessionLocked([&] {
+    auto Found = Wishes.find(Name);
+    return Found != Wishes.end() && std::exchange(Found->second.IsLate, false);
   });
 }
 
@@ -334,8 +343,15 @@ Expected<ExecutorAddr> Exports::load(StringRef Path) {
               {}, service::ListImports, *Handle);
   if (!Imports)
     return Imports.takeError();
-  if (is_contained(*Imports, service::Import("malloc", service::IsReplaced)))
-    State.ES.reportError(unusedAllocator(Path));
+  for (const auto &[Name, Flags] : *Imports)
+    if ((Flags & service::IsReplaced) &&
+        (Name == "malloc" || !isAllocator(Name)))
+      State.ES.reportError(
+          Name == "malloc"
+              ? unusedAllocator(Path)
+              : createStringError(Path + ": its " + Name +
+                                  " comes too late to replace libc's; load it "
+                                  "with LD_PRELOAD"));
   want(*Imports);
   // Linking would fail now: the library isn't yet in anybody's link order.
   if (Error Err = bindDue(Effort::OnlyLinked))

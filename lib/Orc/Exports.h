@@ -74,6 +74,9 @@ public:
 
   /// Whether a JIT'd weak definition should give way to a library's.
   bool prefersLibrary(const Symbol &Name);
+  /// Whether it was added after the constructors of a library that uses it had
+  /// run. It says so once.
+  bool takeLateness(const Symbol &Name);
   /// Takes no lock but a leaf.
   bool isBound(const Symbol &Name);
 
@@ -85,7 +88,7 @@ private:
 
     /// Nobody has asked, but the system's libraries would take the program's.
     bool IsOnlyForProgram = false;
-    bool HasWeakCopy = false, IsPlaceholder = false;
+    bool HasWeakCopy = false, IsPlaceholder = false, IsLate = false;
     llvm::orc::JITDylibSP Source = nullptr;
     /// What keeps the definition in memory, and the binding in every fork.
     std::shared_ptr<void> Pin, Binding;

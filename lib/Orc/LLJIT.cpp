@@ -93,7 +93,7 @@ static void setProcessor(JITTargetMachineBuilder &Machine,
     Machine.setCPU(CPU.first);
   for (StringRef Feature : CPU.second)
     if (!Known || any_of(Known->getAllProcessorFeatures(), [&](auto &Each) {
-          return Feature.substr(1) == Each.Key;
+          return Feature.substr(1) == nameOf(Each);
         }))
       Machine.getFeatures().AddFeature(Feature);
 }

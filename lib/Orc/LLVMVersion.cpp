@@ -13,6 +13,14 @@ using namespace llvm::orc;
 
 namespace outboard {
 
+StringRef nameOf(const SubtargetFeatureKV &Feature) {
+#if LLVM_VERSION_MAJOR >= 23
+  return Feature.key();
+#else
+  return Feature.Key;
+#endif
+}
+
 static service::SymbolQuery queryFor(const SymbolLookupSet &Symbols) {
   service::SymbolQuery Names;
   for (const auto &[Name, Flags] : Symbols)

@@ -16,6 +16,7 @@
 
 #include "llvm/ExecutionEngine/Orc/EPCIndirectionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 
 namespace outboard {
 
@@ -24,6 +25,8 @@ makeDylibManager(Session &TheSession, BackgroundWork &Background, JITSlot JIT);
 
 llvm::Expected<std::unique_ptr<llvm::orc::EPCIndirectionUtils>>
 makeIndirectionUtils(RemoteExecutor &Remote);
+
+llvm::StringRef nameOf(const llvm::SubtargetFeatureKV &Feature);
 
 /// Its module-level assembly.
 std::string assemblyOf(const llvm::Module &M);

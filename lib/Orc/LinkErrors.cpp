@@ -154,7 +154,7 @@ Error LinkErrors::explainMissing(const FailingLink &Link,
     References[*Name];
   if (const ObjectFile *File = Link.File.get())
     forEachReference(*File, [&](uint32_t Symbol, Reference Site) {
-      if (auto Found =
+      if (auto *Found =
               References.find(withoutDefaultVersion(File->symbolName(Symbol)));
           Found != References.end())
         Found->second.push_back(Site);

@@ -131,7 +131,7 @@ Expected<SharedBuffer> SharedBuffer::mapFile(RemoteExecutor &Remote,
   Here->Size = Status.st_size;
   Here->Allowed = Allowed;
   Here->Path = Path;
-  sys::fs::make_absolute(Here->Path);
+  std::ignore = sys::fs::make_absolute(Here->Path);
   if (Error Err = Mapping::create(std::max<size_t>(Here->Size, 1),
                                   PROT_READ | (IsWritable ? PROT_WRITE : 0),
                                   MAP_SHARED, Here->File.get())

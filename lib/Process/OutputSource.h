@@ -3,6 +3,7 @@
 #ifndef OUTBOARD_PROCESS_OUTPUTSOURCE_H
 #define OUTBOARD_PROCESS_OUTPUTSOURCE_H
 
+#include <cstdint>
 #include <optional>
 #include <string>
 

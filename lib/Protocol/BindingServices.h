@@ -37,7 +37,7 @@ enum ImportFlags : uint8_t {
   HasWeakCopy = 1,
   /// It needs the name, and no library defines it.
   IsUnresolved = 2,
-  /// Only for malloc: the library has one of its own.
+  /// The library has a function of its own, which libc's comes ahead of.
   IsReplaced = 4,
 };
 
@@ -57,11 +57,12 @@ using ExportSymbolsSignature =
 inline constexpr char ConstructLibrary[] = "__outboard_construct_library";
 using ConstructLibrarySignature = void(SPSAddress);
 
-/// Not wrappers: what JIT'd code calls in place of the loader's functions.
+/// Not wrappers: what JIT'd code calls in place of libc's functions.
 inline constexpr std::pair<llvm::StringRef, llvm::StringRef> LoaderFunctions[] =
     {{"dlopen", "__outboard_dlopen"},
      {"dlsym", "__outboard_dlsym"},
-     {"dladdr", "__outboard_dladdr"}};
+     {"dladdr", "__outboard_dladdr"},
+     {"timer_create", "__outboard_timer_create"}};
 
 /// \name What those ask the controller
 /// @{

@@ -216,6 +216,34 @@ int ThreadGroup::createThread(pthread_t *Handle,
   return Failure;
 }
 
+int ThreadGroup::createTimer(clockid_t Clock, sigevent *Event, timer_t *Timer) {
+  if (!CurrentGroup || !Event || Event->sigev_notify != SIGEV_THREAD)
+    return ::timer_create(Clock, Event, Timer);
+  // Never freed, since a last call may come after timer_delete().
+  struct Notification {
+    std::weak_ptr<ThreadGroup> Owner;
+    void (*Function)(sigval);
+    sigval Value;
+  };
+  sigevent Ours = *Event;
+  Ours.sigev_value.sival_ptr =
+      new Notification{CurrentGroup->weak_from_this(),
+                       Event->sigev_notify_function, Event->sigev_value};
+  Ours.sigev_notify_function = [](sigval Given) {
+    auto Run = [](void *Each) -> void * {
+      auto &Due = *static_cast<Notification *>(Each);
+      return Due.Function(Due.Value), nullptr;
+    };
+    auto Owner = static_cast<Notification *>(Given.sival_ptr)->Owner.lock();
+    CurrentGroup = Owner.get();
+    if (pthread_t Own;
+        Owner && !createThread(&Own, nullptr, Run, Given.sival_ptr))
+      ::pthread_detach(Own);
+    CurrentGroup = nullptr;
+  };
+  return ::timer_create(Clock, &Ours, Timer);
+}
+
 int64_t ownThreadLocalOffset() {
   char *Block = nullptr;
   ::dl_iterate_phdr(

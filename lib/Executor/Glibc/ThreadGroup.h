@@ -30,6 +30,7 @@
 
 #include "System/Mapping.h"
 
+#include <csignal>
 #include <memory>
 #include <optional>
 #include <pthread.h>
@@ -62,6 +63,8 @@ public:
   /// pthread_create(), on any thread of the process.
   static int createThread(pthread_t *Handle, const pthread_attr_t *Attributes,
                           void *(*Routine)(void *), void *Argument);
+  /// timer_create(), except that a SIGEV_THREAD function runs in the group.
+  static int createTimer(clockid_t Clock, sigevent *Event, timer_t *Timer);
 
 protected:
   /// Called on the thread itself, before and after it runs the program's code.

@@ -57,6 +57,7 @@ int64_t runAsMain(ExecutorAddr Main, std::vector<std::string> &Arguments) {
   for (std::string &Argument : Arguments)
     Argv.push_back(Argument.data());
   Argv.push_back(nullptr);
+  errno = 0;
   return runReturningInt(Main, int(Arguments.size()), Argv.data(), environ);
 }
 
@@ -74,6 +75,7 @@ StartArguments startArguments() {
 }
 
 void runInitializer(ExecutorAddr Word) {
+  errno = 0;
   if (auto *Function = *Word.toPtr<void (**)(int, char **, char **)>())
     std::apply(Function, startArguments());
 }

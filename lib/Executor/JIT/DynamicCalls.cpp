@@ -164,7 +164,7 @@ WrapperBuffer DynamicCalls::call(ArrayRef<char> Payload) {
     else
       std::memset(Copy.Address, 0, Copy.Size);
     Copy.Address[Copy.Size] = 0;
-    Arguments[Copy.Entry.Parameter] = &Copy.Address;
+    Arguments[Copy.Entry.Parameter] = static_cast<void *>(&Copy.Address);
   }
 
   auto Now = [IsTimed] {

@@ -2,6 +2,7 @@
 
 #include "Executor/JIT/LibraryBindings.h"
 #include "Executor/Arch/Arch.h"
+#include "Executor/Glibc/ThreadGroup.h"
 #include "Executor/JIT/Calls.h"
 #include "outboard/detail/SPSCall.h"
 
@@ -42,6 +43,14 @@ static void rebind(ArrayRef<LoadedLibrary> Libraries,
     });
 }
 
+/// The system's own libraries repeat some of libc's, to no effect.
+static bool losesToLibc(const LoadedLibrary &Library, StringRef Function) {
+  static void *const Libc = ::dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+  return !Library.path().starts_with("/lib") &&
+         !Library.path().starts_with("/usr/lib") &&
+         ::dlsym(Libc, Function.str().c_str());
+}
+
 static std::vector<service::Import>
 importsOf(ArrayRef<LoadedLibrary> Libraries) {
   std::map<StringRef, uint8_t> Imports;
@@ -55,6 +64,10 @@ importsOf(ArrayRef<LoadedLibrary> Libraries) {
           bool IsStrong = ELF64_ST_BIND(Symbol.st_info) == STB_GLOBAL;
           if (Symbol.st_shndx != SHN_UNDEF && !IsStrong)
             Flags |= service::HasWeakCopy;
+          if (Symbol.st_shndx != SHN_UNDEF && IsStrong &&
+              ELF64_ST_TYPE(Symbol.st_info) == STT_FUNC &&
+              losesToLibc(Library, Name))
+            Flags |= service::IsReplaced;
           // Looking a thread-local variable up would keep it out of static TLS.
           if (Symbol.st_shndx == SHN_UNDEF && IsStrong &&
               ELF64_ST_TYPE(Symbol.st_info) != STT_TLS &&
@@ -259,7 +272,9 @@ void *LibraryBindings::replacementFor(StringRef Name) {
   return Name == "dlsym"    ? FindSymbol
          : Name == "dlopen" ? reinterpret_cast<void *>(openPlugin)
          : Name == "dladdr" ? reinterpret_cast<void *>(describeAddress)
-                            : nullptr;
+         : Name == "timer_create"
+             ? reinterpret_cast<void *>(ThreadGroup::createTimer)
+             : nullptr;
 }
 
 } // namespace outboard
