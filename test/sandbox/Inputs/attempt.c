@@ -165,7 +165,7 @@ static long attempt(const char *Name) {
   ATTEMPT("unix-by-pair", reachUnix(1))
   ATTEMPT("fork", (Child = fork()) ? statusOf(Child) : (_exit(0), 0))
   ATTEMPT("exec", execl("/bin/true", "true", NULL))
-  ATTEMPT("shell", (errno = EACCES, system(A) ? -1 : 0))
+  ATTEMPT("shell", system(A) ? (errno = EACCES, -1) : 0)
   ATTEMPT("tcp-in-child", (Child = fork()) ? statusOf(Child) : (_exit(reach(SOCK_STREAM)), 0))
   ATTEMPT("kill-child", killChild())
   ATTEMPT("signal-self", (signal(SIGUSR1, ignore), raise(SIGUSR1) | kill(getpid(), SIGUSR1)))
