@@ -80,7 +80,11 @@ Expected<std::string> encodeSignature(const CSignature &Signature) {
 namespace {
 struct TypeReader {
   bool hasMore() const { return !Failure && Next != End; }
-  uint64_t number() { return decodeULEB128AndInc(Next, End, &Failure); }
+  uint64_t number() {
+    // With more bytes than this, LLVM's decoder shifts too far.
+    const uint8_t *Last = Next + std::min<ptrdiff_t>(End - Next, 10);
+    return decodeULEB128AndInc(Next, Last, &Failure);
+  }
   CType type(size_t Depth = 1);
 
   const uint8_t *Next, *End;
