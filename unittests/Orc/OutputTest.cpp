@@ -18,8 +18,20 @@ namespace {
 class Output : public OnEachRoute {};
 OUTBOARD_ON_EACH_ROUTE(Output);
 
+/// Only the executor orders a read and the next output, which ThreadSanitizer
+/// can't see.
+std::mutex OutputMutex;
+
 std::function<void(StringRef)> appendTo(std::string &Text) {
-  return [&Text](StringRef Bytes) { Text += Bytes; };
+  return [&Text](StringRef Bytes) {
+    std::lock_guard Lock(OutputMutex);
+    Text += Bytes;
+  };
+}
+
+std::string soFar(const std::string &Text) {
+  std::lock_guard Lock(OutputMutex);
+  return Text;
 }
 
 std::string byTurns(int Count) {
@@ -78,8 +90,8 @@ TEST_P(Output, AFlushWaitsForTheCallbackUntilItsDeadline) {
   EXPECT_TRUE(failsWith<TimedOut>(remote().flushOutput(20ms)));
   Release.count_down();
   Must(remote().flushOutput());
-  EXPECT_EQ(Out, "x");
-  EXPECT_THAT(Err, testing::HasSubstr("an output callback can't"));
+  EXPECT_EQ(soFar(Out), "x");
+  EXPECT_THAT(soFar(Err), testing::HasSubstr("an output callback can't"));
 }
 
 TEST_P(Output, AFlushWorksInsideACallAndWithTheStreamsClosed) {
@@ -103,8 +115,8 @@ TEST_P(Output, MergedStreamsKeepTheirOrder) {
   Options.OnStderr = appendTo(Err);
   Must(function<void(int)>("printByTurns")(1000));
   Must(remote().flushOutput());
-  EXPECT_EQ(Out, byTurns(1000));
-  EXPECT_EQ(Err, "");
+  EXPECT_EQ(soFar(Out), byTurns(1000));
+  EXPECT_EQ(soFar(Err), "");
 }
 
 TEST_P(CheckpointedData, OutputIsFlushedAndMergedInEveryFork) {
@@ -115,11 +127,11 @@ TEST_P(CheckpointedData, OutputIsFlushedAndMergedInEveryFork) {
   Must(Print(1));
   ASSERT_TRUE(haltOf(function<int()>("abort")()));
   EXPECT_TRUE(failsWith<Halted>(remote().flushOutput()));
-  EXPECT_EQ(Out, byTurns(1));
+  EXPECT_EQ(soFar(Out), byTurns(1));
   Must(Mark.restore());
   Must(Print(2));
   Must(remote().flushOutput());
-  EXPECT_EQ(Out, byTurns(3));
+  EXPECT_EQ(soFar(Out), byTurns(3));
 
   std::string Own;
   for (const BranchOptions &Given :
@@ -127,8 +139,8 @@ TEST_P(CheckpointedData, OutputIsFlushedAndMergedInEveryFork) {
     auto Copy = Must(Mark.branch(Given));
     Must(RemoteFunction<void(int)>(*Copy, Print.address())(50));
     Must(Copy->flushOutput());
-    EXPECT_EQ(Own, byTurns(50));
-    EXPECT_EQ(Out, byTurns(Given.OnStdout ? 3 : 53));
+    EXPECT_EQ(soFar(Own), byTurns(50));
+    EXPECT_EQ(soFar(Out), byTurns(Given.OnStdout ? 3 : 53));
   }
 }
 
