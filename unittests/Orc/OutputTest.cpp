@@ -50,6 +50,7 @@ TEST_P(Output, AFlushDeliversAllThatHasBeenPrinted) {
     Must(Print(Count));
     Must(Both(2));
     Must(remote().flushOutput());
+    std::lock_guard Lock(OutputMutex);
     EXPECT_EQ(std::exchange(Out, "").size(), Count + 4U);
     EXPECT_EQ(std::exchange(Err, ""), "ee");
   }
