@@ -8,3 +8,9 @@ outboard_add_program(test-slurm-job SOURCES remote/Inputs/slurm-job.cpp
 outboard_add_program(test-plain-session SOURCES interop/Inputs/PlainSession.cpp
   USES LaunchForOrc)
 target_include_directories(test-plain-session PRIVATE ../unittests)
+if(OUTBOARD_SANITIZE STREQUAL "thread")
+  target_sources(test-plain-session PRIVATE ../unittests/Orc/InstrumentedLookup.cpp)
+  set_source_files_properties(../unittests/Orc/InstrumentedLookup.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_options(test-plain-session PRIVATE LINKER:--allow-multiple-definition)
+endif()
