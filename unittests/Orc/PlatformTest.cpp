@@ -116,6 +116,8 @@ TEST_F(BareSession, AHotFunctionIsOptimizedAgain) {
 
 TEST_F(BareSession, SoItIsWithLLVMsSmallRuntime) {
   Must(Optimizer.addOrcRTLiteSupport(Main, Layout));
+  // Or LLVM would wait for its link in a way that ThreadSanitizer can't see.
+  find("__orc_rt_reoptimize_tag");
   Must(Optimizer.registerRuntimeFunctions(Main));
   expectReoptimization();
 }
