@@ -30,7 +30,10 @@ ForkGate &ForkGate::get() {
                        get().Changed.notify_all();
                        get().Mutex.unlock();
                      },
-                     [] { (new (&get()) ForkGate)->Running = OwnScopes; });
+                     [] {
+                       get().Mutex.unlock();
+                       (new (&get()) ForkGate)->Running = OwnScopes;
+                     });
     return new ForkGate;
   }();
   return *Gate;

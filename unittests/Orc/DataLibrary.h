@@ -18,7 +18,7 @@ struct Sample {
   bool operator==(const Sample &) const = default;
   int8_t Tag[2];
   bool IsValid;
-  enum Unit : int32_t { Metres = -7 } In;
+  enum Unit : int32_t { NoUnit, Metres = -7 } In;
   Point At;
 };
 

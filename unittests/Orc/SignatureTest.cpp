@@ -230,7 +230,7 @@ TEST_P(Signatures, AgreeWithTheCompilerInBothDirections) {
     EXPECT_EQ(Must(Wrong()), 0) << "in the executor's arguments";
     EXPECT_TRUE(Each.Result.matches(Result));
 
-    int Calls = 0;
+    std::atomic<int> Calls = 0;
     ExecutorAddr Callee = Must(expose(
         remote(), Each.signature(), [&, &Each = Each](auto Room, auto Given) {
           ++Calls;
@@ -241,7 +241,7 @@ TEST_P(Signatures, AgreeWithTheCompilerInBothDirections) {
         }));
     Must(RemoteFunction<void(void *)>(remote(),
                                       Find("give" + Twine(Number)))(Callee));
-    EXPECT_EQ(Calls, 1);
+    EXPECT_EQ(Calls.load(), 1);
     EXPECT_EQ(Must(Wrong()), 0) << "in the executor's result";
   }
 }
