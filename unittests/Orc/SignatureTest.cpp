@@ -220,7 +220,7 @@ TEST_P(Signatures, AgreeWithTheCompilerInBothDirections) {
 
   for (auto [Number, Each] : enumerate(Trials)) {
     SCOPED_TRACE(Each.Prototype);
-    std::vector<CArgument> Arguments;
+    SmallVector<CArgument> Arguments;
     for (const Specimen &Value : Each.Arguments)
       Arguments.emplace_back(CArgument::ByValue, Value.Bytes.data(),
                              Value.Bytes.size());
@@ -233,11 +233,11 @@ TEST_P(Signatures, AgreeWithTheCompilerInBothDirections) {
     std::atomic<int> Calls = 0;
     ExecutorAddr Callee = Must(expose(
         remote(), Each.signature(), [&, &Each = Each](auto Room, auto Given) {
-          ++Calls;
           for (auto [Index, Value, Bytes] : enumerate(Each.Arguments, Given))
             EXPECT_TRUE(Value.matches(Bytes))
                 << "a" << Index << " of " << Each.Prototype;
           llvm::copy(Each.Result.Bytes, Room.begin());
+          ++Calls;
         }));
     Must(RemoteFunction<void(void *)>(remote(),
                                       Find("give" + Twine(Number)))(Callee));

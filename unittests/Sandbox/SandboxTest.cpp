@@ -115,12 +115,10 @@ TEST(Sandbox, APoolsExecutorsAreConfined) {
 int segmentAt(const void *Address) {
   std::ifstream Maps("/proc/self/maps");
   for (std::string Line; std::getline(Maps, Line);) {
-    void *Start = nullptr;
-    int Inode = 0;
-    if (std::sscanf(Line.c_str(), "%p-%*p %*s %*s %*s %d", &Start, &Inode) ==
-            2 &&
-        Start == Address)
-      return Inode;
+    SmallVector<StringRef> Fields;
+    StringRef(Line).split(Fields, ' ');
+    if (std::stoull(Line, nullptr, 16) == reinterpret_cast<uintptr_t>(Address))
+      return std::stoi(Fields[4].str());
   }
   return -1;
 }
