@@ -171,7 +171,15 @@ Error configure(LLLazyJITBuilder &Builder,
   RemoteExecutor *Executor = Remote.get();
   if (Error Err = configureState(Builder, std::move(Remote)))
     return Err;
-  return setUpLazyCalls(Builder, *Executor);
+  if (Error Err = setUpLazyCalls(Builder, *Executor)) {
+    // A builder never ends its session, and nobody else now will.
+    std::unique_ptr<ExecutionSession> ES = std::move(Builder.ES);
+    consumeError(ES->endSession());
+    Builder.CreateObjectLinkingLayer = nullptr;
+    Builder.SetUpPlatform = nullptr;
+    return Err;
+  }
+  return Error::success();
 }
 
 Expected<ExecutorAddr> detail::lookup(LLJIT &JIT, StringRef Name) {
