@@ -25,6 +25,13 @@ struct Symbolizer::PlacedFrame {
   object::SectionedAddress Where;
   /// Empty until it is known.
   InliningChain Chain;
+
+  /// The code that starts a program is linked like the program, but isn't part
+  /// of it.
+  bool isUsersCode() const {
+    auto Symbols = Object ? ObjectSymbols::parse(Object->Bytes) : nullptr;
+    return Symbols && !Symbols->symbolAt(Where).starts_with("__outboard_");
+  }
 };
 
 namespace {
@@ -158,20 +165,13 @@ Symbolizer::place(ArrayRef<RawStackFrame> Stack) const {
 std::vector<StackFrame>
 Symbolizer::symbolize(ArrayRef<RawStackFrame> Stack) const {
   std::vector<PlacedFrame> Placed = place(Stack);
-  Deadline Until(SymbolizeTime);
   // The outer frames are seldom wanted, and libc's debug file is slow to read.
   MutableArrayRef<PlacedFrame> Wanted = Placed;
-  while (!Wanted.empty() && !Wanted.back().Object)
-    Wanted = Wanted.drop_back();
-  locate(Wanted, Until);
-  // The code that starts a program is linked like the program, but isn't part
-  // of it.
-  while (!Wanted.empty() &&
-         (!Wanted.back().Object ||
-          std::get<0>(Wanted.back().Chain.back()).starts_with("__outboard_")))
+  while (!Wanted.empty() && !Wanted.back().isUsersCode())
     Wanted = Wanted.drop_back();
   if (Wanted.empty())
-    locate(Wanted = Placed, Until);
+    Wanted = Placed;
+  locate(Wanted, SymbolizeTime);
 
   std::vector<StackFrame> Frames;
   for (PlacedFrame &Each : Wanted)
