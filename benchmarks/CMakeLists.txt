@@ -12,6 +12,7 @@ add_executable(benchmarks
 set_target_properties(benchmarks PROPERTIES UNITY_BUILD ON)
 target_link_libraries(benchmarks PRIVATE
   OutboardOptions Outboard::Controller LLVM benchmark::benchmark)
+outboard_precompile_for(benchmarks Orc)
 target_include_directories(benchmarks PRIVATE "${PROJECT_SOURCE_DIR}/lib")
 execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.a
   OUTPUT_VARIABLE libstdcxx OUTPUT_STRIP_TRAILING_WHITESPACE)

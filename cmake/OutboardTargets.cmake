@@ -54,12 +54,25 @@ if(OUTBOARD_SANITIZE)
   target_link_options(OutboardOptions INTERFACE -fsanitize=${OUTBOARD_SANITIZE})
 endif()
 
+include(OutboardPrecompiledHeaders)
+
 # Replaces each module's name in <list> with its target's. That of Link/Input is
 # OutboardLinkInput<suffix>.
 function(outboard_module_targets list suffix)
   list(TRANSFORM ${list} REPLACE "/" "")
   list(TRANSFORM ${list} REPLACE "(.+)" "Outboard\\1${suffix}")
   set(${list} "${${list}}" PARENT_SCOPE)
+endfunction()
+
+# Sets <result> to the names of the modules with those targets, and of all that they use.
+function(outboard_module_closure result)
+  set(closure "")
+  foreach(module IN LISTS ARGN)
+    get_target_property(used ${module} OUTBOARD_MODULES)
+    list(APPEND closure ${used})
+  endforeach()
+  list(REMOVE_DUPLICATES closure)
+  set(${result} "${closure}" PARENT_SCOPE)
 endfunction()
 
 # outboard_add_module(<name> SOURCES <file>... [USES <module>...]
@@ -81,18 +94,15 @@ function(outboard_add_module name)
   outboard_module_targets(ARG_USES Module)
   list(TRANSFORM ARG_LLVM PREPEND LLVM)
 
-  set(closure ${name})
-  foreach(used IN LISTS ARG_USES)
-    get_target_property(indirect ${used} OUTBOARD_MODULES)
-    list(APPEND closure ${indirect})
-  endforeach()
-  list(REMOVE_DUPLICATES closure)
+  outboard_module_closure(closure ${ARG_USES})
+  list(PREPEND closure ${name})
 
   # The objects are also archived into the two libraries that embedders link.
   set(objects Outboard${flat}Objects)
   add_library(${objects} OBJECT ${ARG_SOURCES})
   target_include_directories(${objects} PRIVATE "${root}")
   target_link_libraries(${objects} PRIVATE OutboardOptions ${ARG_USES})
+  outboard_precompile_for(${objects} ${closure})
 
   set(module Outboard${flat}Module)
   add_library(${module} STATIC $<TARGET_OBJECTS:${objects}>)
@@ -109,6 +119,8 @@ function(outboard_add_program name)
   outboard_module_targets(ARG_USES Module)
   list(TRANSFORM ARG_LLVM PREPEND LLVM)
   target_link_libraries(${name} PRIVATE OutboardOptions ${ARG_USES} ${ARG_LLVM})
+  outboard_module_closure(closure ${ARG_USES})
+  outboard_precompile_for(${name} ${closure})
 endfunction()
 
 # outboard_embed_file(<name> <file>)

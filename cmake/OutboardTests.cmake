@@ -34,6 +34,14 @@ foreach(directory IN ITEMS unittests test examples benchmarks)
 endforeach()
 add_subdirectory(fuzz)
 
+# The examples' own file stays one that an embedder can copy.
+get_directory_property(examples DIRECTORY examples BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM examples data-kernels)
+foreach(example IN LISTS examples)
+  target_link_libraries(${example} PRIVATE OutboardOptions)
+  outboard_precompile_for(${example} Orc)
+endforeach()
+
 # So that ctest works by itself.
 add_test(NAME build COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}"
   --target all test-depends)

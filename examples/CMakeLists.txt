@@ -6,10 +6,6 @@ project(OutboardExamples LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   find_package(Outboard REQUIRED)
-else()
-  link_libraries(OutboardOptions)
-  # They are built to be tested, and this is quicker.
-  add_compile_options(-O0)
 endif()
 
 add_executable(minimal Minimal.cpp)

@@ -46,11 +46,12 @@ outboard_add_program(unittests
 target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Assertion macros are slow to optimise, and gain nothing from it.
 target_compile_options(unittests PRIVATE -O0)
+set_target_properties(unittests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 # g++ takes a file in a unity build for a header, where this warning makes sense.
 target_compile_options(unittests PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_libraries(unittests PRIVATE GTest::gmock GTest::gtest_main)
-set_target_properties(unittests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 18)
+set_target_properties(unittests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
 # These include the system's <elf.h>, whose macros are the names in LLVM's.
 set_source_files_properties(Executor/Glibc/AssumptionsTest.cpp
   Executor/JIT/ServicesTest.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
