@@ -3,6 +3,7 @@
 #include "Symbolize/Symbolizer.h"
 #include "Support/Demangle.h"
 #include "Support/SPS.h"
+#include "Symbolize/LibraryMemo.h"
 #include "Symbolize/Names.h"
 #include "Symbolize/ObjectSymbols.h"
 #include "System/Isolated.h"
@@ -25,6 +26,12 @@ struct Symbolizer::PlacedFrame {
   object::SectionedAddress Where;
   /// Empty until it is known.
   InliningChain Chain;
+
+  std::optional<LibraryMemo::Place> placeInLibrary() const {
+    if (Object || Raw->BuildID.empty())
+      return std::nullopt;
+    return std::pair(std::get<1>(Name), std::get<2>(Name));
+  }
 
   /// The code that starts a program is linked like the program, but isn't part
   /// of it.
@@ -110,8 +117,11 @@ void Symbolizer::locate(MutableArrayRef<PlacedFrame> Frames,
          zip(Files[Job % Files.size()].Positions, Found)) {
       if (Chain.empty())
         continue;
-      if (Job >= Files.size())
+      if (Job >= Files.size()) {
         Remembered[Frames[Position].Name] = Chain;
+        if (auto Where = Frames[Position].placeInLibrary())
+          LibraryMemo::get().add(*Where, Chain);
+      }
       Frames[Position].Chain = std::move(Chain);
     }
   }
@@ -158,6 +168,8 @@ Symbolizer::place(ArrayRef<RawStackFrame> Stack) const {
     PlacedFrame &Frame = Frames.emplace_back(PlaceOne(Raw));
     if (auto Known = Remembered.find(Frame.Name); Known != Remembered.end())
       Frame.Chain = Known->second;
+    else if (auto Where = Frame.placeInLibrary())
+      Frame.Chain = LibraryMemo::get().find(*Where);
   }
   return Frames;
 }

@@ -210,6 +210,29 @@ TEST(HostFaults, ABuilderMayBeDroppedUnused) {
   EXPECT_EQ(Drop(std::make_unique<LLLazyJITBuilder>()), OutcomeKind::Exited);
 }
 
+TEST(HostFaults, ABuilderThatFailsToBeConfiguredKeepsNoSession) {
+  initializeTarget();
+  // The executor is killed at each frame of configure()'s in turn.
+  bool IsPastTheEnd = false;
+  for (int Last = 1; !IsPastTheEnd; ++Last) {
+    std::atomic<int> Left = 0, Pid = 0;
+    LaunchOptions Options;
+    Options.Trace = [&](StringRef) {
+      if (--Left == 0)
+        ::kill(Pid, SIGKILL);
+    };
+    std::unique_ptr<RemoteExecutor> Remote = Must(launch(Options));
+    Pid = *Remote->handle().pid();
+    Left = Last;
+    LLLazyJITBuilder Builder;
+    bool HasFailed = errorToBool(configure(Builder, std::move(Remote)));
+    IsPastTheEnd = Left.exchange(0) > 0;
+    ASSERT_EQ(!Builder.ES, HasFailed) << Last;
+    if (!HasFailed)
+      consumeError(Builder.ES->endSession());
+  }
+}
+
 TEST(HostFaults, AnExecutorMayBeDestroyedFromAnyOfItsCallbacks) {
   enum { ByExposed, ByResult, ByOutput, BySubscriber };
   for (LaunchOptions Options : {LaunchOptions(), withThreadPool()})
@@ -353,12 +376,18 @@ TEST(HostFaults, AForkWaitsForALazyFunctionToBeCompiled) {
 TEST(HostFaults, ABacktraceRunsNoneOfTheHostsForkHandlers) {
   static std::atomic<int> Forks;
   ::pthread_atfork([] { ++Forks; }, nullptr, nullptr);
-  std::unique_ptr<RemoteExecutor> Remote = Must(launch({}));
+  // A library's frames may be known already.
+  auto JIT = makeJIT<LLJITBuilder>();
+  Must(JIT->addIRModule(parseIR(R"(
+    define i32 @fall() {
+      %never = load volatile i32, ptr null
+      ret i32 %never
+    })")));
+  auto Fall = Must(lookup<int()>(*JIT, "fall"));
   int Before = Forks;
-  Outcome Ending = *outcomeOf(libc<int()>(*Remote, "abort")());
-  EXPECT_THAT(Ending.Backtrace,
-              testing::Contains(
-                  testing::Field(&StackFrame::Function, HasSubstr("abort"))));
+  Outcome Ending = *outcomeOf(Fall());
+  EXPECT_THAT(Ending.Backtrace, testing::Contains(testing::Field(
+                                    &StackFrame::Function, HasSubstr("fall"))));
   EXPECT_EQ(Forks, Before);
 }
 
