@@ -61,8 +61,7 @@ using ConstructLibrarySignature = void(SPSAddress);
 inline constexpr std::pair<llvm::StringRef, llvm::StringRef> LoaderFunctions[] =
     {{"dlopen", "__outboard_dlopen"},
      {"dlsym", "__outboard_dlsym"},
-     {"dladdr", "__outboard_dladdr"},
-     {"timer_create", "__outboard_timer_create"}};
+     {"dladdr", "__outboard_dladdr"}};
 
 /// \name What those ask the controller
 /// @{

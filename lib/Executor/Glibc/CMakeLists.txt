@@ -11,6 +11,7 @@ outboard_add_module(Executor/Glibc
     Exceptions.cpp
     Exit.cpp
     LoadedLibrary.cpp
+    Notifications.cpp
     Overrides.cpp
     Relaunch.cpp
     Shim.cpp

@@ -5,6 +5,7 @@
 
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -152,9 +153,12 @@ static pthread_attr_t withLargerStack(const pthread_attr_t *Given,
     int Detached = 0;
     ::pthread_attr_getdetachstate(Given, &Detached);
     ::pthread_attr_setdetachstate(&Larger, Detached);
-    // A stack of the caller's own has no room below it, and is left unused.
+    static std::atomic_flag HasWarned;
     if (reinterpret_cast<uintptr_t>(Bottom) + Size == 0 || !Bottom)
       Larger = *Given;
+    else if (!HasWarned.test_and_set())
+      errs() << "executor: warning: a stack from pthread_attr_setstack has no "
+                "room for a JIT's thread-local variables, and is left unused\n";
   }
   if (Size == 0)
     ::pthread_attr_getstacksize(&Larger, &Size);
@@ -187,61 +191,40 @@ private:
 };
 } // namespace
 
-int ThreadGroup::createThread(pthread_t *Handle,
-                              const pthread_attr_t *Attributes,
-                              void *(*Routine)(void *), void *Argument) {
+static int createPlainThread(pthread_t *Handle,
+                             const pthread_attr_t *Attributes,
+                             void *(*Routine)(void *), void *Argument) {
   static auto *const Create =
       __interceptor_pthread_create
           ? __interceptor_pthread_create
           : reinterpret_cast<decltype(pthread_create) *>(
                 ::dlsym(RTLD_NEXT, "pthread_create"));
-  if (!CurrentGroup)
-    return Create(Handle, Attributes, Routine, Argument);
+  return Create(Handle, Attributes, Routine, Argument);
+}
+
+std::shared_ptr<ThreadGroup> ThreadGroup::current() {
+  return CurrentGroup ? CurrentGroup->shared_from_this() : nullptr;
+}
+
+int ThreadGroup::spawn(pthread_t *Handle, const pthread_attr_t *Attributes,
+                       void *(*Routine)(void *), void *Argument) {
   // Even with no far area, static TLS takes its share.
-  pthread_attr_t Larger = withLargerStack(
-      Attributes, std::max<uint64_t>(-CurrentGroup->Far.Offset, MinGap));
-  RaisedDataLimit Room(CurrentGroup->Allowance);
+  pthread_attr_t Larger =
+      withLargerStack(Attributes, std::max<uint64_t>(-Far.Offset, MinGap));
+  RaisedDataLimit Room(Allowance);
   rlimit Data{};
   bool IsLimited =
       ::getrlimit(RLIMIT_DATA, &Data) == 0 && Data.rlim_cur != RLIM_INFINITY;
   FutexWord Exempted = !IsLimited;
-  auto *Start = new PendingThread{CurrentGroup->shared_from_this(), Routine,
-                                  Argument, IsLimited ? &Exempted : nullptr};
-  int Failure = Create(Handle, &Larger, runThread, Start);
+  auto *Start = new PendingThread{shared_from_this(), Routine, Argument,
+                                  IsLimited ? &Exempted : nullptr};
+  int Failure = createPlainThread(Handle, &Larger, runThread, Start);
   if (Failure)
     delete Start;
   // Otherwise a loop could run up the charges faster than they come off.
   while (!Failure && !Exempted)
     futexWait(Exempted, false, Deadline::never(), FutexScope::Process);
   return Failure;
-}
-
-int ThreadGroup::createTimer(clockid_t Clock, sigevent *Event, timer_t *Timer) {
-  if (!CurrentGroup || !Event || Event->sigev_notify != SIGEV_THREAD)
-    return ::timer_create(Clock, Event, Timer);
-  // Never freed, since a last call may come after timer_delete().
-  struct Notification {
-    std::weak_ptr<ThreadGroup> Owner;
-    void (*Function)(sigval);
-    sigval Value;
-  };
-  sigevent Ours = *Event;
-  Ours.sigev_value.sival_ptr =
-      new Notification{CurrentGroup->weak_from_this(),
-                       Event->sigev_notify_function, Event->sigev_value};
-  Ours.sigev_notify_function = [](sigval Given) {
-    auto Run = [](void *Each) -> void * {
-      auto &Due = *static_cast<Notification *>(Each);
-      return Due.Function(Due.Value), nullptr;
-    };
-    auto Owner = static_cast<Notification *>(Given.sival_ptr)->Owner.lock();
-    CurrentGroup = Owner.get();
-    if (pthread_t Own;
-        Owner && !createThread(&Own, nullptr, Run, Given.sival_ptr))
-      ::pthread_detach(Own);
-    CurrentGroup = nullptr;
-  };
-  return ::timer_create(Clock, &Ours, Timer);
 }
 
 int64_t ownThreadLocalOffset() {
@@ -263,8 +246,10 @@ extern "C" int pthread_create(pthread_t *Handle,
                               const pthread_attr_t *Attributes,
                               void *(*Routine)(void *),
                               void *Argument) noexcept {
-  return outboard::ThreadGroup::createThread(Handle, Attributes, Routine,
-                                             Argument);
+  using namespace outboard;
+  return CurrentGroup
+             ? CurrentGroup->spawn(Handle, Attributes, Routine, Argument)
+             : createPlainThread(Handle, Attributes, Routine, Argument);
 }
 
 extern "C" int thrd_create(thrd_t *Handle, thrd_start_t Routine,

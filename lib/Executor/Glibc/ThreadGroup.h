@@ -30,7 +30,6 @@
 
 #include "System/Mapping.h"
 
-#include <csignal>
 #include <memory>
 #include <optional>
 #include <pthread.h>
@@ -60,11 +59,11 @@ public:
   /// sized for the old limit, so the difference isn't charged.
   void lowerDataLimit(uint64_t Bytes);
 
-  /// pthread_create(), on any thread of the process.
-  static int createThread(pthread_t *Handle, const pthread_attr_t *Attributes,
-                          void *(*Routine)(void *), void *Argument);
-  /// timer_create(), except that a SIGEV_THREAD function runs in the group.
-  static int createTimer(clockid_t Clock, sigevent *Event, timer_t *Timer);
+  /// The calling thread's, or null.
+  static std::shared_ptr<ThreadGroup> current();
+  /// pthread_create(), for a new thread of this group.
+  int spawn(pthread_t *Handle, const pthread_attr_t *Attributes,
+            void *(*Routine)(void *), void *Argument);
 
 protected:
   /// Called on the thread itself, before and after it runs the program's code.

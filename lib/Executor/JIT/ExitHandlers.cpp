@@ -105,7 +105,7 @@ void ExitHandlers::add(pthread_t Thread, Handler New) {
 }
 
 void ExitHandlers::run(pthread_t Thread, const std::set<Handle> *Objects,
-                       int Status, uint64_t Oldest) {
+                       std::optional<int> Status, uint64_t Oldest) {
   std::unique_lock Lock(Mutex);
   for (Key Before(Thread, UINT64_MAX);;) {
     auto Entry = Handlers.lower_bound(Before);
@@ -122,7 +122,10 @@ void ExitHandlers::run(pthread_t Thread, const std::set<Handle> *Objects,
 
     uint64_t AddedBefore = Added;
     Lock.unlock();
-    Due.WithStatus ? Due.WithStatus(Status, Due.Argument)
+    if (Due.WithStatus && !Status)
+      errs() << "executor: warning: deinitialize has no exit status, and gives "
+                "an on_exit handler 0\n";
+    Due.WithStatus ? Due.WithStatus(Status.value_or(0), Due.Argument)
                    : Due.Function(Due.Argument);
     Lock.lock();
     if (Added != AddedBefore)

@@ -90,7 +90,7 @@ private:
   void add(pthread_t Thread, Handler New);
   /// Runs, newest first, those of \p Objects, or with none given, all.
   void run(pthread_t Thread, const std::set<Handle> *Objects = nullptr,
-           int Status = 0, uint64_t Oldest = 0);
+           std::optional<int> Status = std::nullopt, uint64_t Oldest = 0);
   void runAtExit(int Status);
   /// These two need the lock.
   void hook();

@@ -2,7 +2,6 @@
 
 #include "Executor/JIT/LibraryBindings.h"
 #include "Executor/Arch/Arch.h"
-#include "Executor/Glibc/ThreadGroup.h"
 #include "Executor/JIT/Calls.h"
 #include "outboard/detail/SPSCall.h"
 
@@ -272,9 +271,7 @@ void *LibraryBindings::replacementFor(StringRef Name) {
   return Name == "dlsym"    ? FindSymbol
          : Name == "dlopen" ? reinterpret_cast<void *>(openPlugin)
          : Name == "dladdr" ? reinterpret_cast<void *>(describeAddress)
-         : Name == "timer_create"
-             ? reinterpret_cast<void *>(ThreadGroup::createTimer)
-             : nullptr;
+                            : nullptr;
 }
 
 } // namespace outboard
