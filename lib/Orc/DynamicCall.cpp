@@ -3,6 +3,7 @@
 #include "Orc/ExecutorAccess.h"
 #include "Protocol/Services.h"
 #include "Protocol/Signatures.h"
+#include "Support/Copy.h"
 #include "Support/Error.h"
 #include "Support/SPS.h"
 #include "outboard/Call.h"
@@ -98,12 +99,14 @@ private:
   };
 
   template <typename T> void append(const T &Value) {
-    append_range(Head,
-                 ArrayRef(reinterpret_cast<const char *>(&Value), sizeof(T)));
+    Head.resize_for_overwrite(Head.size() + sizeof(T));
+    std::memcpy(Head.end() - sizeof(T), &Value, sizeof(T));
   }
   void appendSlot(ArrayRef<char> Bytes) {
-    append_range(Head, Bytes);
-    Head.resize(alignTo(Head.size(), sizeof(uint64_t)));
+    size_t Start = Head.size();
+    for (size_t At = 0; At < Bytes.size(); At += sizeof(uint64_t))
+      append(uint64_t(0));
+    copyWords(Head.data() + Start, Bytes.data(), Bytes.size());
   }
   char *stagedAt(const Copy &Each) const {
     return Staged->base() + Each.Offset;

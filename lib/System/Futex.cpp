@@ -35,6 +35,10 @@ static constexpr Duration SpinTime = 200us;
 static constexpr Duration CrowdedYield = 500us;
 static constexpr unsigned MaxPenalty = 4096;
 
+/// A yield can take as long as a short call, which mustn't have to wait for
+/// one. A count of looks won't do, since processors differ tenfold in a pause.
+static constexpr std::chrono::microseconds BusyTime(2);
+
 Spinner::Spinner() : HasOtherCPUs(usableCPUs() > 1) {}
 
 bool Spinner::shouldSpin(Deadline Until) {
@@ -52,6 +56,8 @@ bool Spinner::yield(Deadline::Clock::time_point &Start, Deadline Until) {
     Start = Before;
   if (Before - Start >= SpinTime || Before >= Until.when())
     return false;
+  if (Before - Start < BusyTime)
+    return true;
 
   ::sched_yield();
   unsigned Last = Penalty.load(std::memory_order_relaxed);

@@ -31,9 +31,9 @@ inline void relaxCPU() {
 
 /// Waits for something that usually takes less time than going to sleep would.
 ///
-/// Spinning pays only while the other side is running. So after a microsecond
-/// or two it offers the CPU between looks, and when a yield shows that others
-/// want the CPU, it stops spinning for a while.
+/// Spinning pays only while the other side is running. So after a few
+/// microseconds it offers the CPU between looks, and when a yield shows that
+/// others want the CPU, it stops spinning for a while.
 class Spinner {
 public:
   Spinner();

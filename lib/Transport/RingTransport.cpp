@@ -87,6 +87,8 @@ uint64_t RingTransport::nextStamp() const {
 /// Whether the next cell holds anything but its stamp from the last lap, or the
 /// zero that it began with.
 bool RingTransport::hasNextCell() const {
+  // Or a miss on a cell's second line would begin only after that on its first.
+  __builtin_prefetch(std::end(In.Cells[Read.Cells % CellCount].Bytes) - 1);
   uint64_t Stamp = nextStamp();
   return Stamp != 0 && Lo_32(Stamp) != Read.Cells + 1 - CellCount;
 }

@@ -61,17 +61,23 @@ private:
 };
 } // namespace
 
-Expected<std::shared_ptr<const CallInterface>>
-DynamicCalls::interfaceFor(StringRef Signature) {
+Expected<const CallInterface &> DynamicCalls::interfaceFor(StringRef Signature,
+                                                           Interface &Passing) {
+  if (const auto *Last = LastUsed.load(std::memory_order_acquire);
+      Last && Last->getKey() == Signature)
+    return *Last->second;
   std::lock_guard Lock(Mutex);
-  if (auto Known = Interfaces.find(Signature); Known != Interfaces.end())
-    return Known->second;
-  if (Interfaces.size() == MaxKeptInterfaces)
-    Interfaces.clear();
-  auto New = CallInterface::create(Signature, CallInterface::ForCalls);
-  if (New)
-    Interfaces[Signature] = *New;
-  return New;
+  auto Known = Interfaces.find(Signature);
+  if (Known == Interfaces.end()) {
+    if (Error Err = CallInterface::create(Signature, CallInterface::ForCalls)
+                        .moveInto(Passing))
+      return Err;
+    if (Interfaces.size() == MaxKeptInterfaces)
+      return *Passing;
+    Known = Interfaces.try_emplace(Signature, Passing).first;
+  }
+  LastUsed.store(&*Known, std::memory_order_release);
+  return *Known->second;
 }
 
 std::shared_ptr<SharedSegment>
@@ -115,10 +121,11 @@ WrapperBuffer DynamicCalls::call(ArrayRef<char> Payload) {
       In.take(alignTo(Header.SignatureBytes, sizeof(uint64_t)));
   if (In.IsShort)
     return malformedCall();
-  auto Found = interfaceFor({Signature.data(), Header.SignatureBytes});
+  Interface Passing;
+  auto Found = interfaceFor({Signature.data(), Header.SignatureBytes}, Passing);
   if (!Found)
     return WrapperBuffer::createOutOfBandError(toString(Found.takeError()));
-  const CallInterface &Function = **Found;
+  const CallInterface &Function = *Found;
 
   SmallVector<void *, 16> Arguments;
   for (const CType &Type : Function.parameters())
@@ -153,7 +160,7 @@ WrapperBuffer DynamicCalls::call(ArrayRef<char> Payload) {
     return WrapperBuffer::createOutOfBandError(
         "the executor has no memory for the call's " + formatSize(CopyBytes) +
         " of arguments");
-  std::memset(Result, 0, ResultRoom);
+  std::memset(Result, 0, slotBytes(Function.result()));
 
   char *Next =
       IsStaged ? static_cast<char *>(Shared->base()) : Result + ResultRoom;

@@ -28,13 +28,18 @@ public:
   void forked() { Staging.reset(); }
 
 private:
-  llvm::Expected<std::shared_ptr<const CallInterface>>
-  interfaceFor(llvm::StringRef Signature);
+  using Interface = std::shared_ptr<const CallInterface>;
+
+  /// If there is no room to keep it, it lives in \p Passing.
+  llvm::Expected<const CallInterface &> interfaceFor(llvm::StringRef Signature,
+                                                     Interface &Passing);
   /// Null if it can't be attached.
   std::shared_ptr<SharedSegment> attach(const SharedSegment::Name &Segment);
 
   AdaptiveMutex Mutex;
-  llvm::StringMap<std::shared_ptr<const CallInterface>> Interfaces;
+  /// None is ever removed, so the last one used is read without the lock.
+  llvm::StringMap<Interface> Interfaces;
+  std::atomic<const llvm::StringMapEntry<Interface> *> LastUsed{nullptr};
   std::shared_ptr<SharedSegment> Staging;
 };
 
