@@ -42,6 +42,7 @@ if config.has_repl:
 # Where one name starts another, the longer comes first.
 config.substitutions += [
     ("%controller", os.path.join(bin_dir, "controller")),
+    ("%confined", os.path.join(bin_dir, "controller") + " --sandbox"),
     ("%executor", os.path.join(bin_dir, "executor")),
     ("%jit", os.path.join(bin_dir, "jit-driver")),
     ("%repl", os.path.join(bin_dir, "repl")),

@@ -5,6 +5,10 @@
 // RUN: gcov -t gnu.o | FileCheck %s
 // RUN: %clang --coverage -c %s -o llvm.o && %controller llvm.o
 // RUN: llvm-cov gcov -t llvm.o | FileCheck %s
+// RUN: rm *.gcda && %confined --allow-write=. gnu.o
+// RUN: %confined --allow-write=. llvm.o
+// RUN: gcov -t gnu.o | FileCheck %s
+// RUN: llvm-cov gcov -t llvm.o | FileCheck %s
 
 int main(void) {
   int Total = 0;
