@@ -141,8 +141,7 @@ Expected<Lineage::ProcessRef> Lineage::fork(uint64_t Checkpoint, Deadline Until,
                                             function_ref<void()> Meanwhile) {
   LaunchOptions Own = memberOptions();
   MemberID ID = Family.nextID();
-  Expected<Connection> Route =
-      Family.fork(Checkpoint, ID, First->usesRing(), {});
+  Expected<Connection> Route = Family.fork(Checkpoint, ID, First->usesRing());
   if (!Route)
     return Route.takeError();
   auto New =

@@ -91,7 +91,9 @@ static Expected<std::unique_ptr<Transport>> createChannel(bool UsesRing,
 }
 
 Expected<Connection> ProcessFamily::fork(uint64_t Checkpoint, MemberID ID,
-                                         bool UsesRing, LaunchOptions Options) {
+                                         bool UsesRing,
+                                         const LaunchOptions *Branch) {
+  LaunchOptions Options = Branch ? *Branch : LaunchOptions();
   Connection Route;
   MemberFiles Files;
   if (Error Err = createChannel(UsesRing, Files).moveInto(Route.Wire))
@@ -112,7 +114,8 @@ Expected<Connection> ProcessFamily::fork(uint64_t Checkpoint, MemberID ID,
   Root.send({.What = ProcessCommand::Fork,
              .Value = Checkpoint,
              .Member = ID,
-             .MemoryLimit = Options.MemoryLimit.value_or(0)},
+             .MemoryLimit = Options.MemoryLimit.value_or(0),
+             .IsBranch = Branch != nullptr},
             std::move(Files));
   return Route;
 }

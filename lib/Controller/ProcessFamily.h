@@ -25,10 +25,11 @@ public:
   std::unique_ptr<Supervisor> watch(MemberID ID);
 
   /// Has \p Checkpoint fork a member, and gives the way to it without waiting.
-  /// Of
-  /// \p Options, only the limits and the callbacks for output count.
+  /// A branch has options, of which the limits and the callbacks for output
+  /// count.
   llvm::Expected<Connection> fork(uint64_t Checkpoint, MemberID ID,
-                                  bool UsesRing, LaunchOptions Options);
+                                  bool UsesRing,
+                                  const LaunchOptions *Branch = nullptr);
   MemberID nextID() { return ++LastID; }
 
   /// The session's last event will be this member's.

@@ -83,7 +83,7 @@ Session::branch(const std::shared_ptr<Session> &Parent,
       Parent->Contents.copy(*From.Contents);
   MemberID Member = Origin.family().nextID();
   Expected<Connection> Route = Origin.family().fork(
-      From.Number, Member, Parent->Launched->usesRing(), Options);
+      From.Number, Member, Parent->Launched->usesRing(), &Options);
   if (!Route)
     return Route.takeError();
   std::unique_ptr<Session> New;

@@ -71,6 +71,10 @@ struct StatLine {
 };
 } // namespace
 
+pid_t processOf(pid_t Thread) {
+  return Thread > 0 ? pid_t(ProcessStatus(Thread)["Tgid"]) : 0;
+}
+
 std::optional<pid_t> parentOf(pid_t Pid) {
   return StatLine(Twine(Pid))[StatLine::Parent];
 }

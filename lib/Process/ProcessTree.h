@@ -23,6 +23,8 @@ private:
   std::string Text;
 };
 
+/// Zero if there is no such thread.
+pid_t processOf(pid_t Thread);
 std::optional<pid_t> parentOf(pid_t Pid);
 /// Whether it is below the calling process.
 bool isDescendant(pid_t Pid);

@@ -66,8 +66,8 @@ std::optional<ProcessEvent> ProcessEvent::decode(ArrayRef<char> Bytes) {
 
 std::string ProcessCommand::encode() const {
   return encodeSPS<uint8_t, uint64_t>(uint8_t(What), Value) +
-         (Member ? encodeSPS<uint64_t, uint8_t, uint64_t>(Member, Files,
-                                                          MemoryLimit)
+         (Member ? encodeSPS<uint64_t, uint8_t, uint64_t, bool>(
+                       Member, Files, MemoryLimit, IsBranch)
                  : "");
 }
 
@@ -78,9 +78,9 @@ std::optional<ProcessCommand> ProcessCommand::decode(ArrayRef<char> Bytes) {
       Value > uint64_t(Duration::max().count()))
     return std::nullopt;
   ProcessCommand Command{Kind(Number), Value};
-  decodeSPS<uint64_t, uint8_t, uint64_t>(
+  decodeSPS<uint64_t, uint8_t, uint64_t, bool>(
       Bytes.drop_front(sizeof(Number) + sizeof(Value)), Command.Member,
-      Command.Files, Command.MemoryLimit);
+      Command.Files, Command.MemoryLimit, Command.IsBranch);
   return Command;
 }
 

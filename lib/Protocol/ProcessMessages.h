@@ -105,6 +105,7 @@ struct ProcessCommand {
   uint8_t Files = 0;
   /// Unless it is zero, a lower limit than the checkpoint's.
   uint64_t MemoryLimit = 0;
+  bool IsBranch = false;
 
   bool endsSession() const {
     return !Member && What >= ExpectExit && What <= Kill;

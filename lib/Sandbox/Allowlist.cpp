@@ -129,6 +129,9 @@ static void allowOwnProcess() {
         PR_GET_NO_NEW_PRIVS, PR_SET_NO_NEW_PRIVS, PR_CAPBSET_READ})
     allow("prctl", {is(0, Option)});
   allow("prctl", {is(0, PR_SET_DUMPABLE), is(1, 1)});
+  // These can only take rights away.
+  allow("landlock_create_ruleset landlock_add_rule");
+  allow("landlock_restrict_self", {is(1, 0)});
 }
 
 static scmp_arg_cmp hasSocketType(int Type) {

@@ -40,10 +40,6 @@ static int errnoForProbe(StringRef Name) {
   return Name == "ioctl" ? ENOTTY : 0;
 }
 
-static pid_t processOf(pid_t Thread) {
-  return Thread > 0 ? pid_t(ProcessStatus(Thread)["Tgid"]) : 0;
-}
-
 static bool isOwnThread(const Syscall &Call, pid_t Thread) {
   pid_t Process = processOf(Thread ? Thread : Call.thread());
   return Process && Process == processOf(Call.thread());

@@ -155,16 +155,23 @@ Error FileRules::addAllowed(const std::string &Name, bool IsWritable) {
   return add(File, Path, IsWritable ? Writing : Reading);
 }
 
-Expected<FileRules> FileRules::create(const Confinement &Wanted) {
+/// None, if there is no Landlock. ABI 1 lets no file move from one directory to
+/// another.
+static uint64_t rightsToHandle() {
   long ABI = ::syscall(SYS_landlock_create_ruleset, nullptr, 0,
                        LANDLOCK_CREATE_RULESET_VERSION);
-  if (ABI < 1)
+  return ABI < 1    ? 0
+         : ABI == 1 ? AllOfABI2 & ~LANDLOCK_ACCESS_FS_REFER
+                    : AllOfABI2;
+}
+
+Expected<FileRules> FileRules::create(const Confinement &Wanted) {
+  FileRules New;
+  New.Handled = rightsToHandle();
+  if (!New.Handled)
     return systemError(
         "it needs Landlock, which this kernel lacks or has turned off");
-  FileRules New;
   New.Imposed = Wanted.Imposed;
-  // ABI 1 lets no file move from one directory to another.
-  New.Handled = ABI == 1 ? AllOfABI2 & ~LANDLOCK_ACCESS_FS_REFER : AllOfABI2;
   if (Error Err =
           Descriptor::adopt(::syscall(SYS_landlock_create_ruleset, &New.Handled,
                                       sizeof(New.Handled), 0),
@@ -193,6 +200,22 @@ Error FileRules::enforce() {
     return systemError("cannot enter the Landlock ruleset");
   Ruleset.reset();
   return Error::success();
+}
+
+int FileRules::enterSubdomain() {
+  // A layer must handle some right, and forbids moves unless it grants them.
+  uint64_t Rights = rightsToHandle() &
+                    (LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_REFER);
+  Descriptor Root = openPath("/");
+  Descriptor Layer(
+      ::syscall(SYS_landlock_create_ruleset, &Rights, sizeof(Rights), 0));
+  landlock_path_beneath_attr Everywhere{Rights, Root.get()};
+  return Layer &&
+                 ::syscall(SYS_landlock_add_rule, Layer.get(),
+                           LANDLOCK_RULE_PATH_BENEATH, &Everywhere, 0) == 0 &&
+                 ::syscall(SYS_landlock_restrict_self, Layer.get(), 0) == 0
+             ? 0
+             : errno;
 }
 
 } // namespace outboard::sandbox

@@ -27,6 +27,9 @@ public:
 
   /// Puts this process under them for good.
   llvm::Error enforce();
+  /// Adds a layer that forbids no more files, since Landlock lets no process
+  /// inspect one that lacks any of its layers. Gives an errno, or zero.
+  static int enterSubdomain();
 
   /// These take what pathOf() gives. Of the system's files, none is writable.
   bool mayRead(llvm::StringRef Path) const;

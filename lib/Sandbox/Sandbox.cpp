@@ -57,16 +57,13 @@ private:
 };
 } // namespace
 
-/// A core file would be written outside the policy. The hard limit on CPU time
-/// has to stay a second above the soft one.
+/// A core file would be written outside the policy.
 static void freezeLimits() {
   for (int Resource = 0; Resource != RLIMIT_NLIMITS; ++Resource) {
     rlimit Limit{};
     if (Resource != RLIMIT_CORE)
       ::getrlimit(Resource, &Limit);
-    Limit.rlim_max =
-        std::min(Limit.rlim_max,
-                 SaturatingAdd<rlim_t>(Limit.rlim_cur, Resource == RLIMIT_CPU));
+    Limit.rlim_max = Limit.rlim_cur;
     ::setrlimit(Resource, &Limit);
   }
 }
@@ -97,7 +94,7 @@ void PolicyWarden::serve(const pollfd &Polled, KeptFamily &Family,
     std::optional<Syscall> Call = Syscall::receive(Listener);
     CatchUp();
     if (Call && !Judge.answer(*Call, Family))
-      Waiting[pid_t(ProcessStatus(Call->thread())["Tgid"])] = *Call;
+      Waiting[processOf(Call->thread())] = *Call;
   } else if (Polled.revents) {
     Listener.reset();
   }
@@ -208,6 +205,8 @@ bool enterIfAsked() {
   Packet{Failure.encode()}.send(*Controller, Packet::Wait);
   ::_exit(1);
 }
+
+int setApart() { return FileRules::enterSubdomain(); }
 
 Error settle(Ceiling &Imposed) {
   auto Resolve = [](std::string &Path) {

@@ -24,6 +24,10 @@ namespace outboard::sandbox {
 /// that environment. It may do so once.
 bool enterIfAsked();
 
+/// For a confined fork, which from now on can't open the memory or the
+/// descriptors of any process but its own descendants. Gives an errno, or zero.
+int setApart();
+
 /// Resolves the paths of a server's policy, and checks that it can be enforced.
 llvm::Error settle(Ceiling &Imposed);
 

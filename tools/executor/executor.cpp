@@ -178,7 +178,7 @@ static Error run(ArrayRef<StringRef> Words) {
                         .moveInto(Standalone.Record))
       return Err;
     Standalone.Lifeline = std::move(Handed.Lifeline);
-    Standalone.IsConfined = true;
+    Standalone.SetApart = sandbox::setApart;
   } else if (Handed.Keeper) {
     Expected<KeptBy> Ties = forkKeeper(std::move(Handed.Keeper));
     if (!Ties)

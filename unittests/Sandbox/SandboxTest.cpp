@@ -75,6 +75,30 @@ TEST_P(SandboxOnRoute, ABranchIsConfinedAndCannotSignalItsSession) {
   EXPECT_EQ(Must(Work.call("add", 1)), 1);
 }
 
+TEST_P(SandboxOnRoute, ABranchCannotOpenAnotherProcessOfItsSession) {
+  Options.Sandbox = {.AllowRead = {"/proc"}};
+  auto Remote = Must(launch(Options));
+  auto Open = libc<int(const char *, int)>(*Remote, "open");
+  Checkpoint Mark = Must(checkpoint(*Remote));
+  auto Spy = Must(Mark.branch()), Sibling = Must(Mark.branch());
+  for (auto [File, Mode] :
+       {std::pair("/mem", O_RDONLY), std::pair("/fd/1", O_PATH)})
+    for (RemoteExecutor *Owner : {Spy.get(), Sibling.get(), Remote.get()}) {
+      std::string Path =
+          "/proc/" + std::to_string(Owner->handle().pid().value_or(0)) + File;
+      int Opened = Must(decltype(Open)(*Spy, Open.address())(in(Path), Mode));
+      EXPECT_EQ(Opened >= 0, Owner == Spy.get()) << Path;
+    }
+}
+
+TEST_P(SandboxOnRoute, TheCPULimitStillGivesItsSignal) {
+  Options.CPULimit = std::chrono::seconds(1);
+  Workspace Work(confined(Options));
+  std::optional<Outcome> Ending = outcomeOf(Work.spinIn(Work.Remote).get());
+  ASSERT_TRUE(Ending);
+  EXPECT_EQ(Ending->Signal, SIGXCPU);
+}
+
 TEST(Sandbox, ACheckpointIsOutOfReach) {
   LaunchOptions Options = confined();
   Options.Sandbox = {.AllowRead = {"/proc"}, .AllowProcesses = true};

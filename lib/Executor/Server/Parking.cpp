@@ -2,6 +2,7 @@
 
 #include "Executor/Server/Parking.h"
 #include "Executor/JIT/Quiescence.h"
+#include "Executor/JIT/StandardStreams.h"
 #include "Protocol/FamilyMessages.h"
 #include "Protocol/ProcessMessages.h"
 #include "Support/Error.h"
@@ -56,8 +57,8 @@ static std::vector<std::string> listOtherThreads(const Descriptor &Lifeline) {
   return Threads;
 }
 
-Parking::Parking(Descriptor NewLifeline, Delegate &Owner, bool IsConfined)
-    : Owner(Owner), IsConfined(IsConfined),
+Parking::Parking(Descriptor NewLifeline, Delegate &Owner, int (*SetApart)())
+    : Owner(Owner), SetApart(SetApart),
       SharedGroup(::getpgrp() == ::getpid() ? 0 : ::getpgrp()) {
   adoptLifeline(std::move(NewLifeline));
   ::pthread_atfork(
@@ -166,7 +167,7 @@ MemberFiles Parking::becomeParked(Descriptor Keeper, Descriptor Verdict) {
     // What is sent to a running process's group isn't meant for its past.
     ::setpgid(0, 0);
     // Or code that may read /proc could read, and write, its memory.
-    if (IsConfined)
+    if (isConfined())
       ::prctl(PR_SET_DUMPABLE, 0);
     Lifeline.reset();
     Owner.parked(!OtherThreads->empty());
@@ -248,7 +249,7 @@ MemberFiles Parking::serveKeeper(const Descriptor &Keeper) {
     pid_t Child = Files ? ::fork() : -1;
     if (Child == 0) {
       Signals.reset();
-      becomeMember(*Files, Command->MemoryLimit);
+      becomeMember(*Files, *Command);
       return std::move(*Files);
     }
     if (Child < 0 && Files)
@@ -262,10 +263,16 @@ MemberFiles Parking::serveKeeper(const Descriptor &Keeper) {
 // A new member
 //===----------------------------------------------------------------------===//
 
-void Parking::becomeMember(MemberFiles &Files, uint64_t MemoryLimit) {
+void Parking::becomeMember(MemberFiles &Files, const ProcessCommand &Command) {
   ::setpgid(0, SharedGroup);
-  if (IsConfined)
+  if (isConfined()) {
+    if (int Errno = Command.IsBranch ? SetApart() : 0) {
+      tell(Files[MemberFiles::Lifeline],
+           {FamilyMessage::ForkFailed, uint64_t(Errno)});
+      ::_exit(1);
+    }
     ::prctl(PR_SET_DUMPABLE, 1);
+  }
   // Its parent may go first, so PR_SET_PDEATHSIG won't do. The keeper has set
   // the lifeline up to kill its owner.
   adoptLifeline(std::move(Files[MemberFiles::Lifeline]));
@@ -275,8 +282,8 @@ void Parking::becomeMember(MemberFiles &Files, uint64_t MemoryLimit) {
 
   Owner.redirectOutput(std::move(Files[MemberFiles::Stdout]),
                        std::move(Files[MemberFiles::Stderr]));
-  if (MemoryLimit)
-    Owner.limitMemory(MemoryLimit);
+  if (Command.MemoryLimit)
+    Owner.limitMemory(Command.MemoryLimit);
 }
 
 } // namespace outboard

@@ -11,6 +11,7 @@
 #ifndef OUTBOARD_EXECUTOR_SERVER_PARKING_H
 #define OUTBOARD_EXECUTOR_SERVER_PARKING_H
 
+#include "Protocol/ProcessMessages.h"
 #include "System/MemberFiles.h"
 
 namespace outboard {
@@ -35,8 +36,10 @@ public:
     ~Delegate() = default;
   };
 
-  /// Call it before the program can have registered a fork handler.
-  Parking(Descriptor Lifeline, Delegate &Owner, bool IsConfined);
+  /// Call it before the program can have registered a fork handler. In a
+  /// sandbox, each branch calls \p SetApart, which gives an errno; elsewhere it
+  /// is null.
+  Parking(Descriptor Lifeline, Delegate &Owner, int (*SetApart)());
 
   /// Returns once with nothing, and then with its files in each new member. The
   /// standard streams and the lifeline have been taken from those.
@@ -55,12 +58,13 @@ private:
   /// Each returns only in a new member.
   MemberFiles becomeParked(Descriptor Keeper, Descriptor Verdict);
   MemberFiles serveKeeper(const Descriptor &Keeper);
-  void becomeMember(MemberFiles &Files, uint64_t MemoryLimit);
+  void becomeMember(MemberFiles &Files, const ProcessCommand &Command);
+  bool isConfined() const { return SetApart; }
 
   static inline thread_local Parking *Active = nullptr;
 
   Delegate &Owner;
-  const bool IsConfined;
+  int (*const SetApart)();
   Descriptor Lifeline;
   Descriptor::Identity LifelineIdentity;
   /// The host's process group, if the executor is part of its job; or zero.

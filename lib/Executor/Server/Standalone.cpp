@@ -64,8 +64,8 @@ namespace {
 /// Moves the session from one process to the next.
 class CheckpointHost final : public ExecutorSession::Host, Parking::Delegate {
 public:
-  CheckpointHost(Descriptor Lifeline, bool IsConfined)
-      : Lot(std::move(Lifeline), *this, IsConfined) {}
+  CheckpointHost(Descriptor Lifeline, int (*SetApart)())
+      : Lot(std::move(Lifeline), *this, SetApart) {}
 
   Expected<bool> park(uint64_t Checkpoint, bool AllowThreads) override;
   void becomeProgram() override { Lot.dropLifeline(); }
@@ -157,14 +157,14 @@ Error serveAndExit(StandaloneOptions Given) {
   ServingProcess = ::getpid();
   TheSession = new ExecutorSession(std::move(Wire), Options, std::move(Ring));
   TheSession->offerLibraries();
-  if (Given.IsConfined)
+  if (Given.SetApart)
     TheSession->declareConfined();
   std::atexit(hangUpAtExit);
   ::pthread_atfork(nullptr, nullptr, [] { TheSession->forked(); });
   std::optional<CheckpointHost> Checkpoints;
   if (Given.Lifeline)
     TheSession->offerCheckpoints(
-        Checkpoints.emplace(std::move(Given.Lifeline), Given.IsConfined));
+        Checkpoints.emplace(std::move(Given.Lifeline), Given.SetApart));
   return TheSession->run();
 }
 

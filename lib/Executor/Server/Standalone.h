@@ -16,7 +16,8 @@ struct StandaloneOptions {
   /// If there is a keeper: where it looks after a crash, and the socket to it.
   Mapping Record;
   Descriptor Lifeline;
-  bool IsConfined = false;
+  /// Set in a sandbox alone. See sandbox::setApart().
+  int (*SetApart)() = nullptr;
 };
 
 /// Serves one session and ends the process with it: at once, with status 0

@@ -194,6 +194,7 @@ static long attempt(const char *Name) {
   ATTEMPT("passing-memory-files", writeMemoryFiles(1))
   ATTEMPT("read-only", hoardReadOnly())
   ATTEMPT("raise-stack", raiseLimit(RLIMIT_STACK))
+  ATTEMPT("raise-cpu", raiseLimit(RLIMIT_CPU))
   ATTEMPT("widen-cpus", widenCPUs())
   ATTEMPT("i386", getPidAsI386())
   ATTEMPT("x32", syscall(0x40000000 | SYS_getpid) < 0 && errno != ENOSYS ? -1 : 0)

@@ -145,13 +145,14 @@ TEST(RelayVersion1, RelaysBytes) {
 TEST_F(RelayStreams, Version2sBytes) {
   ProcessCommand Fork = forkOf(2);
   Fork.MemoryLimit = 0x1000;
+  Fork.IsBranch = true;
   Near.post(Fork);
   Near.send({ToExecutor, 2}, "a");
   Near.end({ToExecutor, 2});
   Near.send(ToExecutor, "b");
   EXPECT_EQ(toHex(Near.outgoing().bytes()),
-            toHex(bytes("02 00 1a000000 07 0100000000000000"
-                        "0200000000000000 03 0010000000000000"
+            toHex(bytes("02 00 1b000000 07 0100000000000000"
+                        "0200000000000000 03 0010000000000000 01"
                         "0b 00 08000000 0200000000000000"
                         "06 00 01000000 61 08 00 00000000"
                         "0b 00 08000000 0000000000000000 06 00 01000000 62")));
