@@ -261,7 +261,6 @@ TEST_P(Supervision, EveryHandlerRunsOnceWhateverBefallsThePeer) {
           ++Finished;
         };
         ++Started;
-        Started.notify_all();
         if (Random() % 2)
           Check(Remote->callWrapper(CallBack, asBytes(Bytes)));
         else
@@ -274,9 +273,9 @@ TEST_P(Supervision, EveryHandlerRunsOnceWhateverBefallsThePeer) {
       for (unsigned T = 0; T != 4; ++T)
         Callers.emplace_back(MakeCalls, Seed * 4 + T);
       std::mt19937 Random(Seed);
-      for (unsigned Goal = Random() % 200, Seen;
-           (Seen = Started) < Goal && !HasFailed;)
-        Started.wait(Seen);
+      // On a busy machine, the short heartbeat can end the session first.
+      for (unsigned Goal = Random() % 200; Started < Goal && !HasFailed;)
+        std::this_thread::yield();
 
       constexpr int Signals[] = {SIGKILL, SIGSTOP, SIGSEGV, SIGTERM};
       if (unsigned Fate = Seed % 6; Fate < 4)
