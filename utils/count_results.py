@@ -18,8 +18,9 @@ def main() -> int:
         for path in Path(sys.argv[1]).glob("*.xml")
         for case in ElementTree.parse(path).iter("testcase")
     )
-    skipped = f", {totals['skipped']} skipped" if totals["skipped"] else ""
-    print(f"{totals['passed']} passed, {totals['failed']} failed{skipped}")
+    if totals["skipped"]:
+        print(f"{totals['skipped']} skipped")
+    print(f"{totals['passed']} passed, {totals['failed']} failed")
     return 1 if totals["failed"] or not totals["passed"] else 0
 
 
