@@ -34,9 +34,13 @@ static std::string limitNote(const Evidence &Facts) {
   return "";
 }
 
+static std::string subjectOf(const Evidence &Facts) {
+  return Facts.HasProgramStarted ? "the program" : "the executor";
+}
+
 static std::string describeWaitStatus(const Evidence &Facts) {
   const ProcessEvent &End = Facts.End;
-  std::string Text = Facts.HasProgramStarted ? "the program" : "the executor";
+  std::string Text = subjectOf(Facts);
   if (End.What == ProcessEvent::Exited)
     return Text + " exited with status " + itostr(End.Value);
   Text += " was killed by " + describeSignal(End.Value);
@@ -79,10 +83,8 @@ static Cause findCause(const Evidence &Facts) {
   if (End.What == ProcessEvent::TimedOut)
     return {OutcomeKind::TimedOut, End.Text};
   if (!End.Syscall.empty())
-    return {
-        OutcomeKind::Violation,
-        std::string(Facts.HasProgramStarted ? "the program" : "the executor") +
-            " made a forbidden system call: " + End.Syscall};
+    return {OutcomeKind::Violation,
+            subjectOf(Facts) + " made a forbidden system call: " + End.Syscall};
 
   bool StatusIsItsOwn =
       hasWaitStatus(End) && !(Facts.OutlivedChannel && diedOfOurSignal(End));
