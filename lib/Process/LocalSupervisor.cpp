@@ -193,10 +193,6 @@ static Error askForSandbox(SpawnRequest &Request, const Ceiling &Imposed,
     if (Name.empty() || Name.contains('='))
       return makeError("'" + Name + "' can't name an environment variable");
   Request.InheritsNothing = true;
-  // With no room between its soft and hard limits, the kernel sends SIGKILL
-  // alone. So that comes a second later, and the keeper sends SIGXCPU.
-  if (std::optional<Duration> &Limit = Request.Process.CPULimit)
-    Limit = std::min<Duration>(*Limit, Duration::max() - 2s) + 1s;
   Request.Process.Environment[handoff::Sandbox] = "1";
   if (!Packet{Wanted.encode()}.send(Keeper, Packet::DontWait))
     return systemError("cannot hand the sandbox its policy and environment");
@@ -234,7 +230,7 @@ startLocalExecutor(const LaunchOptions &Options, int In, int Out,
   auto Watcher = std::make_unique<LocalSupervisor>(
       std::move(*Child), std::move(Keeper->Near), std::move(*Interrupts),
       Options.Sandbox.has_value());
-  if (Options.CPULimit && (Options.Sandbox || *Options.CPULimit % 1s != 0s))
+  if (Options.CPULimit && *Options.CPULimit % 1s != 0s)
     Watcher->send(
         {ProcessCommand::LimitCPU, uint64_t(Options.CPULimit->count())});
   return Watcher;

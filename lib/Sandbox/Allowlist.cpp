@@ -117,10 +117,17 @@ static void allowOwnProcess() {
         "timerfd_gettime timerfd_settime getrandom");
   allow("getpid getppid gettid getpgrp getpgid getsid getuid geteuid getgid "
         "getegid getresuid getresgid getgroups capget uname sysinfo getcpu "
-        "getrusage getrlimit setrlimit getpriority sched_getaffinity "
+        "getrusage getrlimit getpriority sched_getaffinity "
         "sched_getparam sched_getscheduler sched_getattr "
         "sched_get_priority_min sched_get_priority_max");
-  allow("prlimit64 sched_setparam sched_setscheduler", {is(0, 0)});
+  allow("sched_setparam sched_setscheduler", {is(0, 0)});
+  // Any limit may be read, and any set but that on CPU time.
+  static_assert(RLIMIT_CPU == 0 && RLIMIT_NLIMITS <= 16);
+  allow("prlimit64", {is(0, 0), is(2, 0)});
+  for (uint64_t Bit : {1, 2, 4, 8}) {
+    allow("setrlimit", {masked(0, Bit, Bit)});
+    allow("prlimit64", {is(0, 0), masked(1, Bit, Bit)});
+  }
   allow("setpriority", {is(0, PRIO_PROCESS), is(1, 0)});
   allow("setpgid", {is(0, 0), is(1, 0)});
   for (int Option :

@@ -120,6 +120,28 @@ static int setAffinity(const Syscall &Call) {
   return ::sched_setaffinity(Thread, sizeof(Wanted), &Wanted) ? errno : 0;
 }
 
+/// The soft limit may only be lowered.
+static int setCPULimit(const Syscall &Call, uint64_t Address) {
+  rlimit Wanted{}, Current{};
+  if (Call.read(Address, &Wanted, sizeof(Wanted)) != sizeof(Wanted))
+    return EFAULT;
+  if (::prlimit(Call.thread(), RLIMIT_CPU, nullptr, &Current) != 0 ||
+      Wanted.rlim_cur > Current.rlim_cur)
+    return EPERM;
+  return ::prlimit(Call.thread(), RLIMIT_CPU, &Wanted, nullptr) ? errno : 0;
+}
+
+int Decisions::decideLimit(const Syscall &Call) const {
+  if (Call.name() == "setrlimit")
+    return Call.intAt(0) == RLIMIT_CPU ? setCPULimit(Call, Call[1]) : EINVAL;
+  if (!isOwnThread(Call, Call.intAt(0)))
+    return Violation;
+  if (Call.intAt(1) != RLIMIT_CPU || !Call[2])
+    return Allow;
+  // The keeper writes nothing into the caller, and so can't give the old one.
+  return Call[3] ? EPERM : setCPULimit(Call, Call[2]);
+}
+
 /// The filter can't tell a mode from whatever was left in its register.
 static bool isPlainOpen(const Syscall &Call) {
   size_t Position = Call.name() == "open" ? 1 : 2;
@@ -141,7 +163,9 @@ int Decisions::decide(const Syscall &Call, KeptFamily &Family) {
     return isOwnThread(Call, Call.intAt(2)) ? Allow : Violation;
   if (Name == "setpgid")
     return decideGroup(Call, Family);
-  if (isOneOf(Name, {"prlimit64", "sched_setparam", "sched_setscheduler"}))
+  if (isOneOf(Name, {"setrlimit", "prlimit64"}))
+    return decideLimit(Call);
+  if (isOneOf(Name, {"sched_setparam", "sched_setscheduler"}))
     return isOwnThread(Call, Call.intAt(0)) ? Allow : Violation;
   if (Name == "setpriority")
     return Call.intAt(0) == PRIO_PROCESS && isOwnThread(Call, Call.intAt(1))

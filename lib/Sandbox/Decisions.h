@@ -40,6 +40,7 @@ private:
   int decide(const Syscall &Call, KeptFamily &Family);
   int decideSignal(const Syscall &Call, const KeptFamily &Family) const;
   int decideGroup(const Syscall &Call, const KeptFamily &Family) const;
+  int decideLimit(const Syscall &Call) const;
   int decideSegment(const Syscall &Call) const;
 
   const SandboxPolicy Policy;

@@ -57,13 +57,16 @@ private:
 };
 } // namespace
 
-/// A core file would be written outside the policy.
+/// A core file would be written outside the policy. The hard limit on CPU time
+/// has to stay a second above the soft one, so Decisions guards that gap.
 static void freezeLimits() {
   for (int Resource = 0; Resource != RLIMIT_NLIMITS; ++Resource) {
     rlimit Limit{};
     if (Resource != RLIMIT_CORE)
       ::getrlimit(Resource, &Limit);
-    Limit.rlim_max = Limit.rlim_cur;
+    Limit.rlim_max =
+        std::min(Limit.rlim_max,
+                 SaturatingAdd<rlim_t>(Limit.rlim_cur, Resource == RLIMIT_CPU));
     ::setrlimit(Resource, &Limit);
   }
 }

@@ -248,7 +248,8 @@ class Limits(Case):
             resource.setrlimit(resource.RLIMIT_STACK, (4 << 20, 8 << 20))
 
         self.forbids(EINVAL, "raise-stack", preexec_fn=leave_room)
-        self.forbids(EINVAL, "raise-cpu", both=["--cpu-limit=30"])
+        self.forbids(EPERM, "raise-cpu", both=["--cpu-limit=30"])
+        self.allows("lower-cpu", options=["--cpu-limit=30"])
         if len(cpus := os.sched_getaffinity(0)) > 1:
             self.forbids(EPERM, "widen-cpus", both=[f"--cpus={min(cpus)}"])
 

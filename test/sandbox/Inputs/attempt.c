@@ -95,6 +95,14 @@ static long raiseLimit(int Resource) {
   return setrlimit(Resource, &Limit);
 }
 
+static long lowerCPULimit(void) {
+  struct rlimit Limit = {20, 21};
+  if (setrlimit(RLIMIT_CPU, &Limit) || getrlimit(RLIMIT_CPU, &Limit))
+    return -1;
+  errno = ERANGE;
+  return Limit.rlim_cur == 20 ? 0 : -1;
+}
+
 static long statusOf(pid_t Child) {
   int Status = 0;
   if (Child < 0 || waitpid(Child, &Status, 0) < 0)
@@ -195,6 +203,7 @@ static long attempt(const char *Name) {
   ATTEMPT("read-only", hoardReadOnly())
   ATTEMPT("raise-stack", raiseLimit(RLIMIT_STACK))
   ATTEMPT("raise-cpu", raiseLimit(RLIMIT_CPU))
+  ATTEMPT("lower-cpu", lowerCPULimit())
   ATTEMPT("widen-cpus", widenCPUs())
   ATTEMPT("i386", getPidAsI386())
   ATTEMPT("x32", syscall(0x40000000 | SYS_getpid) < 0 && errno != ENOSYS ? -1 : 0)
