@@ -240,7 +240,7 @@ Error Evaluator::explain(Error Failure) {
     // An input is in no directory.
     for (StackFrame &Frame : Frames)
       if (StringRef Name = sys::path::filename(Frame.File);
-          Name.starts_with("input_line_"))
+          Name.starts_with("input_line_") || Name == "prelude")
         Frame.File = Name.str();
     return make_error<Halted>(std::move(Ending));
   });
