@@ -2,6 +2,7 @@
 
 #include "Orc/Binding.h"
 #include "Link/Passes/Graph.h"
+#include "Orc/Exports.h"
 #include "Orc/Reoptimize.h"
 #include "Support/Demangle.h"
 #include "Support/Error.h"
@@ -188,6 +189,8 @@ Error Binder::bindReferences() {
       State.ES.reportError(makeError(Own.Name + ": uses " + Name +
                                      ", which knows of libraries but not of "
                                      "JIT'd code; dladdr knows both"));
+    if (Error Err = checkForOwnStack(Own.Name, Name))
+      State.ES.reportError(std::move(Err));
     ExecutorAddr StandIn = State.Services->LoaderFunctions.lookup(Name);
     if (StandIn && peek(*Own.Home, Each->getName()))
       StandIn = {};

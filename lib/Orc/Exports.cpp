@@ -15,6 +15,15 @@ Error unusedAllocator(StringRef File) {
                                   "libc's; load an allocator with LD_PRELOAD");
 }
 
+Error checkForOwnStack(StringRef File, StringRef Import) {
+  if (Import != "pthread_attr_setstack" &&
+      Import != "pthread_attr_setstackaddr")
+    return Error::success();
+  return createStringError(
+      File + ": a stack from " + Import +
+      " has no room for a JIT's thread-local variables, and is left unused");
+}
+
 /// What libc and libstdc++ are meant to take from a program.
 static bool isReplaceable(StringRef Name) {
   for (StringRef Operator : {"_Znwm", "_Znam", "_ZdlPv", "_ZdaPv"})
@@ -344,8 +353,10 @@ Expected<ExecutorAddr> Exports::load(StringRef Path) {
   if (!Imports)
     return Imports.takeError();
   for (const auto &[Name, Flags] : *Imports)
-    if ((Flags & service::IsReplaced) &&
-        (Name == "malloc" || !isAllocator(Name)))
+    if (Error Err = checkForOwnStack(Path, Name))
+      State.ES.reportError(std::move(Err));
+    else if ((Flags & service::IsReplaced) &&
+             (Name == "malloc" || !isAllocator(Name)))
       State.ES.reportError(
           Name == "malloc"
               ? unusedAllocator(Path)

@@ -39,6 +39,8 @@ inline bool isAllocator(llvm::StringRef Name) {
 
 /// For the session's error reporter. The link goes on.
 llvm::Error unusedAllocator(llvm::StringRef File);
+/// Fails if \p Import is a function that gives a thread its stack.
+llvm::Error checkForOwnStack(llvm::StringRef File, llvm::StringRef Import);
 
 /// Thread-safe, by the ExecutionSession's lock.
 class Exports {

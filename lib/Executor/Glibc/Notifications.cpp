@@ -11,9 +11,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Executor/Glibc/ThreadGroup.h"
+#include "Executor/Glibc/Warning.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/raw_ostream.h"
 
 #include <aio.h>
 #include <array>
@@ -50,15 +50,17 @@ static std::array<NotifyTarget *, MaxNotifyTargets> NotifyTargets;
   if (!Group)
     return;
 
-  // This thread has the stack size that the caller asked for.
-  size_t StackSize = 0;
+  // This thread has the sizes that the caller asked for.
+  size_t StackSize = 0, GuardSize = 0;
   pthread_attr_t Attributes;
   if (::pthread_getattr_np(::pthread_self(), &Attributes) == 0) {
     ::pthread_attr_getstacksize(&Attributes, &StackSize);
+    ::pthread_attr_getguardsize(&Attributes, &GuardSize);
     ::pthread_attr_destroy(&Attributes);
   }
   ::pthread_attr_init(&Attributes);
   ::pthread_attr_setstacksize(&Attributes, StackSize);
+  ::pthread_attr_setguardsize(&Attributes, GuardSize);
   ::pthread_attr_setdetachstate(&Attributes, PTHREAD_CREATE_DETACHED);
 
   using Call = std::pair<NotifyFunction, sigval>;
@@ -93,8 +95,8 @@ static void redirect(sigevent &Event) {
       return;
     }
   }
-  errs() << "executor: warning: only the first " << MaxNotifyTargets
-         << " SIGEV_THREAD functions may use JIT'd thread-local variables\n";
+  printWarning("only the first " + Twine(MaxNotifyTargets) +
+               " SIGEV_THREAD functions may use JIT'd thread-local variables");
 }
 
 namespace {

@@ -5,7 +5,6 @@
 
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/raw_ostream.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -153,12 +152,9 @@ static pthread_attr_t withLargerStack(const pthread_attr_t *Given,
     int Detached = 0;
     ::pthread_attr_getdetachstate(Given, &Detached);
     ::pthread_attr_setdetachstate(&Larger, Detached);
-    static std::atomic_flag HasWarned;
+    // A stack of the caller's own has no room below it, and is left unused.
     if (reinterpret_cast<uintptr_t>(Bottom) + Size == 0 || !Bottom)
       Larger = *Given;
-    else if (!HasWarned.test_and_set())
-      errs() << "executor: warning: a stack from pthread_attr_setstack has no "
-                "room for a JIT's thread-local variables, and is left unused\n";
   }
   if (Size == 0)
     ::pthread_attr_getstacksize(&Larger, &Size);

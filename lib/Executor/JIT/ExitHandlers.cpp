@@ -1,6 +1,7 @@
 //===- ExitHandlers.cpp - The exit handlers of a JIT's objects ------------===//
 
 #include "Executor/JIT/ExitHandlers.h"
+#include "Executor/Glibc/Warning.h"
 #include "Executor/JIT/Calls.h"
 #include "Executor/JIT/CatchScope.h"
 
@@ -123,8 +124,8 @@ void ExitHandlers::run(pthread_t Thread, const std::set<Handle> *Objects,
     uint64_t AddedBefore = Added;
     Lock.unlock();
     if (Due.WithStatus && !Status)
-      errs() << "executor: warning: deinitialize has no exit status, and gives "
-                "an on_exit handler 0\n";
+      printWarning(
+          "deinitialize has no exit status, and gives an on_exit handler 0");
     Due.WithStatus ? Due.WithStatus(Status.value_or(0), Due.Argument)
                    : Due.Function(Due.Argument);
     Lock.lock();
