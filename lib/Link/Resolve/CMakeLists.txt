@@ -7,6 +7,7 @@ outboard_add_module(Link/Resolve
     CodeGenerator.cpp
     Dependencies.cpp
     Diagnostics.cpp
+    IRCompiler.cpp
     Resolution.cpp
     Runtimes.cpp
     Startup.inc

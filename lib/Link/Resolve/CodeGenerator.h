@@ -2,8 +2,7 @@
 ///
 /// \file
 /// A run with no IR must not pay for a code generator, so LLVM's shared library
-/// is opened on first use, through its C interface. LLVM trusts the IR that it
-/// reads, so each module is compiled in a child process, with limits.
+/// is opened on first use.
 ///
 //===----------------------------------------------------------------------===//
 
