@@ -29,12 +29,17 @@ struct ThreadState {
   const Channel *Serves = nullptr;
   uint64_t Sequence = 0;
   bool AnswerFreesPrimary = false;
+  Channel::WaitObserver *Observer = nullptr;
 };
 } // namespace
 static thread_local ThreadState ThisThread;
 
 Channel::InlineScope::InlineScope() { ++ThisThread.InlineDepth; }
 Channel::InlineScope::~InlineScope() { --ThisThread.InlineDepth; }
+
+Channel::WaitObserver::WaitObserver()
+    : Outer(std::exchange(ThisThread.Observer, this)) {}
+Channel::WaitObserver::~WaitObserver() { ThisThread.Observer = Outer; }
 
 static uint64_t frameSize(Pieces Payload) {
   uint64_t Size = sizeof(FrameHeader);
@@ -185,7 +190,7 @@ Channel::Reply Channel::call(uint64_t Tag, Pieces Arguments, Deadline Until) {
                      " deep");
   if (begin(Lock, Self, Tag, Arguments)) {
     Nesting.store(Nesting + IsNested, std::memory_order_relaxed);
-    await(Lock, Self, Until);
+    awaitObserved(Lock, Self, Until);
     Nesting.store(Nesting - IsNested, std::memory_order_relaxed);
   }
   if (Self.Answer)
@@ -288,6 +293,21 @@ void Channel::await(WorkerPool::Guard &Lock, Caller &Self, Deadline Until) {
   if (--Callers == 0 && Releasing)
     Releasing->wake();
   handOffRole();
+}
+
+void Channel::awaitObserved(WorkerPool::Guard &Lock, Caller &Self,
+                            Deadline Until) {
+  WaitObserver *Observer = ThisThread.Observer;
+  if (!Observer)
+    return await(Lock, Self, Until);
+  for (;;) {
+    await(Lock, Self, std::min(Until, Observer->nextLook()));
+    if (Self.Answer || Until.hasPassed())
+      return;
+    Lock.unlock();
+    Observer->look();
+    Lock.lock();
+  }
 }
 
 /// Finds a reader at once if anyone still needs one. If not, the role lies free

@@ -66,6 +66,25 @@ public:
     ~Delegate() = default;
   };
 
+  /// While one exists, its thread breaks off each call()'s wait to let it look,
+  /// however deep in ORC that call is made. Only the newest counts.
+  class WaitObserver {
+  public:
+    WaitObserver(const WaitObserver &) = delete;
+
+    /// Called under the lock.
+    virtual Deadline nextLook() const = 0;
+    /// May block, and may call.
+    virtual void look() = 0;
+
+  protected:
+    WaitObserver();
+    ~WaitObserver();
+
+  private:
+    WaitObserver *const Outer;
+  };
+
   Channel(Role Self, std::unique_ptr<Transport> Bytes, Delegate &Owner,
           const ChannelOptions &Options,
           std::optional<FrameReader::StallLimit> Stall = std::nullopt);
@@ -213,6 +232,7 @@ private:
                   Pieces Arguments, Duration InlineWait);
   void leavePending(Caller &Self, ReplyHandler OnReply);
   void await(WorkerPool::Guard &Lock, Caller &Self, Deadline Until);
+  void awaitObserved(WorkerPool::Guard &Lock, Caller &Self, Deadline Until);
   void handOffRole();
 
   enum class ReadResult { Again, StepAside, TimedOut };

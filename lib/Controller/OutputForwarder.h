@@ -50,6 +50,8 @@ public:
     if (Source)
       Source->mark(Number);
   }
+  /// See OutputSource::isIdle().
+  bool isIdle() const { return Source && Source->isIdle(); }
   /// The executor has ended. Returns at once.
   void finish() {
     if (Source)

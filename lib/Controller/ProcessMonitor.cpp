@@ -423,7 +423,7 @@ bool ProcessMonitor::awaitRelay(MemberID Member, Deadline Until) {
 
 bool ProcessMonitor::awaitSinks(Deadline Until) {
   Guard Lock(Mutex);
-  if (!hasOutputLeft())
+  if (!hasOutputLeft() || Output.isIdle())
     return true;
   uint64_t Mark = ++LastMark;
   if (!Policy.hasProcessEnded())

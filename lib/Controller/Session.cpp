@@ -162,6 +162,13 @@ void Session::callUntil(const std::shared_ptr<ExecutorProcess> &Process,
         });
 }
 
+bool Session::awaitOutput(Deadline Until) {
+  // A branch's output may go where its parent's does, and by the same relay.
+  ProcessMonitor &Root = Parent ? Parent->Monitor : Monitor;
+  return Root.awaitRelay(Member, Until) && Root.awaitSinks(Until) &&
+         (!Parent || Monitor.awaitSinks(Until));
+}
+
 Error Session::flushOutput(Deadline Until) {
   if (Error Err = Launched->require(service::FlushOutput, "flushOutput()"))
     return Err;
@@ -174,10 +181,7 @@ Error Session::flushOutput(Deadline Until) {
   if (Err && !Err.isA<Halted>())
     return Err;
 
-  // A branch's output may go where its parent's does, and by the same relay.
-  ProcessMonitor &Root = Parent ? Parent->Monitor : Monitor;
-  if (!Root.awaitRelay(Member, Until) || !Root.awaitSinks(Until) ||
-      (Parent && !Monitor.awaitSinks(Until))) {
+  if (!awaitOutput(Until)) {
     consumeError(std::move(Err));
     return make_error<TimedOut>();
   }

@@ -72,6 +72,9 @@ public:
     else
       callUntil(Process, Callee, Arguments, Until, std::move(Then));
   }
+  /// Waits until what the code has written has been delivered. False if the
+  /// deadline passes first. Not for an output callback.
+  bool awaitOutput(Deadline Until);
   /// See RemoteExecutor::flushOutput().
   llvm::Error flushOutput(Deadline Until);
 

@@ -28,6 +28,9 @@ public:
   /// Has read() give \p Number, or a later one, after all that has come so far.
   /// For any thread, before finish(), with ever larger numbers.
   virtual void mark(uint64_t Number) = 0;
+  /// True only if read() has given all that has been written, and has been
+  /// called again since. It is far cheaper than a mark. For any thread.
+  virtual bool isIdle() const { return false; }
   /// Says that the supervisor has given its last event. For any thread.
   virtual void finish() = 0;
 };

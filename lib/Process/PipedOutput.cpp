@@ -1,8 +1,10 @@
 //===- PipedOutput.cpp - A local executor's captured output ---------------===//
 
 #include "Process/PipedOutput.h"
+#include "Support/Error.h"
 
 #include <climits>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -18,6 +20,10 @@ PipedOutput::redirect(LaunchOptions &Options) {
   if (!Woken)
     return Woken.takeError();
   std::unique_ptr<PipedOutput> New(new PipedOutput(std::move(*Woken)));
+  if (Error Err = Descriptor::adopt(::epoll_create1(EPOLL_CLOEXEC),
+                                    "cannot watch the executor's output")
+                      .moveInto(New->Readable))
+    return Err;
   for (bool IsStderr : {false, true}) {
     if (!(IsStderr ? Options.OnStderr : Options.OnStdout))
       continue;
@@ -25,6 +31,10 @@ PipedOutput::redirect(LaunchOptions &Options) {
     if (Error Err = Pipe::create().moveInto(Ends))
       return Err;
     Ends.Read.setNonBlocking();
+    epoll_event Wanted{EPOLLIN, {}};
+    if (::epoll_ctl(New->Readable.get(), EPOLL_CTL_ADD, Ends.Read.get(),
+                    &Wanted))
+      return systemError("cannot watch the executor's output");
     (IsStderr ? Options.StderrFD : Options.StdoutFD) = Ends.Write.get();
   }
   return New;
@@ -54,6 +64,12 @@ std::string PipedOutput::readSome(CapturedStream &Stream) {
 void PipedOutput::mark(uint64_t Number) {
   WantedMark = Number;
   Woken.set();
+}
+
+bool PipedOutput::isIdle() const {
+  // In this order, since bytes go from the pipes to the reader.
+  epoll_event Ready;
+  return ::epoll_wait(Readable.get(), &Ready, 1, 0) == 0 && !IsBusy;
 }
 
 void PipedOutput::finish() {
@@ -89,7 +105,9 @@ std::optional<OutputSource::Chunk> PipedOutput::read() {
     pollfd Watched[] = {{Woken.fd(), POLLIN, 0},
                         {Streams[0].Read.get(), POLLIN, 0},
                         {Streams[1].Read.get(), POLLIN, 0}};
+    IsBusy = false;
     pollUntil(Watched, Deadline::never());
+    IsBusy = true;
     if (Watched[0].revents)
       takeRequests();
 

@@ -29,6 +29,7 @@ public:
 
   std::optional<Chunk> read() override;
   void mark(uint64_t Number) override;
+  bool isIdle() const override;
   void finish() override;
 
 private:
@@ -50,6 +51,10 @@ private:
   /// The one that is being read up to, or zero.
   uint64_t NextMark = 0;
   std::array<CapturedStream, 2> Streams;
+  /// An epoll set of the two, which other threads may ask as they are closed.
+  Descriptor Readable;
+  /// Set before bytes leave a pipe.
+  std::atomic<bool> IsBusy{false};
   /// Which is tried first, so that neither starves the other.
   bool StderrIsNext = false;
 };

@@ -61,10 +61,12 @@ using MakeDynamicThunkSignature = sps::SPSExpected<SPSAddress>(uint64_t,
                                                                sps::SPSString);
 
 /// From now on, what the user's code throws gives a Result with ThrewTag. Like
-/// the next two, it takes and gives nothing.
+/// the next three, it takes and gives nothing.
 inline constexpr char CatchExceptions[] = "__outboard_catch_exceptions";
 /// Sends stderr where stdout goes, in every fork too, and buffers neither.
 inline constexpr char MergeOutput[] = "__outboard_merge_output";
+/// Only takes stdout's buffer away.
+inline constexpr char UnbufferOutput[] = "__outboard_unbuffer_output";
 /// As FlushStreams, but waits for a thread that is using stdout or stderr.
 inline constexpr char FlushOutput[] = "__outboard_flush_output";
 

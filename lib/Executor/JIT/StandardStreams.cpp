@@ -34,9 +34,11 @@ void flushOutput() {
   std::fflush(stderr);
 }
 
+void unbufferOutput() { std::setvbuf(stdout, nullptr, _IONBF, 0); }
+
 void StandardStreams::merge() {
   IsMerged = true;
-  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  unbufferOutput();
   ::dup2(STDOUT_FILENO, STDERR_FILENO);
 }
 

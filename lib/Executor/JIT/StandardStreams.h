@@ -12,6 +12,7 @@ namespace outboard {
 void flushStreams();
 /// The same, but waits for a thread that is using stdout or stderr.
 void flushOutput();
+void unbufferOutput();
 
 class StandardStreams {
 public:

@@ -101,6 +101,7 @@ void Services::publishOwn() {
                        [](ArrayRef<char>) { return true; });
   Table.provide(Streams);
   Table.publish<void(), &StandardStreams::merge>(MergeOutput);
+  Table.publish<void(), unbufferOutput>(UnbufferOutput);
   Table.publish<void(), flushOutput>(FlushOutput);
   Table.publish<DescribeCPUSignature, describeCPU>(DescribeCPU);
   Table.publishAddress(Reenter, arch::keepingVectorRegisters(reenter));
