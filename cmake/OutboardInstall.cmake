@@ -23,8 +23,15 @@ if(OUTBOARD_HAS_REPL)
   file(CREATE_LINK ../libexec/outboard/repl "${staging}/outboard-repl" SYMBOLIC)
   install(FILES "${staging}/outboard-repl" DESTINATION bin)
 endif()
-install(DIRECTORY include/outboard TYPE INCLUDE)
+install(TARGETS OutboardC EXPORT OutboardCExports)
+install(DIRECTORY include/outboard include/outboard-c TYPE INCLUDE)
 
+file(RELATIVE_PATH includedir_from_libdir
+  "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file(lib/C/outboard.pc.in "${staging}/outboard.pc" @ONLY)
+install(FILES "${staging}/outboard.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+install(EXPORT OutboardCExports NAMESPACE Outboard:: DESTINATION "${package_dir}")
 install(EXPORT OutboardExports NAMESPACE Outboard:: DESTINATION "${package_dir}")
 configure_package_config_file(cmake/OutboardConfig.cmake.in
   "${staging}/OutboardConfig.cmake" INSTALL_DESTINATION "${package_dir}")

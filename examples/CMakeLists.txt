@@ -2,7 +2,7 @@
 #
 #   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=<Outboard's prefix>
 cmake_minimum_required(VERSION 3.25)
-project(OutboardExamples LANGUAGES CXX)
+project(OutboardExamples LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   find_package(Outboard REQUIRED)
@@ -34,6 +34,9 @@ target_link_libraries(queries PRIVATE Outboard::Controller LLVM)
 add_executable(own-executor OwnExecutor.cpp)
 target_link_libraries(own-executor PRIVATE
   Outboard::Controller Outboard::Executor LLVM)
+
+add_executable(survive survive.c)
+target_link_libraries(survive PRIVATE Outboard::C)
 
 if(TARGET Outboard::Clang)
   add_executable(notebook Notebook.cpp)

@@ -1,6 +1,8 @@
 # One program for all the unit tests: each link of static LLVM takes seconds.
 outboard_add_program(unittests
   SOURCES
+    C/CAPITest.cpp
+    C/SignatureParserTest.cpp
     Channel/ChannelTest.cpp
     Controller/EscalationTest.cpp
     Controller/ProcessMonitorTest.cpp
@@ -41,7 +43,7 @@ outboard_add_program(unittests
     System/IsolatedTest.cpp
     Transport/TransportTest.cpp
     $<$<BOOL:${OUTBOARD_ASSERTIONS}>:Support/CheckedBuildTest.cpp>
-  USES Executor/Server LaunchForOrc Link/Image
+  USES C Executor/Server LaunchForOrc Link/Image
   LLVM AsmParser ${LLVM_NATIVE_ARCH}CodeGen)
 target_include_directories(unittests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Assertion macros are slow to optimise, and gain nothing from it.

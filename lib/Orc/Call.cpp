@@ -101,7 +101,7 @@ static Expected<std::string> readOne(Session &TheSession, StringRef Service,
 }
 
 static Error nullSource() {
-  return makeError("cannot read from a null address");
+  return argumentError("cannot read from a null address");
 }
 
 Error detail::read(RemoteExecutor &Remote, ExecutorAddr From, void *To,

@@ -43,19 +43,19 @@ static std::optional<std::string> findMisfit(const CArgument &Given,
 
 static Error checkArguments(const DynamicCall &Call) {
   if (!Call.Type.Problem.empty())
-    return makeError(Call.Type.Problem);
+    return argumentError(Call.Type.Problem);
   if (!Call.Callee)
-    return makeError("cannot call a null address");
+    return argumentError("cannot call a null address");
   const auto &[Result, Parameters] = Call.Type.Signature;
   if (Call.Arguments.size() != Parameters.size())
-    return makeError("the function takes " + Twine(Parameters.size()) +
-                     " arguments, but was given " +
-                     Twine(Call.Arguments.size()));
+    return argumentError("the function takes " + Twine(Parameters.size()) +
+                         " arguments, but was given " +
+                         Twine(Call.Arguments.size()));
   if (Call.Result) {
     if (Call.Result->direction() != CArgument::Out)
-      return makeError("the place for the result must come from out()");
+      return argumentError("the place for the result must come from out()");
     if (std::optional<std::string> Why = findMisfit(*Call.Result, Result))
-      return makeError("the result " + *Why);
+      return argumentError("the result " + *Why);
   }
   for (auto [Index, Given, Type] : enumerate(Call.Arguments, Parameters)) {
     std::optional<std::string> Why;
@@ -68,7 +68,7 @@ static Error checkArguments(const DynamicCall &Call) {
     if (!Why && !Given.bytes().data() && !Given.bytes().empty())
       Why = "has a size, but its data is null";
     if (Why)
-      return makeError("argument " + Twine(Index + 1) + " " + *Why);
+      return argumentError("argument " + Twine(Index + 1) + " " + *Why);
   }
   return Error::success();
 }

@@ -120,6 +120,12 @@ inline bool isArchiveMember(llvm::StringRef Name) {
   return Name.ends_with(")") && Name.contains("](");
 }
 
+/// Such a name. \p Member has its parentheses.
+inline std::string memberName(llvm::StringRef Archive, uint64_t Number,
+                              llvm::StringRef Member) {
+  return (Archive + "[" + llvm::Twine(Number) + "]" + Member).str();
+}
+
 inline llvm::orc::JITDylibSearchOrder linkOrderOf(llvm::orc::JITDylib &JD) {
   return JD.withLinkOrderDo([](const auto &Order) { return Order; });
 }

@@ -18,6 +18,14 @@ namespace outboard {
 
 llvm::Error makeError(const llvm::Twine &Message);
 
+/// A caller's mistake, found before anything was done.
+class ArgumentError : public llvm::ErrorInfo<ArgumentError, llvm::StringError> {
+public:
+  static char ID;
+  using ErrorInfo::ErrorInfo;
+};
+llvm::Error argumentError(const llvm::Twine &Message);
+
 /// Gives "<What>: <description of Errno>".
 llvm::Error systemError(const llvm::Twine &What, int Errno = errno);
 
