@@ -1,6 +1,7 @@
 """table.py BIN [--brief]: runs every benchmark, and prints one table."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -58,6 +59,10 @@ ROWS = [
     ("… its processes by then", "repl-processes/old/count",
      "after 100", "repl-processes/young/count"),
     ("… what a crash adds", "repl-crash/extra", "a line", "repl-crash/line"),
+    ("a Python call, with two numbers", "python/ours", "ctypes", "python/ctypes"),
+    ("", "python/ours", "`multiprocessing`", "python/worker"),
+    ("… with `capture_output=False`", "python/uncaptured", "ctypes", "python/ctypes"),
+    ("… with a shared array of 1 GiB", "python/large", "of 8 bytes", "python/small"),
     ("`controller hello.o`", "hello/ours", "stock", "hello/stock"),
     ("link and run an SQLite query", "sqlite/ours", "stock", "sqlite/stock"),
     ("", "sqlite/ours", "mold, then run", "sqlite/mold"),
@@ -105,6 +110,15 @@ def library_figures(program: Path, brief: bool) -> Figures:
     return figures
 
 
+def python_figures(package: Path, scratch: Path, brief: bool) -> Figures:
+    """In a process of its own, which alone needs the package and numpy."""
+    script = Path(__file__).with_name("python_calls.py")
+    figures: Figures = json.loads(subprocess.check_output(
+        [sys.executable, "-B", script, scratch, "1" if brief else "51"],
+        env=os.environ | {"PYTHONPATH": str(package)}))
+    return figures
+
+
 def show(key: str, value: float) -> str:
     if key.endswith("/bytes"):
         return f"{value / 2**20:.1f} MiB"
@@ -130,6 +144,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = programs.Bench(binaries / "controller", Path(scratch), brief)
         figures |= programs.measure(bench) | repl.measure(bench, binaries / "repl")
+        figures |= python_figures(binaries.parent / "python", Path(scratch), brief)
     if brief:
         print("A brief run, on smaller inputs: these figures mean nothing.\n")
 

@@ -36,11 +36,19 @@ add_subdirectory(fuzz)
 
 # The examples' own file stays one that an embedder can copy.
 get_directory_property(examples DIRECTORY examples BUILDSYSTEM_TARGETS)
-list(REMOVE_ITEM examples data-kernels)
+list(REMOVE_ITEM examples data-kernels survive)
 foreach(example IN LISTS examples)
   target_link_libraries(${example} PRIVATE OutboardOptions)
   outboard_precompile_for(${example} Orc)
 endforeach()
+
+find_program(OUTBOARD_PYTEST NAMES pytest-3 pytest)
+if(TARGET python-package AND OUTBOARD_PYTEST)
+  add_test(NAME pytest COMMAND "${OUTBOARD_PYTEST}" -q -p no:cacheprovider
+    "${PROJECT_SOURCE_DIR}/bindings/python/tests")
+  set_tests_properties(pytest PROPERTIES FIXTURES_REQUIRED built TIMEOUT 600
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
+endif()
 
 # So that ctest works by itself.
 add_test(NAME build COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}"

@@ -8,11 +8,14 @@ BUILD_PACKAGES=(
 
 REPL_PACKAGES=(libclang-22-dev libclang-cpp22-dev libedit-dev)
 
+WHEEL_PACKAGES=(python3-dev python3-pip)
+
 TEST_PACKAGES=(
   llvm-22 llvm-22-tools llvm-22-runtime clang-22 clang-tools-22 libclang-rt-22-dev
   python3 libgtest-dev libgmock-dev libbenchmark-dev libsqlite3-dev mold gdb git
   dpkg-dev file time iproute2 openssh-client openssl
-  libjemalloc-dev libc++-19-dev libc++abi-19-dev
+  libjemalloc-dev libc++-19-dev libc++abi-19-dev pkgconf
+  "${WHEEL_PACKAGES[@]}" python3-numpy python3-pytest python3-tqdm python3-venv
 )
 # After Debian 13, LLVM's OpenMP runtime has no version in its name. There the tests
 # use LLVM 23, with which there is no REPL.
@@ -41,7 +44,7 @@ LLVM_23_PACKAGES=(
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy)
 
 export BUILD_PACKAGES TEST_PACKAGES LINT_PACKAGES SERVER_PACKAGES SERVER_LIBRARY_PACKAGES
-export LLVM_23_PACKAGES REPL_PACKAGES
+export LLVM_23_PACKAGES REPL_PACKAGES WHEEL_PACKAGES
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

@@ -1,0 +1,40 @@
+"""Python's values, as the text of the library's options."""
+
+import numbers
+import os
+import re
+from collections.abc import Iterable
+
+from . import _library
+from ._errors import check
+
+Path = str | os.PathLike[str]
+
+
+class Options:
+    """An outboard_options. A value of None or False leaves its option unset."""
+
+    def __init__(self) -> None:
+        self.handle = _library.Handle("options", check, _library.options_create)
+
+    def set(self, name: str, value: object) -> None:
+        """True is for a flag."""
+        if value is None or value is False:
+            return
+        if isinstance(value, numbers.Real) and value is not True:
+            value = f"{float(value):.9f}".rstrip("0").rstrip(".")
+        if not isinstance(value, bool | str | os.PathLike):
+            raise TypeError(f"option '{name}' can't be {type(value).__name__}")
+        text = None if isinstance(value, bool) else _library.encode(value, name)
+        check(_library.options_set(self.handle, _library.encode(name, "a name"), text))
+
+    def set_each(self, name: str, values: Path | Iterable[Path]) -> None:
+        for value in [values] if isinstance(values, str | os.PathLike) else values:
+            self.set(name, value)
+
+    def set_words(self, name: str, words: str | Iterable[Path] | bool | None) -> None:
+        """A str is split as a shell would."""
+        if not isinstance(words, str | bool | None):
+            words = " ".join(re.sub(r"(\W)", r"\\\1", os.fspath(word)) or "''"
+                             for word in words)
+        self.set(name, words)
