@@ -1,4 +1,4 @@
 /* The benchmark overwrites the zeros, to give each copy a name of its own. */
-static int calls = 1;
+static int Calls = 1;
 
-int small000000(int number) { return number + calls++; }
+int small000000(int Number) { return Number + Calls++; }

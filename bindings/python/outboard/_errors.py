@@ -151,7 +151,7 @@ def check(error: int | None, executor: int = 0) -> None:
     if raised and from_callback:
         raised.__cause__ = from_callback
     raised = raised or from_callback
-    if from_signal := is_main and _native.pending.pop(None, None):
+    if from_signal := _native.pending.pop(None, None) if is_main else None:
         from_signal.__context__, raised = raised, from_signal
     try:
         if raised:

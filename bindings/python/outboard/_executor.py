@@ -78,12 +78,13 @@ class Executor:
         for name, text in (env or {}).items():
             chosen.set(*(("unset-env", name) if text is None
                          else ("env", f"{name}={text}")))
-        for name, value in {
-                "connect": connect, "key-file": key_file, "exec": executor,
-                "sandbox": sandbox, "allow-network": allow_network,
-                "allow-processes": allow_processes, "timeout": timeout,
-                "cpu-limit": cpu_limit, "memory-limit": memory_limit, "chdir": cwd,
-                "catch-exceptions": True, **(options or {})}.items():
+        rest: dict[str, object] = {
+            "connect": connect, "key-file": key_file, "exec": executor,
+            "sandbox": sandbox, "allow-network": allow_network,
+            "allow-processes": allow_processes, "timeout": timeout,
+            "cpu-limit": cpu_limit, "memory-limit": memory_limit, "chdir": cwd,
+            "catch-exceptions": True}
+        for name, value in (rest | dict(options or {})).items():
             for each in value if isinstance(value, list) else [value]:
                 chosen.set(name, each)
         if capture_output:

@@ -59,7 +59,7 @@ class Function(_native.Caller):
         ctype = self._type.members[index]
         try:
             if ctype.kind == Kind.POINTER and not isinstance(value, int | None):
-                if not (isinstance(value, Buffer) or ctype.target.kind == Kind.FUNCTION):
+                if ctype.target.kind != Kind.FUNCTION and not isinstance(value, Buffer):
                     return pass_data(ctype, value)
                 value = self._address_of(ctype, value)
             return VALUE, pack(ctype, value)
@@ -68,13 +68,12 @@ class Function(_native.Caller):
             raise kind(f"{self.__name__}() argument {index + 1}: {problem}") from None
 
     def _address_of(self, ctype: Type, value: object) -> Address:
-        is_code = ctype.target.kind == Kind.FUNCTION
-        if isinstance(value, Function if is_code else Buffer):
-            assert isinstance(value, Function | Buffer)
-            if value._executor is self._executor:
-                return value.address
-            if not is_code:
+        if ctype.target.kind != Kind.FUNCTION and isinstance(value, Buffer):
+            if value._executor is not self._executor:
                 raise ValueError("the buffer is another executor's")
+            return value.address
+        if isinstance(value, Function) and value._executor is self._executor:
+            return value.address
         if not callable(value):
             raise ctype.refuse(value)
         return self._executor._pointer_to(value, ctype.target)

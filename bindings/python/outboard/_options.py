@@ -34,7 +34,7 @@ class Options:
 
     def set_words(self, name: str, words: str | Iterable[Path] | bool | None) -> None:
         """A str is split as a shell would."""
-        if not isinstance(words, str | bool | None):
+        if words is not None and not isinstance(words, (str, bool)):
             words = " ".join(re.sub(r"(\W)", r"\\\1", os.fspath(word)) or "''"
                              for word in words)
         self.set(name, words)

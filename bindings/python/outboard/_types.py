@@ -37,7 +37,7 @@ class Type:
     spelling: str
     size: int
     offset: int
-    #: Null for a type that has no target.
+    #: None for a type that has no target.
     _target: "Type | None"
     members: tuple["Type", ...]
 
@@ -135,8 +135,9 @@ def unpack(ctype: Type, packed: bytes) -> Any:
         return tuple(unpack(part, packed[offset:offset + part.size])
                      for offset, part in ctype.parts())
     if ctype.kind == Kind.FLOATING:
-        floats: dict[int, Any] = {4: ctypes.c_float, 8: ctypes.c_double}
-        return floats.get(ctype.size, ctypes.c_longdouble).from_buffer_copy(packed).value
+        if ctype.size > 8:
+            return ctypes.c_longdouble.from_buffer_copy(packed).value
+        return struct.unpack("<f" if ctype.size == 4 else "<d", packed)[0]
     number = int.from_bytes(packed, "little",
                             signed=ctype.kind in (Kind.SIGNED, Kind.CHAR))
     if ctype.kind == Kind.POINTER:

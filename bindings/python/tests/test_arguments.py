@@ -48,7 +48,7 @@ def test_a_bad_call_is_not_sent(ex):
 
 def test_strings_and_structs(anywhere):
     strlen = anywhere.function("strlen", "size_t(const char *)")
-    assert [strlen(each) for each in ("", "grüß", b"abc", bytearray(b"a"))] == [0, 6, 3, 1]
+    assert list(map(strlen, ("", "grüß", b"abc", bytearray(b"a")))) == [0, 6, 3, 1]
     assert anywhere.function("greeting", "const char *()")() == "grüß"
     assert anywhere.function("getenv", "const char *(const char *)")("ABSENT") is None
     mirror = anywhere.function("mirror", f"{POINT}({POINT})")
@@ -74,15 +74,16 @@ def test_an_array_with_gaps_is_read_in_order_and_never_written(ex, shared):
     grid = ex.array((3, 4)) if shared else numpy.zeros((3, 4))
     grid.flat = range(12)
     for view in (grid.T, grid[::-1], grid[:, 1], numpy.broadcast_to(grid[1, 1], 3)):
-        weights = numpy.arange(float(view.size))
-        assert ex.function("dot", DOT)(view, weights, view.size) == view.ravel() @ weights
+        ramp = numpy.arange(float(view.size))
+        assert ex.function("dot", DOT)(view, ramp, view.size) == view.ravel() @ ramp
         with pytest.raises(ValueError, match="contiguous|read-only"):
             ex.function("scale", SCALE)(view, view.size, 2)
 
 
 @pytest.mark.parametrize("wrong", [
     numpy.ones(2, numpy.float32), numpy.ones(2, numpy.int64), numpy.ones(2, ">f8"),
-    numpy.ones(2, complex), numpy.ones(2, object), b"12345678", "text", [1.0], 4096, 1.0])
+    numpy.ones(2, complex), numpy.ones(2, object), b"12345678", "text", [1.0], 4096,
+    1.0])
 def test_other_data_is_refused(ex, wrong):
     with pytest.raises(TypeError, match="argument 2: expected const double \\*"):
         ex.function("dot", DOT)(numpy.ones(1), wrong, 1)

@@ -20,7 +20,8 @@ def test_the_wheel_runs_by_itself(tmp_path):
     run(*pip, "wheel", "--no-index", f"--config-settings=build-dir={BUILD}", ROOT,
         cwd=tmp_path)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    run(*pip, "--python", python, "install", "--no-index", *tmp_path.glob("*.whl"), env={})
+    run(*pip, "--python", python, "install", "--no-index", *tmp_path.glob("*.whl"),
+        env={})
 
     maps = run(python, "-c", """if True:
         import outboard

@@ -52,7 +52,8 @@
 namespace outboard {
 
 struct LLVMFunctions {
-#define OUTBOARD_DECLARE(Name) std::add_pointer_t<decltype(::Name)> Name;
+  // NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define OUTBOARD_DECLARE(Name) decltype(::Name) *Name;
   OUTBOARD_LLVM_FUNCTIONS(OUTBOARD_DECLARE)
 #undef OUTBOARD_DECLARE
 };
