@@ -3,10 +3,10 @@
  * \file
  * The whole interface of liboutboard.so, in C99. docs/c-api.md introduces it.
  *
- * Errors. A function that can fail returns null, or an error that you own. Its
- * results are then null or zero. A null handle, or a null where none is
- * allowed, gives OUTBOARD_ERROR_ARGUMENT. A function that can't fail does
- * nothing with a null handle, and gives zero.
+ * Errors. A function that can fail returns null, or an error that you own. A
+ * handle or address that it was to give is then null. A null handle, or a null
+ * where none is allowed, gives OUTBOARD_ERROR_ARGUMENT. A function that can't
+ * fail does nothing with a null handle, and gives zero.
  *
  * Ownership. What comes back through a `**` is yours, and has a `_free`
  * function. Handles may be freed in any order: once its executor is gone, a
@@ -283,8 +283,8 @@ typedef struct outboard_argument {
 } outboard_argument;
 
 /**
- * Calls it, and waits. \p result may be null, to drop the result. After \p
- * timeout seconds the code is interrupted, and the error's outcome is
+ * Calls it, and waits. \p result may be null, and is written only on success.
+ * After \p timeout seconds the code is interrupted, and the error's outcome is
  * OUTBOARD_OUTCOME_TIMED_OUT.
  */
 outboard_error *outboard_call(const outboard_function *function,

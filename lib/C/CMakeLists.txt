@@ -37,7 +37,9 @@ target_link_options(OutboardC PRIVATE LINKER:-z,nodelete
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map")
 # A Python distribution may have loaded an older libstdc++ of its own.
 if(NOT OUTBOARD_SANITIZE)
-  target_link_options(OutboardC PRIVATE -static-libstdc++ LINKER:-z,defs)
+  target_link_options(OutboardC PRIVATE -static-libstdc++ LINKER:-z,defs
+    # LLVM's archives bring debug information that an older valgrind can't read.
+    $<$<CONFIG:Release>:LINKER:--strip-debug>)
 endif()
 
 add_dependencies(OutboardC ${OUTBOARD_EXECUTOR_TARGET})

@@ -72,9 +72,7 @@ Error Code::addTo(const ResourceTrackerSP &Tracker, MemoryBufferRef File,
   // Ours names the file and the fault, and checks more than ORC does.
   if (Error Err = ObjectFile::parse(*Object).takeError())
     return Err;
-  if (Error Err = JIT->addObjectFile(Tracker, std::move(Object)))
-    return inputError(File, toString(std::move(Err)));
-  return Error::success();
+  return JIT->addObjectFile(Tracker, std::move(Object));
 }
 
 Expected<Code::ModuleID> Code::addAlone(MemoryBufferRef File, bool IsIR) {
@@ -197,7 +195,9 @@ void Code::release(ModuleID ID) {
 Error Code::define(StringRef Name, ExecutorAddr Address) {
   Error Err = detail::define(*JIT, Name, Address);
   noteChange();
-  return Err;
+  return handleErrors(std::move(Err), [&](const DuplicateDefinition &) {
+    return makeError("duplicate symbol: " + abbreviate(Name));
+  });
 }
 
 Error Code::runConstructors() {
@@ -205,7 +205,8 @@ Error Code::runConstructors() {
   // unless it comes from a callback, which may be theirs.
   std::unique_lock Turn(ConstructorsMutex, std::defer_lock);
   if (!ExecutorAccess::callOrigin())
-    Turn.lock();
+    Channel::WaitObserver::await(
+        [&](Deadline Until) { return Turn.try_lock_until(Until.when()); });
   else if (!Turn.try_lock())
     return Error::success();
   uint64_t Seen = Changes;

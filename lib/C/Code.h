@@ -78,7 +78,7 @@ private:
   llvm::orc::JITDylib &Main;
   const IROptions ForIR;
 
-  std::recursive_mutex ConstructorsMutex;
+  std::recursive_timed_mutex ConstructorsMutex;
   std::atomic<uint64_t> Changes{0}, Initialized{0};
 
   std::mutex Mutex;

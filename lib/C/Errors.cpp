@@ -33,6 +33,8 @@ char BadInput::ID;
 void outboard_error::setOutcome(const Outcome &Given) {
   static_assert(int(OutcomeKind::Violation) == OUTBOARD_OUTCOME_VIOLATION);
   Ending = Given;
+  if (Given.Requested && Given.Kind == OutcomeKind::Exited)
+    Ending->Message = "the executor has been closed";
   Frames.reserve(Ending->Backtrace.size());
   for (const StackFrame &Each : Ending->Backtrace) {
     Frames.push_back({Each.Address, Each.Function.c_str(), Each.File.c_str(),

@@ -31,9 +31,8 @@ ExecutorAddr SharedRanges::translate(ArrayRef<char> Bytes) const {
   return IsInside ? There.Start + Offset : ExecutorAddr();
 }
 
-void LiveExecutor::awaitOutput(Deadline Until) const {
-  if (CapturesOutput && !OutputForwarder::isInSink())
-    TheSession->awaitOutput(Until);
+bool LiveExecutor::awaitOutput(Deadline Until) const {
+  return OutputForwarder::isInSink() || TheSession->awaitOutput(Until);
 }
 
 Error ExecutorRef::status() const {
@@ -87,8 +86,9 @@ outboard_error *ExecutorRef::run(function_ref<Error(LiveExecutor &)> Work,
         std::chrono::round<Duration>(std::chrono::duration<double>(Seconds));
   Interrupter Watch(Handle, Timeout, Executor->ShouldInterrupt);
   Error Err = Work(*Executor);
-  Executor->awaitOutput(Timeout ? *Timeout + Executor->KillAfter
-                                : Deadline::never());
+  if (Executor->CapturesOutput)
+    Watch.linger([&](Deadline Until) { return Executor->awaitOutput(Until); },
+                 Executor->KillAfter);
   return Err ? report(explain(std::move(Err), Handle, Watch)) : nullptr;
 }
 

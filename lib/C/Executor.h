@@ -33,8 +33,9 @@ private:
 };
 
 struct LiveExecutor {
-  /// Waits for the output callback to have what the code has written.
-  void awaitOutput(Deadline Until) const;
+  /// Waits for the output callback to have what the code has written. False if
+  /// the deadline passes first.
+  bool awaitOutput(Deadline Until) const;
 
   const std::unique_ptr<Code> TheCode;
   const std::shared_ptr<detail::Session> TheSession;

@@ -142,7 +142,8 @@ static DynamicCallee adaptCallback(const outboard_executor &Executor,
     CallGate::Pass Admitted(*Gate);
     if (!Live || !Admitted)
       return;
-    Live->awaitOutput(Deadline::never());
+    if (Live->CapturesOutput)
+      Live->awaitOutput(Deadline::never());
 
     // A frame aligns its values only to a word.
     auto Aligned = [](ArrayRef<char> Bytes) {

@@ -21,6 +21,18 @@ void Interrupter::look() {
     Executor.interrupt();
 }
 
+void Interrupter::linger(llvm::function_ref<bool(Deadline)> WaitUntil,
+                         Duration Grace) {
+  if (Cause != None) {
+    WaitUntil(Grace);
+    return;
+  }
+  // Ever longer, since each try begins afresh and the connection may be slow.
+  for (Duration Slice = CheckInterval; !WaitUntil(Slice); Slice += Slice / 2)
+    if (Expiry.hasPassed() || (ShouldInterrupt && ShouldInterrupt()))
+      return;
+}
+
 void Interrupter::explain(Outcome &Ending) const {
   if (Cause != TimedOut || Ending.Kind != OutcomeKind::Interrupted)
     return;

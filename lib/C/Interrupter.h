@@ -24,6 +24,10 @@ public:
   /// Has \p Ending say so, if the timeout brought it about.
   void explain(Outcome &Ending) const;
 
+  /// For after the calls: calls \p WaitUntil until it gives true, or the host
+  /// says to stop. Once the code has been stopped, it waits only \p Grace.
+  void linger(llvm::function_ref<bool(Deadline)> WaitUntil, Duration Grace);
+
 private:
   Deadline nextLook() const override;
   void look() override;

@@ -35,6 +35,9 @@ outboard_error *outboard_buffer_share(outboard_executor *Executor, size_t Size,
   OUTBOARD_REQUIRE(Executor, "executor");
   OUTBOARD_REQUIRE(Result, "buffer");
   return Executor->Ref.run([&](LiveExecutor &Live) -> Error {
+    if (!Live.TheSession->monitor().isLocal())
+      return makeError("a far executor can't share memory with this process; "
+                       "allocate a buffer in it instead");
     auto New =
         SharedBuffer::create(Live.TheCode->remote(), std::max<size_t>(Size, 1));
     if (!New)

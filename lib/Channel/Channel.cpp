@@ -41,6 +41,13 @@ Channel::WaitObserver::WaitObserver()
     : Outer(std::exchange(ThisThread.Observer, this)) {}
 Channel::WaitObserver::~WaitObserver() { ThisThread.Observer = Outer; }
 
+void Channel::WaitObserver::await(function_ref<bool(Deadline)> WaitUntil) {
+  WaitObserver *Observer = ThisThread.Observer;
+  while (!WaitUntil(Observer ? Observer->nextLook() : Deadline::never()))
+    if (Observer)
+      Observer->look();
+}
+
 static uint64_t frameSize(Pieces Payload) {
   uint64_t Size = sizeof(FrameHeader);
   for (ArrayRef<char> Piece : Payload)

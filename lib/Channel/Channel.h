@@ -72,7 +72,10 @@ public:
   public:
     WaitObserver(const WaitObserver &) = delete;
 
-    /// Called under the lock.
+    /// For another kind of wait: calls \p WaitUntil until it gives true.
+    static void await(llvm::function_ref<bool(Deadline)> WaitUntil);
+
+    /// May be called under a lock.
     virtual Deadline nextLook() const = 0;
     /// May block, and may call.
     virtual void look() = 0;

@@ -210,7 +210,7 @@ TEST_P(CAPI, SharedDataIsNotCopiedAndOutlivesTheExecutor) {
   outboard_buffer *Made = nullptr;
   std::string Problem = messageOf(outboard_buffer_share(executor(), 64, &Made));
   if (GetParam() == llvm::StringRef("relay")) {
-    EXPECT_THAT(Problem, HasSubstr("launched on this machine"));
+    EXPECT_THAT(Problem, HasSubstr("allocate a buffer"));
     return;
   }
   Owned<outboard_buffer> Shared(Made, outboard_buffer_free);

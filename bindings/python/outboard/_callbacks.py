@@ -1,32 +1,69 @@
-"""Python's callables, as C functions of the executor's."""
+"""Python's callables, as C functions of the executor's.
+
+A C function has no way to fail, so when one raises, the code gets zero. The exception
+then belongs to the call that the code is running for, and the executor doesn't say
+which that is. So it goes to each that may be, and none returns a wrong result.
+"""
 
 import ctypes
 import itertools
+import types
 import weakref
 from collections.abc import Callable
 from typing import Any
 
-from . import _library, _native
+from . import _library
 from ._types import Kind, Type, pack, unpack
+
+
+def identity(function: object) -> object:
+    """A bound method is a new object each time; other callables may have no hash."""
+    is_method = isinstance(function, types.MethodType | types.BuiltinMethodType)
+    return function if is_method else id(function)
+
+
+class Call:
+    """Something that may lead to callbacks. It is in `running` until it ends."""
+
+    def __init__(self, running: set["Call"], arguments: tuple[object, ...]) -> None:
+        self.arguments, self._running = arguments, running
+        self.raised: BaseException | None = None
+        running.add(self)
+
+    def end(self) -> BaseException | None:
+        self._running.discard(self)
+        raised, self.raised, self.arguments = self.raised, None, ()
+        return raised
 
 
 class Callback:
     """Its executor keeps it. The library knows it only by number."""
 
     def __init__(self, function: Callable[..., object], ctype: Type,
-                 executor: int) -> None:
-        self._function, self._type, self._executor = function, ctype, executor
+                 executor: _library.Handle, running: set[Call]) -> None:
+        self._function, self._type = function, ctype
+        self._executor, self._running = weakref.ref(executor), running
         self.number = next(_numbers)
         _by_number[self.number] = self
 
     def run(self, result: int, arguments: Any) -> None:
+        # Whoever freed the executor meanwhile would have to wait for this to return.
+        if not (_held := self._executor()):  # noqa: F841
+            return
+        suspects = self._suspects()
         try:
             value = self._function(*map(_load, self._type.members, arguments))
             if self._type.target.kind != Kind.VOID:
                 _store(self._type.target, value, result)
         except BaseException as raised:
-            # The code gets zero, as a C function has no way to fail.
-            _native.pending.setdefault(self._executor, raised)
+            if not (waiting := self._running.intersection(suspects)):
+                raise  # To sys.unraisablehook.
+            for call in waiting:
+                call.raised = call.raised or raised
+
+    def _suspects(self) -> list[Call]:
+        calls, own = list(self._running), identity(self._function)
+        return [call for call in calls if own in map(identity, call.arguments)] or calls
 
 
 _numbers = itertools.count(1)

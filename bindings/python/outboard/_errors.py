@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -139,23 +140,28 @@ def take(error: int) -> Exception:
         _library.error_free(error)
 
 
-def check(error: int | None, executor: int = 0) -> None:
-    """Raises it, or what a signal handler or that executor's callback has raised."""
-    if not error and not _native.pending:
+def check(error: int | None, from_callback: BaseException | None = None) -> None:
+    """Raises it, or what a signal handler or a callback has raised."""
+    if not (error or from_callback or _native.interruptions):
         return
     is_main = threading.current_thread() is threading.main_thread()
     if error and exiting.is_set() and not is_main:
         raise SystemExit  # Ends a daemon thread with no traceback.
-    from_callback = _native.pending.pop(executor, None)
     raised: BaseException | None = take(error) if error else None
     if raised and from_callback:
         raised.__cause__ = from_callback
     raised = raised or from_callback
-    if from_signal := _native.pending.pop(None, None) if is_main else None:
-        from_signal.__context__, raised = raised, from_signal
+    while is_main and _native.interruptions:
+        _native.interruptions[0].__context__ = raised
+        raised = _native.interruptions.pop(0)
     try:
         if raised:
             raise raised
     finally:
         # Or the traceback would hold the exception, and its callers' locals with it.
-        del raised, from_callback, from_signal
+        del raised, from_callback
+
+
+def run(function: Callable[..., int | None], *arguments: object) -> None:
+    """Calls a function of the library's that can fail."""
+    check(function(*arguments))

@@ -4,13 +4,12 @@ import atexit
 import ctypes
 import itertools
 import os
-import types
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from . import _callbacks, _errors, _library, _native, _output
-from ._function import Function, seconds
+from ._function import Function, make_function, seconds
 from ._library import Handle, encode
 from ._memory import Buffer, shared_array, unsigned
 from ._options import Options, Path
@@ -58,8 +57,8 @@ class Executor:
                  connect: str | None = None, key_file: Path | None = None,
                  slurm: bool | str | Iterable[str] = False,
                  executor: Path | None = None, sandbox: bool = False,
-                 allow_read: Path | Iterable[Path] = (),
-                 allow_write: Path | Iterable[Path] = (),
+                 allow_read: Path | Iterable[Path] | None = None,
+                 allow_write: Path | Iterable[Path] | None = None,
                  allow_network: bool = False, allow_processes: bool = False,
                  timeout: float | None = None, cpu_limit: float | None = None,
                  memory_limit: int | str | None = None,
@@ -68,35 +67,38 @@ class Executor:
                  options: Mapping[str, object] | None = None) -> None:
         self._number = next(_numbers)
         self._callbacks: list[_callbacks.Callback] = []
+        self._running: set[_callbacks.Call] = set()
         self._pointers: dict[tuple[object, str], Address] = {}
 
         chosen = Options()
         chosen.set_words("via", via)
         chosen.set_words("slurm", slurm)
-        chosen.set_each("allow-read", allow_read)
-        chosen.set_each("allow-write", allow_write)
+        chosen.allow("allow-read", allow_read)
+        chosen.allow("allow-write", allow_write)
         for name, text in (env or {}).items():
             chosen.set(*(("unset-env", name) if text is None
                          else ("env", f"{name}={text}")))
         rest: dict[str, object] = {
             "connect": connect, "key-file": key_file, "exec": executor,
-            "sandbox": sandbox, "allow-network": allow_network,
-            "allow-processes": allow_processes, "timeout": timeout,
+            "sandbox": bool(sandbox), "allow-network": bool(allow_network),
+            "allow-processes": bool(allow_processes), "timeout": timeout,
             "cpu-limit": cpu_limit, "memory-limit": memory_limit, "chdir": cwd,
             "catch-exceptions": True}
         for name, value in (rest | dict(options or {})).items():
             for each in value if isinstance(value, list) else [value]:
                 chosen.set(name, each)
         if capture_output:
-            self._check(_library.options_set_output(chosen.handle, _output.receive,
-                                                    self._number))
-        self._check(_library.options_set_interrupt_check(
-            chosen.handle, _native.CHECK_SIGNALS, None))
-        self._handle = Handle("executor", self._check, _library.launch, chosen.handle)
+            self._run(_library.options_set_output, chosen.handle, _output.receive,
+                      self._number)
+        self._run(_library.options_set_interrupt_check, chosen.handle,
+                  _native.CHECK_SIGNALS, None)
+        self._handle = Handle("executor", self._run, _library.launch, chosen.handle)
         _executors.add(self)
 
-    def _check(self, error: int | None) -> None:
-        _errors.check(error, self._number)
+    def _run(self, function: Callable[..., int | None], *arguments: object) -> None:
+        """Most of the library's functions may run constructors, and so callbacks."""
+        call = _callbacks.Call(self._running, ())
+        _errors.check(function(*arguments), call.end())
 
     # Code
 
@@ -117,8 +119,9 @@ class Executor:
         """Compiles LLVM IR or bitcode for the executor's processor, and adds it."""
         if isinstance(source, os.PathLike):
             return self.add_object(source)
-        contents = source.encode() if isinstance(source, str) else bytes(
-            memoryview(source))
+        if not isinstance(source, str | bytes | bytearray | memoryview):
+            raise TypeError(f"IR must be str or bytes, not {type(source).__name__}")
+        contents = source.encode() if isinstance(source, str) else bytes(source)
         return Module(self, "<IR>", _library.add_ir, None, contents, len(contents))
 
     def add_library(self, name: Path) -> "Module":
@@ -129,13 +132,13 @@ class Executor:
 
     def initialize(self, *, timeout: float | None = None) -> None:
         """Runs the constructors that are due, as a lookup or a call otherwise would."""
-        self._check(_library.initialize(self._handle, seconds(timeout)))
+        self._run(_library.initialize, self._handle, seconds(timeout))
 
     def lookup(self, name: str) -> Address:
         """Finds a function or a variable, by the name that the linker knows."""
         found = ctypes.c_uint64()
-        self._check(_library.lookup(self._handle, encode(name, "the name"),
-                                    ctypes.byref(found)))
+        self._run(_library.lookup, self._handle, encode(name, "the name"),
+                  ctypes.byref(found))
         return Address(found.value)
 
     # Calls
@@ -148,12 +151,12 @@ class Executor:
         """
         text = encode(signature, "the signature")
         if isinstance(name, Address):
-            handle = Handle("function", self._check, _library.function_at, self._handle,
+            handle = Handle("function", self._run, _library.function_at, self._handle,
                             unsigned(name, "the address"), text)
-            return Function(self, hex(name), handle, signature)
-        handle = Handle("function", self._check, _library.function_named, self._handle,
-                        encode(name, "the name"), text)
-        return Function(self, name, handle, signature)
+            return make_function(self, hex(name), handle, signature)
+        handle = Handle("function", self._run, _library.function_named, self._handle,
+                        encode(name, "unless it is an Address, the name"), text)
+        return make_function(self, name, handle, signature)
 
     def expose(self, name: str, signature: str,
                function: Callable[..., object]) -> Address:
@@ -165,28 +168,23 @@ class Executor:
 
     def _expose(self, name: bytes | None, function: Callable[..., object],
                 ctype: Type) -> Address:
-        callback = _callbacks.Callback(function, ctype, self._number)
+        callback = _callbacks.Callback(function, ctype, self._handle, self._running)
+        self._callbacks.append(callback)
         address = ctypes.c_uint64()
-        error = _library.expose(self._handle, name, ctype.spelling.encode(),
-                                _callbacks.dispatch, callback.number,
-                                ctypes.byref(address))
-        if not error:
-            self._callbacks.append(callback)
-        self._check(error)
+        self._run(_library.expose, self._handle, name, ctype.spelling.encode(),
+                  _callbacks.dispatch, callback.number, ctypes.byref(address))
         return Address(address.value)
 
     def _pointer_to(self, function: Callable[..., object], ctype: Type) -> Address:
         # The code may keep the pointer, so the function lasts as long as the session.
-        # A bound method is a new object each time; other callables may have no hash.
-        is_method = isinstance(function, types.MethodType | types.BuiltinMethodType)
-        key = function if is_method else id(function), ctype.spelling
+        key = _callbacks.identity(function), ctype.spelling
         if key not in self._pointers:
             self._pointers[key] = self._expose(None, function, ctype)
         return self._pointers[key]
 
     # Memory
 
-    def array(self, shape: int | tuple[int, ...],
+    def array(self, shape: int | Sequence[int],
               dtype: "numpy.typing.DTypeLike" = float) -> "numpy.typing.NDArray[Any]":
         """Gives a numpy array of zeros, in memory that a local executor has too.
 
@@ -202,21 +200,21 @@ class Executor:
     def read(self, address: int, size: int) -> bytes:
         """Copies bytes out of the executor. A bad address crashes it."""
         place = ctypes.create_string_buffer(unsigned(size, "the size"))
-        self._check(_library.read(self._handle, unsigned(address, "the address"), place,
-                                  size))
+        self._run(_library.read, self._handle, unsigned(address, "the address"), place,
+                  size)
         return place.raw
 
     def read_string(self, address: int) -> str:
         """The same, for text that ends at a zero byte."""
-        text = Handle("string", self._check, _library.read_string, self._handle,
+        text = Handle("string", self._run, _library.read_string, self._handle,
                       unsigned(address, "the address"))
         return ctypes.string_at(text.address).decode(errors="surrogateescape")
 
     def write(self, address: int, data: Any) -> None:
         """Copies bytes, or an array's contents, into the executor."""
         contents = bytes(memoryview(data))
-        self._check(_library.write(self._handle, unsigned(address, "the address"),
-                                   contents, len(contents)))
+        self._run(_library.write, self._handle, unsigned(address, "the address"),
+                  contents, len(contents))
 
     # Surviving and ending
 
@@ -237,11 +235,12 @@ class Executor:
 
     def close(self) -> None:
         """Ends the session, after the code's destructors if no call is running."""
-        _library.close(self._handle)
-        _output.finish(self._number)
-        self._callbacks.clear()
-        self._pointers.clear()
-        self._check(None)
+        try:
+            self._run(_library.close, self._handle)
+        finally:
+            _output.finish(self._number)
+            self._callbacks.clear()
+            self._pointers.clear()
 
     @property
     def pid(self) -> int | None:
@@ -271,7 +270,7 @@ class Module:
     def __init__(self, executor: Executor, name: str, add: Callable[..., int | None],
                  *arguments: object) -> None:
         self._executor, self._name, self._is_removed = executor, name, False
-        self._handle = Handle("module", executor._check, add, executor._handle,
+        self._handle = Handle("module", executor._run, add, executor._handle,
                               *arguments)
 
     def remove(self) -> None:
@@ -280,7 +279,7 @@ class Module:
         Its Functions raise LinkError from then on, unless it is a shared library.
         """
         if self._executor.state != "ended":
-            self._executor._check(_library.module_remove(self._handle))
+            self._executor._run(_library.module_remove, self._handle)
         self._is_removed = True
 
     def __enter__(self) -> Self:
@@ -302,14 +301,14 @@ class Checkpoint:
     def __init__(self, executor: Executor, allow_threads: bool) -> None:
         self._executor = executor
         self._handle: Handle | None = Handle(
-            "checkpoint", executor._check, _library.checkpoint_take, executor._handle,
+            "checkpoint", executor._run, _library.checkpoint_take, executor._handle,
             allow_threads)
 
     def restore(self) -> None:
         """Goes back to its data, with all of today's code. Any number of times."""
         if not (handle := self._handle):
             raise ValueError("the checkpoint has been closed")
-        self._executor._check(_library.checkpoint_restore(handle))
+        self._executor._run(_library.checkpoint_restore, handle)
 
     def close(self) -> None:
         """Drops it. If the executor is halted and has no other, that ends it."""

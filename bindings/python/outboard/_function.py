@@ -4,9 +4,11 @@ import numbers
 from typing import TYPE_CHECKING, Any
 
 from . import _library, _native
-from ._data import pass_data
-from ._library import VALUE, Handle
-from ._memory import Buffer
+from ._callbacks import Call
+from ._data import is_address, overwrite, pass_data
+from ._errors import check
+from ._library import INOUT, VALUE, Handle
+from ._memory import Buffer, is_shared
 from ._types import Address, Kind, Type, pack, parse_signature, unpack
 
 if TYPE_CHECKING:
@@ -32,12 +34,11 @@ class Function(_native.Caller):
     """
 
     def __init__(self, executor: "Executor", name: str, handle: Handle,
-                 signature: str) -> None:
-        self._executor, self._handle = executor, handle
-        self._signature = parse_signature(signature)
+                 signature: Handle) -> None:
+        self._executor, self._handle, self._signature = executor, handle, signature
         self._type = Type.at(self._signature.address)
         self.__name__ = name
-        super().__init__(handle.address, self._signature.address)
+        super().__init__(handle.address, self._signature.address, executor._callbacks)
 
     @property
     def address(self) -> Address:
@@ -58,7 +59,7 @@ class Function(_native.Caller):
     def _pack(self, index: int, value: object) -> tuple[int, bytes | memoryview]:
         ctype = self._type.members[index]
         try:
-            if ctype.kind == Kind.POINTER and not isinstance(value, int | None):
+            if ctype.kind == Kind.POINTER and not is_address(value):
                 if ctype.target.kind != Kind.FUNCTION and not isinstance(value, Buffer):
                     return pass_data(ctype, value)
                 value = self._address_of(ctype, value)
@@ -78,11 +79,43 @@ class Function(_native.Caller):
             raise ctype.refuse(value)
         return self._executor._pointer_to(value, ctype.target)
 
-    def _check(self, error: int) -> None:
-        self._executor._check(error)
+    def _begin(self, arguments: tuple[object, ...]) -> Call:
+        return Call(self._executor._running, arguments)
+
+    def _check(self, error: int, call: Call | None) -> None:
+        check(error, call.end() if call else None)
 
     def _unpack(self, packed: bytes) -> Any:
-        value = unpack(self._type.target, packed)
-        if value and self._type.target.is_string:
-            return self._executor.read_string(value)
-        return value
+        return unpack(self._type.target, packed)
+
+
+class StringFunction(Function):
+    """Its result is read after the call, and may point into an argument's copy.
+
+    So the copies are made in buffers, which last until then.
+    """
+
+    def __call__(self, *arguments: object, **keywords: Any) -> Any:
+        self._timeout(len(arguments), keywords)
+        passed, written = list(arguments), []
+        packed = [self._pack(*each) for each in enumerate(arguments)]
+        for index, (passing, data) in enumerate(packed):
+            if passing != VALUE and not is_shared(data, self._executor):
+                nbytes = memoryview(data).nbytes
+                passed[index] = copy = Buffer(self._executor, nbytes + 1)
+                copy.write(data)
+                if passing == INOUT:
+                    written.append((copy, data))
+        address = super().__call__(*passed, **keywords)
+        text = self._executor.read_string(address) if address else None
+        for copy, data in written:
+            overwrite(data, copy.read(0, len(copy) - 1))
+        return text
+
+
+def make_function(executor: "Executor", name: str, handle: Handle,
+                  signature: str) -> Function:
+    parsed = parse_signature(signature)
+    gives_string = Type.at(parsed.address).target.is_string
+    kind = StringFunction if gives_string else Function
+    return kind(executor, name, handle, parsed)

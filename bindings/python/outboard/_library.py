@@ -92,14 +92,14 @@ checkpoint_restore = _declare("checkpoint_restore", _P)
 class Handle:
     """Owns what a function of the library's puts in its last argument."""
 
-    def __init__(self, kind: str, check: Callable[[int | None], None],
-                 create: Callable[..., int | None], *arguments: object) -> None:
+    def __init__(self, kind: str, run: Callable[..., None], *arguments: object) -> None:
         created = c_void_p()
         free = ctypes.cast(_library[f"outboard_{kind}_free"], c_void_p).value
-        error = create(*arguments, ctypes.byref(created))
-        if created.value and free:
-            self._owner = _native.own(created.value, free)
-        check(error)
+        try:
+            run(*arguments, ctypes.byref(created))
+        finally:
+            if created.value and free:
+                self._owner = _native.own(created.value, free)
         self.address = self._as_parameter_ = created.value or 0
 
     def __reduce__(self) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _library
@@ -29,7 +30,7 @@ class Buffer:
 
     def __init__(self, executor: "Executor", size: int) -> None:
         self._executor, self._size = executor, unsigned(size, "the size")
-        self._handle = Handle("buffer", executor._check, _library.buffer_allocate,
+        self._handle = Handle("buffer", executor._run, _library.buffer_allocate,
                               executor._handle, self._size)
 
     @property
@@ -63,14 +64,21 @@ class _SharedMemory:
     """The base of a shared array. It doesn't keep the executor."""
 
     def __init__(self, executor: "Executor", size: int) -> None:
-        self._handle = Handle("buffer", executor._check, _library.buffer_share,
+        self._handle = Handle("buffer", executor._run, _library.buffer_share,
                               executor._handle, unsigned(size, "the array's size"))
+        self.executor = executor._number
         self.__array_interface__ = {
             "version": 3, "shape": (size,), "typestr": "|u1",
             "data": (_library.buffer_data(self._handle), False)}
 
 
-def shared_array(executor: "Executor", shape: int | tuple[int, ...],
+def is_shared(data: object, executor: "Executor") -> bool:
+    while data is not None and not isinstance(data, _SharedMemory):
+        data = data.obj if isinstance(data, memoryview) else getattr(data, "base", None)
+    return data is not None and data.executor == executor._number
+
+
+def shared_array(executor: "Executor", shape: int | Sequence[int],
                  dtype: "numpy.typing.DTypeLike") -> "numpy.typing.NDArray[Any]":
     import numpy
 

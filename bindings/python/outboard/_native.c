@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 /** See _native.pyi for what Python sees of this file. */
-static PyObject *Pending;
+static PyObject *Interruptions;
 static bool IsExiting;
 
 /*===- Handles ------------------------------------------------------------===*/
@@ -63,7 +63,7 @@ static bool checkSignals(void *Unused) {
     PyErr_NormalizeException(&Type, &Value, &Traceback);
     if (Traceback)
       PyException_SetTraceback(Value, Traceback);
-    PyDict_SetItem(Pending, Py_None, Value);
+    PyList_Append(Interruptions, Value);
     Py_XDECREF(Type);
     Py_XDECREF(Value);
     Py_XDECREF(Traceback);
@@ -78,6 +78,7 @@ typedef struct {
   PyObject Base;
   const outboard_function *Function;
   const outboard_type *Type;
+  PyObject *Callbacks;
 } Caller;
 
 /** An integer of any size starts at its first byte, on every target. */
@@ -151,7 +152,31 @@ static bool pack(Caller *Self, Py_ssize_t Index, PyObject *Given,
   return IsPacked;
 }
 
-static PyObject *callPacked(Caller *Self, const outboard_argument *Arguments,
+static bool callAndCheck(Caller *Self, PyObject *Given,
+                         const outboard_argument *Arguments, void *Result,
+                         double Timeout) {
+  PyObject *Call =
+      PyList_Size(Self->Callbacks)
+          ? PyObject_CallMethod(&Self->Base, "_begin", "(O)", Given)
+          : Py_NewRef(Py_None);
+  if (!Call)
+    return false;
+  PyThreadState *Thread = PyEval_SaveThread();
+  outboard_error *Error =
+      outboard_call(Self->Function, Arguments, Self->Type->member_count, Result,
+                    Self->Type->target->size, Timeout);
+  PyEval_RestoreThread(Thread);
+
+  PyObject *Checked = Call;
+  if (Error || Call != Py_None || PyList_Size(Interruptions))
+    Checked = PyObject_CallMethod(&Self->Base, "_check", "KN",
+                                  (unsigned long long)Error, Call);
+  Py_XDECREF(Checked);
+  return Checked != NULL;
+}
+
+static PyObject *callPacked(Caller *Self, PyObject *Given,
+                            const outboard_argument *Arguments,
                             double Timeout) {
   const outboard_type *Type = Self->Type->target;
   Scalar Value = {0};
@@ -163,20 +188,10 @@ static PyObject *callPacked(Caller *Self, const outboard_argument *Arguments,
   }
   void *Place = Bytes ? PyBytes_AsString(Bytes) : (void *)&Value;
 
-  PyThreadState *Thread = PyEval_SaveThread();
-  outboard_error *Error =
-      outboard_call(Self->Function, Arguments, Self->Type->member_count,
-                    Type->size ? Place : NULL, Type->size, Timeout);
-  PyEval_RestoreThread(Thread);
-
-  if (Error || PyDict_Size(Pending)) {
-    PyObject *Checked = PyObject_CallMethod(&Self->Base, "_check", "K",
-                                            (unsigned long long)Error);
-    if (!Checked) {
-      Py_XDECREF(Bytes);
-      return NULL;
-    }
-    Py_DECREF(Checked);
+  if (!callAndCheck(Self, Given, Arguments, Type->size ? Place : NULL,
+                    Timeout)) {
+    Py_XDECREF(Bytes);
+    return NULL;
   }
   if (Bytes)
     return PyObject_CallMethod(&Self->Base, "_unpack", "N", Bytes);
@@ -206,7 +221,7 @@ static PyObject *call(PyObject *Object, PyObject *Given, PyObject *Keywords) {
                                  &Places[Packed], &Arguments[Packed]))
     ++Packed;
   PyObject *Result =
-      Packed == Count ? callPacked(Self, Arguments, Timeout) : NULL;
+      Packed == Count ? callPacked(Self, Given, Arguments, Timeout) : NULL;
   for (Py_ssize_t I = 0; I != Packed; ++I)
     PyBuffer_Release(&Places[I].View);
   return Result;
@@ -214,7 +229,8 @@ static PyObject *call(PyObject *Object, PyObject *Given, PyObject *Keywords) {
 
 static int initCaller(PyObject *Self, PyObject *Arguments, PyObject *Keywords) {
   unsigned long long Function = 0, Type = 0;
-  if (!PyArg_ParseTuple(Arguments, "KK", &Function, &Type))
+  if (!PyArg_ParseTuple(Arguments, "KKO!", &Function, &Type, &PyList_Type,
+                        &((Caller *)Self)->Callbacks))
     return -1;
   ((Caller *)Self)->Function = (const outboard_function *)Function;
   ((Caller *)Self)->Type = (const outboard_type *)Type;
@@ -244,8 +260,8 @@ PyMODINIT_FUNC PyInit__native(void) {
                                    .m_methods = Functions};
 
   PyObject *Module = PyModule_Create(&Definition);
-  Pending = PyDict_New();
-  if (Module && add(Module, "pending", Py_XNewRef(Pending)) &&
+  Interruptions = PyList_New(0);
+  if (Module && add(Module, "interruptions", Py_XNewRef(Interruptions)) &&
       add(Module, "Caller", PyType_FromSpec(&Spec)) &&
       add(Module, "CHECK_SIGNALS", PyLong_FromVoidPtr((void *)checkSignals)))
     return Module;

@@ -3,9 +3,8 @@ from typing import Any
 #: An outboard_check_fn that runs Python's signal handlers.
 CHECK_SIGNALS: int
 
-#: Exceptions that had nowhere to go: a callback's under its executor's number, and a
-#: signal handler's under None.
-pending: dict[int | None, BaseException]
+#: What those have raised, for the main thread to raise again.
+interruptions: list[BaseException]
 
 
 def own(handle: int, free: int) -> object:
@@ -20,9 +19,10 @@ class Caller:
     """Calls an outboard_function, given that and its outboard_type.
 
     A subclass has `_timeout`, `_pack`, `_check` and `_unpack`, for all but the
-    plainest calls. It keeps both handles alive.
+    plainest calls, and `_begin` for when there are callbacks. It keeps the two handles
+    and the list alive.
     """
 
-    def __init__(self, function: int, signature: int) -> None: ...
+    def __init__(self, function: int, signature: int, callbacks: list[Any]) -> None: ...
 
     def __call__(self, *arguments: object, timeout: float | None = None) -> Any: ...

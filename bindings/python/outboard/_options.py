@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from . import _library
-from ._errors import check
+from ._errors import run
 
 Path = str | os.PathLike[str]
 
@@ -15,7 +15,7 @@ class Options:
     """An outboard_options. A value of None or False leaves its option unset."""
 
     def __init__(self) -> None:
-        self.handle = _library.Handle("options", check, _library.options_create)
+        self.handle = _library.Handle("options", run, _library.options_create)
 
     def set(self, name: str, value: object) -> None:
         """True is for a flag."""
@@ -26,11 +26,13 @@ class Options:
         if not isinstance(value, bool | str | os.PathLike):
             raise TypeError(f"option '{name}' can't be {type(value).__name__}")
         text = None if isinstance(value, bool) else _library.encode(value, name)
-        check(_library.options_set(self.handle, _library.encode(name, "a name"), text))
+        run(_library.options_set, self.handle, _library.encode(name, "a name"), text)
 
-    def set_each(self, name: str, values: Path | Iterable[Path]) -> None:
-        for value in [values] if isinstance(values, str | os.PathLike) else values:
-            self.set(name, value)
+    def allow(self, name: str, paths: Path | Iterable[Path] | None) -> None:
+        """An empty list confines the code too."""
+        self.set("sandbox", paths is not None)
+        for path in [paths] if isinstance(paths, str | os.PathLike) else paths or ():
+            self.set(name, path)
 
     def set_words(self, name: str, words: str | Iterable[Path] | bool | None) -> None:
         """A str is split as a shell would."""

@@ -2,6 +2,7 @@
 
 import ctypes
 import enum
+import math
 import numbers
 import operator
 import struct
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _library
-from ._errors import check
+from ._errors import run
 
 
 class Address(int):
@@ -21,6 +22,8 @@ class Address(int):
     def __add__(self, offset: int) -> "Address":
         """The address that lies so many bytes on."""
         return Address(int(self) + operator.index(offset))
+
+    __radd__ = __add__
 
 
 Kind = enum.IntEnum(
@@ -69,7 +72,7 @@ class Type:
 
 
 def parse_signature(text: str) -> _library.Handle:
-    return _library.Handle("signature", check, _library.signature_parse,
+    return _library.Handle("signature", run, _library.signature_parse,
                            _library.encode(text, "the signature"))
 
 
@@ -93,10 +96,14 @@ def _pack_integer(ctype: Type, value: Any) -> bytes:
         raise ValueError(f"{value} is out of range for {ctype.spelling}") from None
 
 
-def _pack_floating(ctype: Type, value: object) -> bytes:
-    if not isinstance(value, numbers.Real):
+def _pack_floating(ctype: Type, value: Any) -> bytes:
+    if not issubclass(type(value), numbers.Real):
         raise ctype.refuse(value)
+    if ctype.size > 8 and getattr(value, "itemsize", 0) == ctype.size:
+        return bytes(memoryview(value))  # numpy's, which has more than a float holds.
     try:
+        if math.isinf(value) and value != float(value):
+            raise OverflowError
         if ctype.size > 8:
             return bytes(ctypes.c_longdouble(float(value)))
         return struct.pack("<f" if ctype.size == 4 else "<d", float(value))
@@ -106,7 +113,7 @@ def _pack_floating(ctype: Type, value: object) -> bytes:
 
 def _pack_address(ctype: Type, value: object) -> bytes:
     # Where data is wanted, a plain number is more likely a slip than an address.
-    is_number = isinstance(value, int) and not isinstance(value, bool)
+    is_number = isinstance(value, numbers.Integral) and not isinstance(value, bool)
     if not (value is None or isinstance(value, Address)
             or is_number and (value == 0 or ctype.target.kind == Kind.VOID)):
         raise ctype.refuse(value)

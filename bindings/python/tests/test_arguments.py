@@ -1,4 +1,6 @@
 import array
+import concurrent.futures
+import threading
 
 import numpy
 import pytest
@@ -83,7 +85,7 @@ def test_an_array_with_gaps_is_read_in_order_and_never_written(ex, shared):
 @pytest.mark.parametrize("wrong", [
     numpy.ones(2, numpy.float32), numpy.ones(2, numpy.int64), numpy.ones(2, ">f8"),
     numpy.ones(2, complex), numpy.ones(2, object), b"12345678", "text", [1.0], 4096,
-    1.0])
+    1.0, numpy.float64(1)])
 def test_other_data_is_refused(ex, wrong):
     with pytest.raises(TypeError, match="argument 2: expected const double \\*"):
         ex.function("dot", DOT)(numpy.ones(1), wrong, 1)
@@ -120,6 +122,7 @@ def test_buffers_and_addresses(anywhere):
     assert numpy.frombuffer(buffer.read()).tolist() == [2, 8]
     with pytest.raises(ValueError, match="don't lie within"):
         buffer.write(b"12", 15)
+    assert anywhere.function("addressOf", "void *(void *)")(numpy.uint64(8)) == 8
     assert anywhere.function(anywhere.lookup("bump"), "int(int)")(3) == 3
 
 
@@ -154,3 +157,42 @@ def test_what_a_callback_raises_comes_out_of_the_call(ex):
     keep(str)
     with pytest.raises(TypeError, match="a callback's result: expected int, not str"):
         apply(1)
+
+
+def test_it_comes_out_of_no_other_call(ex):
+    def boom(*given):
+        assert ex.function("bump", "int(int)")(0) == 0
+        raise KeyError
+
+    def wait(value):
+        started.set()
+        return finished.wait()
+
+    started, finished = threading.Event(), threading.Event()
+    ex.function("keep", "void(int (*)(int))")(wait)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        other = pool.submit(ex.function("applyKept", "int(int)"), 0)
+        started.wait()
+        with pytest.raises(KeyError):
+            ex.function("qsort", "void(int *, size_t, size_t, int (*)(int *, int *))")(
+                numpy.zeros(3, "i4"), 3, 4, boom)
+        finished.set()
+        assert other.result() == 1
+
+
+def test_a_string_result_may_point_into_an_argument(anywhere):
+    text = "a" * 2**20 + "b"
+    assert anywhere.function("addressOf", "const char *(const char *)")(text) == text
+    target = bytearray(4)
+    copy = anywhere.function("strcpy", "const char *(char *, const char *)")
+    assert (copy(target, "abc"), target) == ("abc", b"abc\0")
+
+
+def test_an_array_of_structs_must_have_the_same_members(ex):
+    take = ex.function("addressOf", "void *(const struct { int a; float b[1]; } *)")
+    assert take(numpy.zeros(1, "i4,f4"))
+    for dtype in ("i4,i4", ">i4,>f4", "f8", "c8", [("a", "f8")]):
+        with pytest.raises(TypeError):
+            take(numpy.zeros(1, dtype))
+    assert ex.function("addressOf", "void *(struct { float re, im; } *)")(
+        numpy.zeros(1, "c8"))

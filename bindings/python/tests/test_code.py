@@ -11,7 +11,8 @@ def test_inputs_come_in_any_order_and_are_read_at_once(ex, build):
                          'extern "C" int get() { return n; }')
     ex.add_object(first)
     first.write_bytes(b"rewritten")
-    ex.add_ir("\ufeffdefine i32 @two() {\r\n ret i32 2\r\n}")
+    ex.add_ir('\ufefftarget triple = "unknown-unknown-unknown"\r\n'
+              "define i32 @two() {\r\n ret i32 2\r\n}")
     assert ex.function("get", "int()")() == 2
 
 

@@ -1,13 +1,18 @@
+import concurrent.futures
 import os
 import pickle
 import signal
 import threading
+import types
 
 import pytest
 
 import outboard
 
 SPIN = "void(void (*)(void))"
+
+# A shell has its background jobs ignore it, and Python then leaves it so.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def test_a_crash_shows_its_backtrace_and_costs_one_call(anywhere):
@@ -85,16 +90,45 @@ def test_other_threads_run_during_a_call(ex):
     stopper.join()
 
 
-def test_a_blocked_callback_holds_up_neither_a_timeout_nor_closing(ex):
-    release = threading.Event()
+def test_a_blocked_callback_holds_nothing_up(kernels):
+    ex, release = outboard.Executor(), threading.Event()
+    ex.add_object(kernels)
     with pytest.raises(outboard.TimedOut):
         ex.function("spin", SPIN)(release.wait, timeout=0.2)
     ex.close()
+    del ex
     release.set()
 
 
-def test_the_sandbox():
-    with outboard.Executor(sandbox=True) as ex:
+def test_a_timeout_covers_another_threads_constructor(ex, build):
+    bump, started = ex.function("bump", "int(int)"), threading.Event()
+    ex.expose("started", "int()", lambda: started.set() or 0)
+    ex.add_object(build("a.o", 'extern "C" int started(), pause();'
+                               "int n = started(), m = pause();"))
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        other = pool.submit(ex.initialize)
+        started.wait()
+        with pytest.raises(outboard.TimedOut):
+            bump(1, timeout=0.05)
+        assert isinstance(other.exception(), outboard.Interrupted)
+
+
+def test_ctrl_c_ends_the_wait_for_output(ex, monkeypatch):
+    release = threading.Event()
+
+    def write(text):
+        os.kill(os.getpid(), signal.SIGINT)
+        release.wait()
+
+    monkeypatch.setattr("sys.stdout", types.SimpleNamespace(write=write))
+    with pytest.raises(KeyboardInterrupt):
+        ex.function("putchar", "int(int)")(65)
+    release.set()
+
+
+@pytest.mark.parametrize("how", [{"sandbox": True}, {"allow_read": []}])
+def test_the_sandbox(how):
+    with outboard.Executor(**how) as ex:
         values = ex.array(4, "u1")
         ex.function("memset", "void(void *, int, size_t)")(values, 7, 4)
         assert values.sum() == 28

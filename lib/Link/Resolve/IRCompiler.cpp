@@ -89,7 +89,8 @@ LLVMCodeModel Compilation::codeModel() const {
 
 void Compilation::chooseTarget(const Target &Arch, const IROptions &Options) {
   Triple Ours(Arch.Triple), Theirs(Triple::normalize(API.LLVMGetTarget(Unit)));
-  if (*API.LLVMGetTarget(Unit) &&
+  // llvmlite's modules say "unknown-unknown-unknown" by default.
+  if (!is_contained({"", "unknown"}, Theirs.getArchName()) &&
       (Theirs.getArch() != Ours.getArch() || Theirs.isX32() ||
        !Theirs.isOSBinFormatELF()))
     fail(Twine("built for the target ") + API.LLVMGetTarget(Unit) +
