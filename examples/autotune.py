@@ -45,9 +45,9 @@ def compile_kernel(width: int, step: int, stride: int) -> bytes:
 
 def measure(dot: outboard.Function, x: Array, y: Array) -> float | None:
     """Its best time in seconds, or None if its answer is wrong."""
-    if not numpy.isclose(dot(x, y, len(x), timeout=1.0), x @ y):
+    if not numpy.isclose(dot(x, y, len(x), timeout=2.0), x @ y):
         return None
-    return min(timeit.repeat(lambda: dot(x, y, len(x), timeout=1.0), number=1))
+    return min(timeit.repeat(lambda: dot(x, y, len(x), timeout=2.0), number=1))
 
 
 def main() -> None:

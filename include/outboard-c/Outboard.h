@@ -142,7 +142,8 @@ outboard_error *outboard_options_set(outboard_options *options,
  * Has the code's output go to \p output, and not to your own streams. \p stream
  * is 1 or 2. It runs on a thread of the library's, and must not wait for the
  * executor. What the code has printed arrives before its call returns, and
- * before any callback that it makes.
+ * before any callback that it makes; but a call waits for that no longer than
+ * its timeout and "kill-after".
  */
 typedef void (*outboard_output_fn)(void *context, int stream, const char *bytes,
                                    size_t size);
@@ -185,7 +186,7 @@ void outboard_kill(outboard_executor *executor);
 /**
  * Ends the session in order, and waits for its processes to be gone. Calls that
  * are running fail. If there are none, the code's destructors run first, for as
- * long as "kill-after" allows.
+ * long as "kill-after" allows. From a callback it doesn't wait.
  */
 void outboard_close(outboard_executor *executor);
 

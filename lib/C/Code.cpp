@@ -90,6 +90,7 @@ Expected<Code::ModuleID> Code::addArchive(MemoryBufferRef File) {
   ResourceTrackerSP Tracker = Main.createResourceTracker();
   auto Members = ArchiveGenerator::create(File, [this, Tracker](
                                                     MemoryBufferRef Member) {
+    noteChange();
     return addTo(Tracker, Member,
                  expectedToOptional(identifyInput(Member)) == InputKind::IR);
   });
@@ -175,10 +176,15 @@ Error Code::remove(ModuleID ID) {
   Error Err = Old.Tracker->remove();
 
   Lock.lock();
-  std::erase_if(Flags, [&](const auto &Each) {
-    std::shared_ptr<std::atomic<bool>> IsRemoved = Each.second.lock();
-    return !IsRemoved || (*IsRemoved = !peek(Main, Each.first));
-  });
+  for (auto Next = Flags.begin(); Next != Flags.end();) {
+    // Another thread may have added the name again by now.
+    std::optional<SymbolEntry> Current = peek(Main, Next->first.first);
+    bool IsGone = !Current || Current->Value.getAddress() != Next->first.second;
+    std::shared_ptr<std::atomic<bool>> Flag = Next->second.lock();
+    if (Flag)
+      *Flag = IsGone;
+    Next = Flag && !IsGone ? std::next(Next) : Flags.erase(Next);
+  }
   return Err;
 }
 
@@ -234,7 +240,8 @@ Expected<ExecutorAddr> Code::passOverRemoved(const SymbolStringPtr &Name,
   if (!is_contained(map_range(Removed, AddressIn), Found))
     return Found;
 
-  // A library also answers for those that it needs, as this does for libc.
+  // A library also answers for those that it needs, so the name may be the
+  // system's. libstdc++ needs all that every JIT has: libc, libm and libgcc.
   Expected<JITDylib &> System =
       JIT->loadPlatformDynamicLibrary("libstdc++.so.6");
   if (!System)
@@ -250,9 +257,11 @@ Expected<ExecutorAddr> Code::passOverRemoved(const SymbolStringPtr &Name,
 
 Expected<Code::Symbol> Code::lookUp(StringRef Name) {
   // Linking goes on while the session is halted.
-  if (!Remote.handle().halt())
-    if (Error Err = initialize())
-      return Err;
+  auto Initialize = [&] {
+    return Remote.handle().halt() ? Error::success() : initialize();
+  };
+  if (Error Err = Initialize())
+    return Err;
 
   ExecutionSession &ES = JIT->getExecutionSession();
   SymbolStringPtr Interned = ES.intern(Name);
@@ -273,12 +282,17 @@ Expected<Code::Symbol> Code::lookUp(StringRef Name) {
                        "be extern \"C\" or go by its mangled name");
     });
 
+  // It may have brought an archive's member in.
+  if (Error Err = Initialize())
+    return Err;
+
   auto IsRemoved = std::make_shared<std::atomic<bool>>();
   std::lock_guard Lock(Mutex);
   if (peek(Main, Interned)) {
-    if (auto Shared = Flags[Interned].lock())
+    std::weak_ptr<std::atomic<bool>> &Flag = Flags[{Interned, *Address}];
+    if (auto Shared = Flag.lock())
       IsRemoved = Shared;
-    Flags[Interned] = IsRemoved;
+    Flag = IsRemoved;
   }
   return Symbol{*Address, IsRemoved};
 }

@@ -87,7 +87,9 @@ private:
   std::set<llvm::orc::JITDylib *> RemovedLibraries;
   llvm::StringMap<llvm::sys::TimePoint<>> LibraryTimes;
   /// For the symbols that have been looked up, and could be removed.
-  std::map<llvm::orc::SymbolStringPtr, std::weak_ptr<std::atomic<bool>>> Flags;
+  std::map<std::pair<llvm::orc::SymbolStringPtr, llvm::orc::ExecutorAddr>,
+           std::weak_ptr<std::atomic<bool>>>
+      Flags;
 };
 
 } // namespace outboard::capi

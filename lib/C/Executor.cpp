@@ -1,7 +1,6 @@
 //===- Executor.cpp - What the C API's handles refer to -------------------===//
 
 #include "C/Executor.h"
-#include "C/Interrupter.h"
 #include "Orc/ExecutorAccess.h"
 
 using namespace llvm;
@@ -31,8 +30,10 @@ ExecutorAddr SharedRanges::translate(ArrayRef<char> Bytes) const {
   return IsInside ? There.Start + Offset : ExecutorAddr();
 }
 
-bool LiveExecutor::awaitOutput(Deadline Until) const {
-  return OutputForwarder::isInSink() || TheSession->awaitOutput(Until);
+void LiveExecutor::awaitOutput(Interrupter *Watch) const {
+  if (CapturesOutput && !OutputForwarder::isInSink())
+    TheSession->awaitOutput(Watch ? Deadline::immediate() : Deadline::never(),
+                            [&] { return Watch->extend(KillAfter); });
 }
 
 Error ExecutorRef::status() const {
@@ -86,9 +87,7 @@ outboard_error *ExecutorRef::run(function_ref<Error(LiveExecutor &)> Work,
         std::chrono::round<Duration>(std::chrono::duration<double>(Seconds));
   Interrupter Watch(Handle, Timeout, Executor->ShouldInterrupt);
   Error Err = Work(*Executor);
-  if (Executor->CapturesOutput)
-    Watch.linger([&](Deadline Until) { return Executor->awaitOutput(Until); },
-                 Executor->KillAfter);
+  Executor->awaitOutput(&Watch);
   return Err ? report(explain(std::move(Err), Handle, Watch)) : nullptr;
 }
 

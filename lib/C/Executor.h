@@ -14,6 +14,7 @@
 
 #include "C/Code.h"
 #include "C/Errors.h"
+#include "C/Interrupter.h"
 #include "Controller/CallGate.h"
 #include "System/ForkDetector.h"
 
@@ -33,9 +34,8 @@ private:
 };
 
 struct LiveExecutor {
-  /// Waits for the output callback to have what the code has written. False if
-  /// the deadline passes first.
-  bool awaitOutput(Deadline Until) const;
+  /// Waits for the output callback to have what the code has written.
+  void awaitOutput(Interrupter *Watch) const;
 
   const std::unique_ptr<Code> TheCode;
   const std::shared_ptr<detail::Session> TheSession;
@@ -75,12 +75,11 @@ private:
 
 struct outboard_executor {
   const outboard::capi::ExecutorRef Ref;
+  /// For its exposed functions and its output callback.
+  const std::shared_ptr<outboard::CallGate> Callbacks;
   /// Only whoever sets the flag touches it.
   std::shared_ptr<outboard::capi::LiveExecutor> Owner;
   std::atomic_flag IsClosed = {};
-  /// For its exposed functions.
-  const std::shared_ptr<outboard::CallGate> Callbacks =
-      std::make_shared<outboard::CallGate>();
 };
 
 #endif // OUTBOARD_C_EXECUTOR_H

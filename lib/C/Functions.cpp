@@ -142,8 +142,7 @@ static DynamicCallee adaptCallback(const outboard_executor &Executor,
     CallGate::Pass Admitted(*Gate);
     if (!Live || !Admitted)
       return;
-    if (Live->CapturesOutput)
-      Live->awaitOutput(Deadline::never());
+    Live->awaitOutput(/*Watch=*/nullptr);
 
     // A frame aligns its values only to a word.
     auto Aligned = [](ArrayRef<char> Bytes) {

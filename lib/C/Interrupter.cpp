@@ -21,16 +21,11 @@ void Interrupter::look() {
     Executor.interrupt();
 }
 
-void Interrupter::linger(llvm::function_ref<bool(Deadline)> WaitUntil,
-                         Duration Grace) {
-  if (Cause != None) {
-    WaitUntil(Grace);
-    return;
-  }
-  // Ever longer, since each try begins afresh and the connection may be slow.
-  for (Duration Slice = CheckInterval; !WaitUntil(Slice); Slice += Slice / 2)
-    if (Expiry.hasPassed() || (ShouldInterrupt && ShouldInterrupt()))
-      return;
+std::optional<Deadline> Interrupter::extend(Duration Grace) {
+  if (HasHadGrace || (ShouldInterrupt && ShouldInterrupt()))
+    return std::nullopt;
+  HasHadGrace = Cause != None || Expiry.hasPassed();
+  return HasHadGrace ? Deadline(Grace) : nextLook();
 }
 
 void Interrupter::explain(Outcome &Ending) const {

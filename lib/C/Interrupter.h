@@ -24,9 +24,9 @@ public:
   /// Has \p Ending say so, if the timeout brought it about.
   void explain(Outcome &Ending) const;
 
-  /// For after the calls: calls \p WaitUntil until it gives true, or the host
-  /// says to stop. Once the code has been stopped, it waits only \p Grace.
-  void linger(llvm::function_ref<bool(Deadline)> WaitUntil, Duration Grace);
+  /// For a wait that follows the calls: when to ask again, or nothing to give
+  /// up. Once the code has been stopped, or the time is up, it allows \p Grace.
+  std::optional<Deadline> extend(Duration Grace);
 
 private:
   Deadline nextLook() const override;
@@ -37,6 +37,7 @@ private:
   const std::optional<Duration> Timeout;
   const Deadline Expiry;
   enum { None, TimedOut, Asked } Cause = None;
+  bool HasHadGrace = false;
 };
 
 } // namespace outboard::capi

@@ -1,7 +1,6 @@
 //===- Lifetime.cpp - Launching and ending an executor, from C ------------===//
 
 #include "C/Executor.h"
-#include "C/Interrupter.h"
 #include "C/Options.h"
 #include "Orc/ExecutorAccess.h"
 #include "Protocol/Services.h"
@@ -59,7 +58,13 @@ launchUnlessInterrupted(const outboard_options &Options) {
 }
 
 static Expected<std::shared_ptr<LiveExecutor>>
-launchWithJIT(outboard_options Options) {
+launchWithJIT(outboard_options Options, const std::shared_ptr<CallGate> &Gate) {
+  for (auto *Sink : {&Options.Launch.OnStdout, &Options.Launch.OnStderr})
+    if (*Sink)
+      *Sink = [Gate, Output = *Sink](StringRef Bytes) {
+        if (CallGate::Pass Admitted(*Gate); Admitted)
+          Output(Bytes);
+      };
   if (Options.Launch.ExecutorPath.empty())
     Options.Launch.ExecutorPath = findOwnExecutor();
   std::unique_ptr<RemoteExecutor> Remote;
@@ -91,9 +96,10 @@ outboard_error *outboard_launch(const outboard_options *Options,
                                 outboard_executor **Executor) {
   clear(Executor);
   OUTBOARD_REQUIRE(Executor, "executor");
-  auto Live = launchWithJIT(Options ? *Options : outboard_options());
+  auto Gate = std::make_shared<CallGate>();
+  auto Live = launchWithJIT(Options ? *Options : outboard_options(), Gate);
   if (Live)
-    *Executor = new outboard_executor{ExecutorRef(*Live), *Live};
+    *Executor = new outboard_executor{ExecutorRef(*Live), Gate, *Live};
   return report(Live.takeError());
 }
 
@@ -120,22 +126,27 @@ static bool isInCallback() {
   return ExecutorAccess::callOrigin() || OutputForwarder::isInSink();
 }
 
-void outboard_close(outboard_executor *Executor) {
-  if (!Executor || Executor->Ref.isInherited() ||
-      Executor->IsClosed.test_and_set())
-    return;
-  std::shared_ptr<LiveExecutor> Live = std::move(Executor->Owner);
-  const ExecutorHandle &Handle = Executor->Ref.handle();
+static void hangUp(LiveExecutor &Live, const ExecutorHandle &Handle) {
   if (Handle.state() == ExecutorState::Running &&
-      !Live->TheSession->isOnOwnThread() &&
-      !Live->TheSession->current()->isRunningUsersCall()) {
-    Interrupter Watch(Handle, Live->KillAfter, Live->ShouldInterrupt);
-    consumeError(Live->TheCode->deinitialize());
+      !Live.TheSession->isOnOwnThread() &&
+      !Live.TheSession->current()->isRunningUsersCall()) {
+    Interrupter Watch(Handle, Live.KillAfter, Live.ShouldInterrupt);
+    consumeError(Live.TheCode->deinitialize());
   }
   // Not disconnect(), which would wait for a callback that is blocked.
-  Live->TheSession->hangUp();
-  if (!Live->TheSession->isOnOwnThread())
-    Handle.wait();
+  Live.TheSession->hangUp();
+}
+
+void outboard_close(outboard_executor *Executor) {
+  if (!Executor || Executor->Ref.isInherited())
+    return;
+  std::shared_ptr<LiveExecutor> Live;
+  if (!Executor->IsClosed.test_and_set()) {
+    Live = std::move(Executor->Owner);
+    hangUp(*Live, Executor->Ref.handle());
+  }
+  if (!isInCallback())
+    Executor->Ref.handle().wait();
 }
 
 void outboard_executor_free(outboard_executor *Executor) {

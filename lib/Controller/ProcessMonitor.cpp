@@ -407,28 +407,42 @@ bool ProcessMonitor::awaitOutput(std::optional<Duration> Patience) {
   return !hasOutputLeft();
 }
 
-bool ProcessMonitor::awaitRelay(MemberID Member, Deadline Until) {
+bool ProcessMonitor::awaitMark(Guard &Lock, Deadline Until, Extension Extend,
+                               function_ref<bool()> HasCome) {
+  while (!waitUntil(Changed, Lock, Until, HasCome)) {
+    Lock.unlock();
+    std::optional<Deadline> Later = Extend ? Extend() : std::nullopt;
+    Lock.lock();
+    if (!Later)
+      return false;
+    Until = *Later;
+  }
+  return true;
+}
+
+bool ProcessMonitor::awaitRelay(MemberID Member, Deadline Until,
+                                Extension Extend) {
   Guard Lock(Mutex);
   if (!IsFar || Policy.hasProcessEnded())
     return true;
   auto Mark = int32_t(++LastMark % INT32_MAX);
   RelayMarks.insert(Mark);
   Watcher->send({ProcessCommand::Flush, uint64_t(Mark), Member});
-  bool HasCome = waitUntil(Changed, Lock, Until, [&] {
+  bool HasCome = awaitMark(Lock, Until, Extend, [&] {
     return !RelayMarks.contains(Mark) || Policy.hasProcessEnded();
   });
   RelayMarks.erase(Mark);
   return HasCome;
 }
 
-bool ProcessMonitor::awaitSinks(Deadline Until) {
+bool ProcessMonitor::awaitSinks(Deadline Until, Extension Extend) {
   Guard Lock(Mutex);
   if (!hasOutputLeft() || Output.isIdle())
     return true;
   uint64_t Mark = ++LastMark;
   if (!Policy.hasProcessEnded())
     Output.mark(Mark);
-  return waitUntil(Changed, Lock, Until, [&] { return ReachedMark >= Mark; });
+  return awaitMark(Lock, Until, Extend, [&] { return ReachedMark >= Mark; });
 }
 
 void ProcessMonitor::run(EndHandler &OnEnd) {

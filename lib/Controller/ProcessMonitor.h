@@ -57,10 +57,12 @@ public:
   /// \name Waiting for what has been written so far
   /// Each gives false if the deadline passes first.
   /// @{
+  /// Asked, under no lock, whenever it does: gives a later one, or nothing.
+  using Extension = llvm::function_ref<std::optional<Deadline>()>;
   /// Until a relay has brought it here: the session's own, and that member's.
-  bool awaitRelay(MemberID Member, Deadline Until);
+  bool awaitRelay(MemberID Member, Deadline Until, Extension Extend = nullptr);
   /// Until the callbacks have had what is here.
-  bool awaitSinks(Deadline Until);
+  bool awaitSinks(Deadline Until, Extension Extend = nullptr);
   /// @}
   /// Has a monitor with no channel leave, whatever the executor is doing.
   void stopWatching();
@@ -128,6 +130,8 @@ private:
            std::string Message);
   void armConnectTimeout();
   void armTimeout();
+  bool awaitMark(Guard &Lock, Deadline Until, Extension Extend,
+                 llvm::function_ref<bool()> HasCome);
   bool hasOutputLeft() const {
     return ReachedMark != OutputForwarder::LastMark;
   }

@@ -162,11 +162,12 @@ void Session::callUntil(const std::shared_ptr<ExecutorProcess> &Process,
         });
 }
 
-bool Session::awaitOutput(Deadline Until) {
+bool Session::awaitOutput(Deadline Until, ProcessMonitor::Extension Extend) {
   // A branch's output may go where its parent's does, and by the same relay.
   ProcessMonitor &Root = Parent ? Parent->Monitor : Monitor;
-  return Root.awaitRelay(Member, Until) && Root.awaitSinks(Until) &&
-         (!Parent || Monitor.awaitSinks(Until));
+  return Root.awaitRelay(Member, Until, Extend) &&
+         Root.awaitSinks(Until, Extend) &&
+         (!Parent || Monitor.awaitSinks(Until, Extend));
 }
 
 Error Session::flushOutput(Deadline Until) {

@@ -74,7 +74,7 @@ public:
   }
   /// Waits until what the code has written has been delivered. False if the
   /// deadline passes first. Not for an output callback.
-  bool awaitOutput(Deadline Until);
+  bool awaitOutput(Deadline Until, ProcessMonitor::Extension Extend = nullptr);
   /// See RemoteExecutor::flushOutput().
   llvm::Error flushOutput(Deadline Until);
 

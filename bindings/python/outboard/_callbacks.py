@@ -2,7 +2,7 @@
 
 A C function has no way to fail, so when one raises, the code gets zero. The exception
 then belongs to the call that the code is running for, and the executor doesn't say
-which that is. So it goes to each that may be, and none returns a wrong result.
+which that is. So it goes to the calls that were given the callable, or else to all.
 """
 
 import ctypes

@@ -4,6 +4,7 @@ import ctypes
 import numbers
 import os
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from ._library import IN, INOUT
@@ -70,8 +71,19 @@ def is_address(value: object) -> bool:
     return value is None or isinstance(value, numbers.Number)
 
 
+def _as_ctypes(view: Any) -> Any:
+    return (ctypes.c_char * view.nbytes).from_buffer(view)
+
+
 def overwrite(view: Any, contents: bytes) -> None:
-    (ctypes.c_char * len(contents)).from_buffer(view).raw = contents
+    _as_ctypes(view).raw = contents
+
+
+def overlap(views: list[Any]) -> bool:
+    """They must be writable."""
+    spans = sorted((ctypes.addressof(_as_ctypes(view)), view.nbytes)
+                   for view in views if view.nbytes)
+    return any(start + size > after for (start, size), (after, _) in pairwise(spans))
 
 
 def pass_data(pointer: Type, value: Any) -> tuple[int, bytes | memoryview]:

@@ -98,7 +98,10 @@ class Executor:
     def _run(self, function: Callable[..., int | None], *arguments: object) -> None:
         """Most of the library's functions may run constructors, and so callbacks."""
         call = _callbacks.Call(self._running, ())
-        _errors.check(function(*arguments), call.end())
+        try:
+            _errors.check(function(*arguments), call.end())
+        finally:
+            call.end()
 
     # Code
 

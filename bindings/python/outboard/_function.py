@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _library, _native
 from ._callbacks import Call
-from ._data import is_address, overwrite, pass_data
+from ._data import is_address, overlap, overwrite, pass_data
 from ._errors import check
 from ._library import INOUT, VALUE, Handle
 from ._memory import Buffer, is_shared
@@ -106,6 +106,9 @@ class StringFunction(Function):
                 copy.write(data)
                 if passing == INOUT:
                     written.append((copy, data))
+        if overlap([data for _, data in written]):
+            raise ValueError(f"{self.__name__}(): two arguments overlap, and both "
+                             "would be copied back; make one const")
         address = super().__call__(*passed, **keywords)
         text = self._executor.read_string(address) if address else None
         for copy, data in written:

@@ -20,6 +20,8 @@
 /** See _native.pyi for what Python sees of this file. */
 static PyObject *Interruptions;
 static bool IsExiting;
+/** A destructor has no way to raise, so signals wait until it is done. */
+static _Thread_local bool IsFreeing;
 
 /*===- Handles ------------------------------------------------------------===*/
 
@@ -30,7 +32,9 @@ static void freeHandle(PyObject *Capsule) {
   void *Handle = PyCapsule_GetPointer(Capsule, NULL);
   void (*Free)(void *) = (void (*)(void *))PyCapsule_GetContext(Capsule);
   PyThreadState *Thread = PyEval_SaveThread();
+  IsFreeing = true;
   Free(Handle);
+  IsFreeing = false;
   PyEval_RestoreThread(Thread);
 }
 
@@ -51,29 +55,35 @@ static PyObject *stopFreeing(PyObject *Module, PyObject *Unused) {
 
 /*===- Signals ------------------------------------------------------------===*/
 
+/** True if one has raised. */
+static bool runSignalHandlers(void) {
+  if (PyErr_CheckSignals() == 0)
+    return false;
+  PyObject *Type, *Value, *Traceback;
+  PyErr_Fetch(&Type, &Value, &Traceback);
+  PyErr_NormalizeException(&Type, &Value, &Traceback);
+  if (Traceback)
+    PyException_SetTraceback(Value, Traceback);
+  PyList_Append(Interruptions, Value);
+  Py_XDECREF(Type);
+  Py_XDECREF(Value);
+  Py_XDECREF(Traceback);
+  return true;
+}
+
 static bool checkSignals(void *Unused) {
   /* No other thread runs Python's handlers. */
-  if (gettid() != getpid())
+  if (IsFreeing || gettid() != getpid())
     return false;
   PyGILState_STATE Held = PyGILState_Ensure();
-  bool HasRaised = PyErr_CheckSignals() != 0;
-  if (HasRaised) {
-    PyObject *Type, *Value, *Traceback;
-    PyErr_Fetch(&Type, &Value, &Traceback);
-    PyErr_NormalizeException(&Type, &Value, &Traceback);
-    if (Traceback)
-      PyException_SetTraceback(Value, Traceback);
-    PyList_Append(Interruptions, Value);
-    Py_XDECREF(Type);
-    Py_XDECREF(Value);
-    Py_XDECREF(Traceback);
-  }
+  bool HasRaised = runSignalHandlers();
   PyGILState_Release(Held);
   return HasRaised;
 }
 
 /*===- Calls --------------------------------------------------------------===*/
 
+/** Its subclass keeps all three alive. */
 typedef struct {
   PyObject Base;
   const outboard_function *Function;
@@ -168,9 +178,12 @@ static bool callAndCheck(Caller *Self, PyObject *Given,
   PyEval_RestoreThread(Thread);
 
   PyObject *Checked = Call;
-  if (Error || Call != Py_None || PyList_Size(Interruptions))
+  if (Error || Call != Py_None || PyList_Size(Interruptions)) {
+    /* Or a handler would raise as _check begins, before it has tidied up. */
+    runSignalHandlers();
     Checked = PyObject_CallMethod(&Self->Base, "_check", "KN",
                                   (unsigned long long)Error, Call);
+  }
   Py_XDECREF(Checked);
   return Checked != NULL;
 }

@@ -188,6 +188,15 @@ def test_a_string_result_may_point_into_an_argument(anywhere):
     assert (copy(target, "abc"), target) == ("abc", b"abc\0")
 
 
+@pytest.mark.parametrize("result", ["void", "const char *"])
+def test_two_copies_may_not_be_written_to_one_place(ex, result):
+    data = memoryview(bytearray(8))
+    move = ex.function("memmove", f"{result}(char *, char *, size_t)")
+    move(data[4:], data[:4], 2)
+    with pytest.raises(ValueError, match="overlap"):
+        move(data[2:], data, 2)
+
+
 def test_an_array_of_structs_must_have_the_same_members(ex):
     take = ex.function("addressOf", "void *(const struct { int a; float b[1]; } *)")
     assert take(numpy.zeros(1, "i4,f4"))

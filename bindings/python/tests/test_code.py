@@ -24,6 +24,7 @@ def test_an_archive_gives_what_is_needed_and_can_be_removed(ex, build, tmp_path)
     subprocess.run(["ar", "rcs", tmp_path / "lib.a", *members], check=True)
     for source in (tmp_path / "lib.a", (tmp_path / "lib.a").read_bytes()):
         with ex.add_object(source):
+            assert ex.read(ex.lookup("m"), 1) == b"\4"
             used = ex.function("used", "int()")
             assert used() == 4
         with pytest.raises(outboard.LinkError, match="has been removed"):
