@@ -368,6 +368,10 @@ void Channel::sendResult(const FrameHeader &Call, const WrapperBuffer &Result) {
 }
 
 bool Channel::send(Opcode Op, uint64_t Sequence, uint64_t Tag, Pieces Payload) {
+  // Of two threads that hang up, the second returns before the first has sent
+  // the Hangup. What it then answers must not get ahead of that.
+  if (Op == Opcode::Result && IsClosed)
+    return false;
   FrameHeader Header{frameSize(Payload), Op, Sequence, Tag};
   if (IsTraced)
     trace("send", Header);

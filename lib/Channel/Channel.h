@@ -11,7 +11,8 @@
 ///    Only a halt's may be replaced.
 ///  - Whoever takes a call out of the map completes it, so that happens once.
 ///  - Handlers and the delegate never run under a lock.
-///  - Hangup is sent at most once, and nothing follows it.
+///  - Hangup is sent at most once, and nothing follows it. No Result is sent
+///    once the channel is closed.
 ///
 //===----------------------------------------------------------------------===//
 

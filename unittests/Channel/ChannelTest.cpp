@@ -272,6 +272,16 @@ TEST_P(MockExecutor, HangupIsSentOnce) {
             frame(Opcode::Hangup, 0, 0, HangupInfo().encode()));
 }
 
+TEST_P(MockExecutor, AClosedChannelSendsNoResult) {
+  start();
+  std::future<std::string> Pending = Controller->callAsync("call");
+  // As between a close and its Hangup, the transport still takes bytes.
+  ASSERT_TRUE(Controller->Calls.abandonIf([](uint64_t) { return true; }));
+  Controller->Calls.sendResult({}, WrapperBuffer());
+  Controller.reset();
+  EXPECT_EQ(readUpTo(*Mock, 1000), frame(Opcode::CallWrapper, 0, 1, "call"));
+}
+
 TEST_P(MockExecutor, ThePeerIsToldWhatItDidWrong) {
   for (uint64_t Sequence : {uint64_t(0), ~uint64_t(0), ~uint64_t(1)}) {
     start();

@@ -99,7 +99,7 @@ TEST(HostFaults, ACallbackMayDestroyALazyJITThatIsCompiling) {
         Executor.waitFor(ExecutorState::Completed, Moment,
                          [=](ExecutorState) { Destroy(); });
       Destroyed.wait();
-      EXPECT_TRUE(Executor.wait()->Requested);
+      EXPECT_TRUE(Executor.wait()->Requested) << Executor.wait()->Message;
       EXPECT_TRUE(sessionThreadsEnd());
     }
 }
