@@ -29,7 +29,7 @@ public:
         Request(std::move(Request)) {}
 
   void abandon(OnAbandonedFunction OnAbandoned) override {
-    Parent.release({std::move(Memory)}, std::move(OnAbandoned));
+    Parent.abandon(std::move(Memory), std::move(OnAbandoned));
   }
   void finalize(OnFinalizedFunction OnFinalized) override;
 
@@ -62,7 +62,7 @@ void MemoryManager::InFlight::finalize(OnFinalizedFunction OnFinalized) {
     // The executor has already undone the actions that it had run.
     Memory.DeallocActions.clear();
     Memory.Committed = 0;
-    Parent.release({std::move(Memory)},
+    Parent.abandon(std::move(Memory),
                    [Err = std::move(Err), OnFinalized = std::move(OnFinalized)](
                        Error Second) mutable {
                      OnFinalized(joinErrors(std::move(Err), std::move(Second)));
@@ -197,6 +197,11 @@ void MemoryManager::deallocate(std::vector<FinalizedAlloc> Allocations,
         Released.push_back(std::move(Entry.mapped()));
   }
   release(std::move(Released), std::move(OnDeallocated));
+}
+
+/// The failed link goes on in \p Then, so the JIT must wait for that.
+void MemoryManager::abandon(Allocation Memory, OnDeallocatedFunction Then) {
+  release({std::move(Memory)}, Background.track(std::move(Then)));
 }
 
 Resources::Lease MemoryManager::leaseFor(const Allocation &Memory) {

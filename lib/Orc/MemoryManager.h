@@ -59,6 +59,7 @@ private:
   void beginFlight(llvm::jitlink::BasicLayout &Layout, Allocation Memory,
                    OnAllocatedFunction OnAllocated);
   FinalizedAlloc keep(Allocation Memory);
+  void abandon(Allocation Memory, OnDeallocatedFunction Then);
   void release(std::vector<Allocation> Released,
                OnDeallocatedFunction OnReleased);
 
