@@ -1,6 +1,7 @@
 //===- Memory.cpp - The executor's memory, from C -------------------------===//
 
 #include "C/Executor.h"
+#include "Controller/Session.h"
 
 #include <sys/mman.h>
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _library
+from ._errors import exiting
 from ._types import Kind, Type, pack, unpack
 
 
@@ -56,7 +57,8 @@ class Callback:
             if self._type.target.kind != Kind.VOID:
                 _store(self._type.target, value, result)
         except BaseException as raised:
-            if not (waiting := self._running.intersection(suspects)):
+            waiting = self._running.intersection(suspects)
+            if not waiting and not exiting.is_set():
                 raise  # To sys.unraisablehook.
             for call in waiting:
                 call.raised = call.raised or raised
