@@ -274,7 +274,7 @@ TEST_P(MockExecutor, HangupIsSentOnce) {
 
 TEST_P(MockExecutor, AClosedChannelSendsNoResult) {
   start();
-  std::future<std::string> Pending = Controller->callAsync("call");
+  Controller->callAsync("call");
   // As between a close and its Hangup, the transport still takes bytes.
   ASSERT_TRUE(Controller->Calls.abandonIf([](uint64_t) { return true; }));
   Controller->Calls.sendResult({}, WrapperBuffer());

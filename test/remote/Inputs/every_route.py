@@ -76,9 +76,17 @@ class EveryRoute:
             + b"\n~.\r\n\x04"
         )
         for compress in ("auto", "zstd", "none"):
+            # A job that had to queue behind the last would say so on stderr.
+            self.setUp()
             run = self.run_program("tee", options=[f"--compress={compress}"])
             run.finish(0, "exited", data=data)
-            self.assertTrue(run.output == data and run.errors == data, compress)
+            for got in (run.output, run.errors):
+                if got != data:
+                    at = len(os.path.commonprefix([got, data]))
+                    self.fail(
+                        f"{compress}: {len(got)} of {len(data)} bytes, "
+                        f"and at {at} is {got[at:at + 200]}"
+                    )
 
     def test_input_is_not_held_back(self):
         run = self.run_program("echo").started()
