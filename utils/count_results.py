@@ -1,4 +1,4 @@
-"""Prints the totals of the JUnit XML files in a directory."""
+"""Prints the failures and the totals of the JUnit XML files in a directory."""
 
 import sys
 from collections import Counter
@@ -13,11 +13,13 @@ def verdict(case: ElementTree.Element) -> str:
 
 
 def main() -> int:
-    totals = Counter(
-        verdict(case)
-        for path in Path(sys.argv[1]).glob("*.xml")
-        for case in ElementTree.parse(path).iter("testcase")
-    )
+    totals: Counter[str] = Counter()
+    for path in sorted(Path(sys.argv[1]).glob("*.xml")):
+        for case in ElementTree.parse(path).iter("testcase"):
+            totals[verdict(case)] += 1
+            for failure in case.iter("failure"):
+                print(f"FAILED in {path.stem}: {case.get('classname', '')} {case.get('name')}")
+                print((failure.text or "").strip()[-600:])
     if totals["skipped"]:
         print(f"{totals['skipped']} skipped")
     print(f"{totals['passed']} passed, {totals['failed']} failed")

@@ -28,7 +28,8 @@ std::string statField(const std::string &Pid, unsigned Index) {
   return Index < Fields.size() ? Fields[Index].str() : "";
 }
 
-/// This process's descendants that have that name, or with none given, all.
+/// This process's descendants that have that name, or with none given, all but
+/// a sanitizer's.
 std::vector<int> descendants(StringRef Name = "") {
   std::vector<int> Found;
   for (const auto &Entry : std::filesystem::directory_iterator("/proc")) {
@@ -37,7 +38,8 @@ std::vector<int> descendants(StringRef Name = "") {
     while (!Ancestor.empty() && Ancestor != std::to_string(::getpid()))
       Ancestor = statField(Ancestor, 1);
     std::ifstream(Entry.path() / "comm") >> Own;
-    if (!Ancestor.empty() && (Name.empty() || Own == Name))
+    if (!Ancestor.empty() &&
+        (Name.empty() ? Own != "llvm-symbolizer" : Own == Name))
       Found.push_back(std::stoi(Pid));
   }
   return Found;

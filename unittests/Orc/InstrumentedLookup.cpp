@@ -11,9 +11,18 @@
 #include "llvm/ExecutionEngine/Orc/Core.h"
 
 #include <condition_variable>
+#include <sanitizer/common_interface_defs.h>
 
 using namespace llvm;
 using namespace llvm::orc;
+
+/// A suppression is matched by name, so the first race that needs one starts a
+/// symbolizer, which stays. A test that counts descriptors mustn't see it come.
+[[gnu::constructor]] static void startSymbolizer() {
+  char Name[64];
+  __sanitizer_symbolize_pc(__builtin_return_address(0), "%f", Name,
+                           sizeof(Name));
+}
 
 /// Gives what \p Start passes to its argument, on any thread.
 template <typename T, typename Fn> static Expected<T> await(Fn Start) {

@@ -1,6 +1,7 @@
 //===- FarExecutorTest.cpp - The library, over a relay --------------------===//
 
 #include "LookUp.h"
+#include "Process/ProcessTree.h"
 #include "System/Descriptor.h"
 #include "System/Time.h"
 #include "outboard/Launch.h"
@@ -9,7 +10,7 @@
 
 #include <filesystem>
 #include <future>
-#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace outboard;
@@ -84,13 +85,15 @@ TEST(FarExecutor, LaunchThatHangsCanBeCancelled) {
 
 TEST(FarExecutor, LeavesNoDescriptorOrChild) {
   size_t Descriptors = countEntries("/proc/self/fd");
+  // ThreadSanitizer has one, its symbolizer.
+  std::vector<pid_t> Children = descendantsOf(::getpid());
   Must(Must(launch(throughEnv()))->disconnect());
   LaunchOptions Failing = throughEnv();
   Failing.ExecutorPath = "/no/such";
   EXPECT_THAT(messageOf(launch(Failing)),
               HasSubstr("'/no/such' was not found"));
   EXPECT_EQ(countEntries("/proc/self/fd"), Descriptors);
-  EXPECT_EQ(::waitpid(-1, nullptr, WNOHANG), -1);
+  EXPECT_EQ(descendantsOf(::getpid()), Children);
 }
 
 TEST(FarExecutor, WorksInAHostThatIgnoresSigchld) {
