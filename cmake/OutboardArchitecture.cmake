@@ -1,11 +1,10 @@
-# What the build needs to know of the architecture:
-#
-#   OUTBOARD_ARCH                     its file in lib/Executor/Arch
-#   OUTBOARD_RETURN_ADDRESS_REGISTER  as a .cfi directive spells it
+# OUTBOARD_ARCH is what this build runs on, as its files in lib/Executor/Arch and
+# lib/Link/Target are named.
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(OUTBOARD_ARCH X86_64)
-  set(OUTBOARD_RETURN_ADDRESS_REGISTER rip)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  set(OUTBOARD_ARCH AArch64)
 else()
-  message(FATAL_ERROR "Outboard supports Linux on x86-64 only")
+  message(FATAL_ERROR "Outboard supports Linux on x86-64 and AArch64 only")
 endif()

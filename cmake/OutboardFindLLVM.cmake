@@ -30,3 +30,7 @@ elseif(NOT LLVM_VERSION_MAJOR IN_LIST outboard_llvm_versions)
   message(FATAL_ERROR "Outboard needs LLVM ${outboard_llvm_choice}, but ${LLVM_DIR} "
     "has LLVM ${LLVM_PACKAGE_VERSION}")
 endif()
+
+# The code generators that this LLVM has for Outboard's targets.
+set(OUTBOARD_BACKENDS ${LLVM_TARGETS_TO_BUILD})
+list(FILTER OUTBOARD_BACKENDS INCLUDE REGEX "^(AArch64|X86)$")

@@ -41,10 +41,21 @@ LLVM_23_PACKAGES=(
   libclang-rt-23-dev
 )
 
+# For AArch64; see build-aarch64 and with-aarch64.
+CROSS_PACKAGES=(g++-aarch64-linux-gnu qemu-user)
+GUEST_PACKAGES=(qemu-system-arm cpio)
+# These are arm64's, and only unpacked. LLVM's CMake files insist on its programs.
+ARM64_BUILD_PACKAGES=(
+  llvm-22{,-dev,-tools,-runtime,-linker-tools} libllvm22 libffi{-dev,8} libseccomp{-dev,2}
+  libzstd{-dev,1} libssl-dev zlib1g{-dev,} libz3{-dev,-4}
+)
+ARM64_GUEST_PACKAGES=(linux-image-arm64 busybox-static libssl3 libzstd1 zlib1g)
+
 LINT_PACKAGES=(clang-format-22 clang-tidy-22 shellcheck flake8 mypy)
 
 export BUILD_PACKAGES TEST_PACKAGES LINT_PACKAGES SERVER_PACKAGES SERVER_LIBRARY_PACKAGES
 export LLVM_23_PACKAGES REPL_PACKAGES WHEEL_PACKAGES
+export CROSS_PACKAGES GUEST_PACKAGES ARM64_BUILD_PACKAGES ARM64_GUEST_PACKAGES
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -71,3 +82,32 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
+
+# unpack_arm64_packages DIRECTORY PACKAGE...: makes DIRECTORY afresh, with the files of
+# those packages. apt gets lists of its own, so this system stays as it is.
+unpack_arm64_packages() (
+  local directory=$1 scratch options package wanted=()
+  shift
+  echo "Unpacking arm64 packages: $*"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  mkdir -p "$scratch/lists/partial"
+  options=(-o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::State="$scratch"
+    -o Dir::State::status=/dev/null -o Dir::Cache="$scratch" -o APT::Sandbox::User="$(id -un)")
+  apt-get "${options[@]}" update -qq
+  for package in "$@"; do
+    case $package in
+    # This only names the newest kernel.
+    linux-image-*) wanted+=("$(apt-cache "${options[@]}" depends "$package" |
+      sed -n 's/.*Depends: \(linux-image-\)/\1/p')") ;;
+    # From Debian 13 some libraries have that suffix.
+    *) wanted+=("$(apt-cache "${options[@]}" pkgnames "$package" |
+      grep -Fx -e "$package" -e "${package}t64" || echo "$package")") ;;
+    esac
+  done
+  (cd "$scratch" && apt-get "${options[@]}" download -qq "${wanted[@]}")
+  rm -rf "$directory"
+  for package in "$scratch"/*.deb; do
+    dpkg-deb --extract "$package" "$directory"
+  done
+)

@@ -169,6 +169,11 @@ struct LaunchOptions : SessionOptions, ProcessOptions {
   /// Standard error goes where standard output does, in the order written. To
   /// keep that order, stdout isn't buffered. A branch inherits it.
   bool MergeOutput = false;
+
+  /// With Via: copies the executor to the far machine's cache directory, unless
+  /// it is there already. ExecutorPath is then a file here. If that is for
+  /// another architecture, the one with a suffix such as "-aarch64" is taken.
+  bool Deploy = false;
 };
 
 struct CheckpointOptions {

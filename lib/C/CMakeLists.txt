@@ -1,3 +1,8 @@
+list(TRANSFORM OUTBOARD_BACKENDS REPLACE "(.+)" "OUTBOARD_BACKEND(\\1)\n" OUTPUT_VARIABLE lines)
+string(JOIN "" lines ${lines})
+file(CONFIGURE OUTPUT Backends.def CONTENT "${lines}")
+list(TRANSFORM OUTBOARD_BACKENDS REPLACE "(.+)" "\\1AsmParser;\\1CodeGen" OUTPUT_VARIABLE backends)
+
 outboard_add_module(C
   SOURCES
     ArchiveGenerator.cpp
@@ -13,7 +18,8 @@ outboard_add_module(C
     Options.cpp
     Signature.cpp
   USES LaunchForOrc Link/Resolve
-  LLVM IRReader Passes ${LLVM_NATIVE_ARCH}AsmParser ${LLVM_NATIVE_ARCH}CodeGen)
+  LLVM IRReader Passes ${backends})
+target_include_directories(OutboardCObjects PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 include(GNUInstallDirs)
 file(RELATIVE_PATH installed_executor "${CMAKE_INSTALL_FULL_LIBDIR}"

@@ -25,14 +25,19 @@ Expected<std::unique_ptr<Code>>
 Code::create(std::unique_ptr<RemoteExecutor> Remote, std::string Optimization) {
   static std::once_flag Registered;
   std::call_once(Registered, [] {
-    InitializeNativeTarget();
-    InitializeNativeTargetAsmPrinter();
-    InitializeNativeTargetAsmParser();
+#define OUTBOARD_BACKEND(Name)                                                 \
+  LLVMInitialize##Name##TargetInfo();                                          \
+  LLVMInitialize##Name##Target();                                              \
+  LLVMInitialize##Name##TargetMC();                                            \
+  LLVMInitialize##Name##AsmPrinter();                                          \
+  LLVMInitialize##Name##AsmParser();
+#include "Backends.def"
   });
   LLJITBuilder Builder;
   if (Error Err = configure(Builder, std::move(Remote)))
     return Err;
-  IROptions ForIR{Builder.JTMB->getCPU(),
+  IROptions ForIR{Target::find(Builder.JTMB->getTargetTriple().str()),
+                  Builder.JTMB->getCPU(),
                   Builder.JTMB->getFeatures().getString(),
                   std::move(Optimization)};
   Expected<std::unique_ptr<LLJIT>> JIT = Builder.create();
@@ -61,16 +66,19 @@ Code::ModuleID Code::record(Module New) {
 
 Error Code::addTo(const ResourceTrackerSP &Tracker, MemoryBufferRef File,
                   bool IsIR) {
+  TargetChoice Choice{ForIR.CPUArch, "the executor"};
   std::string Compiled;
   if (IsIR)
-    if (Error Err =
-            compileIR(OwnLLVM, File, Target::host(), ForIR).moveInto(Compiled))
+    if (Error Err = compileIR(OwnLLVM, File, Choice, ForIR).moveInto(Compiled))
       return Err;
   // A copy, since the file may be rewritten before the code is linked.
   std::unique_ptr<MemoryBuffer> Object = MemoryBuffer::getMemBufferCopy(
       IsIR ? Compiled : File.getBuffer(), File.getBufferIdentifier());
   // Ours names the file and the fault, and checks more than ORC does.
-  if (Error Err = ObjectFile::parse(*Object).takeError())
+  Expected<std::unique_ptr<ObjectFile>> Parsed = ObjectFile::parse(*Object);
+  if (!Parsed)
+    return Parsed.takeError();
+  if (Error Err = Choice.check((*Parsed)->name(), (*Parsed)->target()))
     return Err;
   return JIT->addObjectFile(Tracker, std::move(Object));
 }

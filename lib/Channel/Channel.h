@@ -282,11 +282,15 @@ private:
   /// and shouldn't be held up by waits.
   pthread_t PipeliningThread{};
   uint64_t PipeliningCall = 0;
+  /// Changed under the mutex. A relaxed look without it includes this thread's
+  /// own levels, which are the ones that use its stack.
   std::atomic<unsigned> Nesting{0};
   /// The threads in await(), and one that waits for them in release().
   unsigned Callers = 0;
   WorkerPool::Waiter *Releasing = nullptr;
   uint64_t CallsReceived = 0, BytesReceived = 0;
+  /// Relaxed, and counted before the answer is sent, which releases them. So a
+  /// call that the peer makes on getting the answer finds them counted.
   std::atomic<uint64_t> CallsAnswered{0}, BytesAnswered{0};
   bool IsDraining = false;
   std::atomic<bool> IsClosed{false};

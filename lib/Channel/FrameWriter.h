@@ -39,7 +39,8 @@ public:
   struct ResultTally {
     uint64_t Count = 0, Bytes = 0;
   };
-  /// The Results in the backlog.
+  /// The Results in the backlog. These guard no data, and the limit on them
+  /// needn't be exact, so the loads are relaxed.
   ResultTally unreadResults() const {
     return {UnreadResults.load(std::memory_order_relaxed),
             UnreadResultBytes.load(std::memory_order_relaxed)};

@@ -24,6 +24,8 @@ bool WorkerPool::Waiter::sleep(Guard &Lock, Deadline Until, Spinner *Spin) {
 }
 
 void WorkerPool::Waiter::wake() {
+  // Relaxed is enough. The waiter left Woken under the mutex, which is held
+  // here, and takes the mutex again before it looks at anything.
   if (State.load(std::memory_order_relaxed) != Woken &&
       State.exchange(Woken) == Asleep)
     futexWake(State, FutexScope::Process);

@@ -125,7 +125,8 @@ public:
 
   /// Call this, without the mutex if need be, before the primary's answer goes
   /// out. The next call may arrive before the primary is back, and is still
-  /// its.
+  /// its. Whoever reads that call has acquired it from the peer, which had
+  /// acquired the answer, so a relaxed store is seen. It guards no data.
   void primaryIsFinishing() {
     PrimaryIsBusy.store(false, std::memory_order_relaxed);
   }

@@ -1,4 +1,5 @@
 outboard_embed(Runtime "${CMAKE_CURRENT_SOURCE_DIR}/Runtime.c" -c)
+outboard_embed_file(RuntimeSource "${CMAKE_CURRENT_SOURCE_DIR}/Runtime.c")
 outboard_embed_file(Prelude "${CMAKE_CURRENT_SOURCE_DIR}/Prelude.h")
 
 outboard_add_module(Clang
@@ -11,6 +12,8 @@ outboard_add_module(Clang
     InputText.cpp
     Prelude.inc
     Runtime.inc
+    RuntimeObject.cpp
+    RuntimeSource.inc
     StatementScopes.cpp
     ValuePrinter.cpp
     Waiting.cpp

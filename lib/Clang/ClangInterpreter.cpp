@@ -100,7 +100,8 @@ ClangInterpreter::~ClangInterpreter() = default;
 Expected<std::unique_ptr<ClangInterpreter>>
 ClangInterpreter::create(ArrayRef<std::string> Arguments,
                          const LaunchOptions &Options) {
-  Expected<std::unique_ptr<Evaluator>> Runner = Evaluator::create(Options);
+  Expected<std::unique_ptr<Evaluator>> Runner =
+      Evaluator::create(Options, Arguments);
   if (!Runner)
     return Runner.takeError();
   auto Compiler = makeCompiler(Arguments, (*Runner)->jit().getTargetTriple());

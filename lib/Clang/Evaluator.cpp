@@ -4,6 +4,7 @@
 #include "Support/Error.h"
 #include "System/Time.h"
 #include "outboard/Launch.h"
+#include "Clang/RuntimeObject.h"
 #include "Clang/Watchdog.h"
 
 #include "llvm/ExecutionEngine/Orc/ObjectTransformLayer.h"
@@ -20,8 +21,9 @@ static constexpr Duration HousekeepingTime = 30s;
 
 static constexpr char RuntimeName[] = "<runtime>";
 
-Expected<std::unique_ptr<Evaluator>> Evaluator::create(LaunchOptions Options,
-                                                       int CancelFD) {
+Expected<std::unique_ptr<Evaluator>>
+Evaluator::create(LaunchOptions Options, ArrayRef<std::string> ClangArguments,
+                  int CancelFD) {
   std::unique_ptr<Evaluator> New(new Evaluator);
   New->Timeout = std::exchange(Options.Timeout, std::nullopt);
   New->CancelFD = CancelFD;
@@ -34,12 +36,12 @@ Expected<std::unique_ptr<Evaluator>> Evaluator::create(LaunchOptions Options,
     return Err;
   if (Error Err = Builder.create().moveInto(New->JIT))
     return Err;
-  if (Error Err = New->start())
+  if (Error Err = New->start(ClangArguments))
     return Err;
   return New;
 }
 
-Error Evaluator::start() {
+Error Evaluator::start(ArrayRef<std::string> ClangArguments) {
   JIT->getObjTransformLayer().setTransform(
       [this](std::unique_ptr<MemoryBuffer> Object) {
         std::lock_guard Lock(Mutex);
@@ -61,15 +63,16 @@ Error Evaluator::start() {
     }
     return IsCalling;
   };
-  static constexpr char Runtime[] = {
-#include "Runtime.inc"
-  };
+  Expected<std::string> Runtime =
+      runtimeObject(JIT->getTargetTriple(), ClangArguments);
+  if (!Runtime)
+    return Runtime.takeError();
   if (Error Err = joinErrors(
           expose(*JIT, "__outboard_take_value", TakeValue),
           expose(*JIT, "__outboard_interrupt_for_exit", InterruptForExit)))
     return Err;
-  if (Error Err = JIT->addObjectFile(MemoryBuffer::getMemBufferCopy(
-          {Runtime, sizeof(Runtime)}, RuntimeName)))
+  if (Error Err = JIT->addObjectFile(
+          MemoryBuffer::getMemBufferCopy(*Runtime, RuntimeName)))
     return Err;
   if (Error Err = call("__outboard_start"))
     return Err;

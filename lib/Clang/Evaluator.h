@@ -27,7 +27,8 @@ public:
   /// \p Options.Timeout is for each input. Exceptions are always caught.
   /// Code is interrupted while \p CancelFD is readable.
   static llvm::Expected<std::unique_ptr<Evaluator>>
-  create(LaunchOptions Options, int CancelFD = -1);
+  create(LaunchOptions Options, llvm::ArrayRef<std::string> ClangArguments,
+         int CancelFD = -1);
 
   struct Result {
     enum Remains {
@@ -81,7 +82,7 @@ private:
   };
 
   Evaluator() = default;
-  llvm::Error start();
+  llvm::Error start(llvm::ArrayRef<std::string> ClangArguments);
 
   llvm::Error add(Waiter &Each);
   llvm::Error link(const CompiledInput &Input, const Step &Own);

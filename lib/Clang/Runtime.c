@@ -8,6 +8,7 @@
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -102,7 +103,7 @@ void __outboard_put_integer(unsigned __int128 Bits, bool IsNegative) {
 /// With the fewest digits that read back as the same number.
 void __outboard_put_floating(long double Number, size_t Size) {
   char Digits[64];
-  for (int Count = 6; Count <= 21; ++Count) {
+  for (int Count = 6; Count <= LDBL_DECIMAL_DIG; ++Count) {
     snprintf(Digits, sizeof(Digits), "%.*Lg", Count, Number);
     long double Read = Size <= sizeof(float)    ? strtof(Digits, NULL)
                        : Size == sizeof(double) ? strtod(Digits, NULL)

@@ -29,6 +29,8 @@ public:
 
   /// While the session is halted, the one that ended.
   ProcessRef current() const {
+    // First never changes, and Current has the mutex. A thread that has heard
+    // of a restore, by any ordering, also sees the flag that was set before it.
     if (!IsFounded.load(std::memory_order_acquire) || State->isInherited())
       return First;
     std::lock_guard Lock(CurrentMutex);

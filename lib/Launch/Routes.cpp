@@ -17,6 +17,8 @@ static Expected<Connection> openRoute(const LaunchOptions &Options) {
                        Options.Slurm.has_value();
   if (FarRoutes > 1)
     return makeError("only one of connect, via and slurm can be used");
+  if (Options.Deploy && Options.Via.empty())
+    return makeError("deploy can be used only with via");
   if (!FarRoutes)
     return openLocalRoute(Options);
   if (!Options.ExecutorPath.empty())

@@ -22,6 +22,7 @@ outboard_add_module(Orc
     LinkErrors.cpp
     LinkedObjects.cpp
     LinkingLayer.cpp
+    LongDoubles.cpp
     MemoryAccess.cpp
     MemoryManager.cpp
     ObjectLink.cpp

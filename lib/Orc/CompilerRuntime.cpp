@@ -26,7 +26,8 @@ readAsShared(ExecutionSession &ES, MemoryBufferRef Member) {
 namespace {
 class CompilerRuntime final : public DefinitionGenerator {
 public:
-  explicit CompilerRuntime(ObjectLayer &Layer) : Layer(Layer) {}
+  CompilerRuntime(ObjectLayer &Layer, const Target &Arch)
+      : Layer(Layer), Arch(Arch) {}
 
   /// ORC runs a generator for one lookup at a time.
   Error tryToGenerate(LookupState &Lookup, LookupKind Kind, JITDylib &JD,
@@ -50,7 +51,7 @@ public:
 private:
   /// Without them, the link says which symbol it lacks.
   void open() {
-    SearchPath Directories(Target::host(), {});
+    SearchPath Directories(Arch, {});
     for (StringRef Name : {"libgcc.a", "libc_nonshared.a"})
       if (std::optional<std::string> Path = Directories.findFile(Name))
         if (auto Opened =
@@ -60,13 +61,15 @@ private:
   }
 
   ObjectLayer &Layer;
+  const Target &Arch;
   bool IsOpen = false;
   SmallVector<std::unique_ptr<DefinitionGenerator>, 2> Archives;
 };
 } // namespace
 
-std::unique_ptr<DefinitionGenerator> makeCompilerRuntime(ObjectLayer &Layer) {
-  return std::make_unique<CompilerRuntime>(Layer);
+std::unique_ptr<DefinitionGenerator> makeCompilerRuntime(ObjectLayer &Layer,
+                                                         const Target &Arch) {
+  return std::make_unique<CompilerRuntime>(Layer, Arch);
 }
 
 } // namespace outboard

@@ -1,6 +1,7 @@
 //===- DynamicCall.cpp - Calling the executor with a signature ------------===//
 
 #include "Orc/ExecutorAccess.h"
+#include "Orc/LongDoubles.h"
 #include "Protocol/Services.h"
 #include "Protocol/Signatures.h"
 #include "Support/Copy.h"
@@ -102,17 +103,21 @@ private:
     Head.resize_for_overwrite(Head.size() + sizeof(T));
     std::memcpy(Head.end() - sizeof(T), &Value, sizeof(T));
   }
-  void appendSlot(ArrayRef<char> Bytes) {
+  MutableArrayRef<char> appendSlot(ArrayRef<char> Bytes) {
     size_t Start = Head.size();
     for (size_t At = 0; At < Bytes.size(); At += sizeof(uint64_t))
       append(uint64_t(0));
     copyWords(Head.data() + Start, Bytes.data(), Bytes.size());
+    return {Head.data() + Start, Bytes.size()};
   }
   char *stagedAt(const Copy &Each) const {
     return Staged->base() + Each.Offset;
   }
 
   Session &TheSession;
+  const LongDoubleConverter Formats;
+  /// The call's own may be gone by the time of the reply.
+  std::optional<CType> ResultToConvert;
   MutableArrayRef<char> Result;
   const size_t ResultSlot;
   Duration *const Elapsed;
@@ -127,14 +132,17 @@ private:
 } // namespace
 
 OutgoingCall::OutgoingCall(Session &TheSession, const DynamicCall &Call)
-    : TheSession(TheSession), ResultSlot(slotBytes(Call.Type.Signature.Result)),
-      Elapsed(Call.Elapsed) {
+    : TheSession(TheSession),
+      Formats(Call.Type.Signature, TheSession.launched().setup().Triple),
+      ResultSlot(slotBytes(Call.Type.Signature.Result)), Elapsed(Call.Elapsed) {
   if (Call.Result)
     Result = writableBytes(*Call.Result);
+  if (Call.Result && Formats)
+    ResultToConvert = Call.Type.Signature.Result;
   appendSlot(asBytes(Call.Type.Encoded));
-  for (const CArgument &Each : Call.Arguments)
+  for (auto [Each, Type] : zip(Call.Arguments, Call.Type.Signature.Parameters))
     if (Each.direction() == CArgument::ByValue)
-      appendSlot(Each.bytes());
+      Formats.toExecutor(Type, appendSlot(Each.bytes()));
     else
       append(uint64_t(Each.bytes().size()));
 
@@ -202,6 +210,8 @@ Error OutgoingCall::complete(Channel::Reply Reply) {
   const char *Next = Reply->data();
   std::copy_n(std::exchange(Next, Next + ResultSlot), Result.size(),
               Result.data());
+  if (ResultToConvert)
+    Formats.toHost(*ResultToConvert, Result);
   if (Elapsed)
     *Elapsed = Duration(detail::fromBytes<int64_t>(
         std::exchange(Next, Next + sizeof(uint64_t))));

@@ -1,6 +1,7 @@
 //===- Expose.cpp - Functions that the executor calls here ----------------===//
 
 #include "Orc/JITState.h"
+#include "Orc/LongDoubles.h"
 #include "Protocol/Services.h"
 #include "Protocol/Signatures.h"
 #include "outboard/Call.h"
@@ -77,6 +78,7 @@ static bool splitArguments(ArrayRef<CType> Parameters,
 }
 
 static WrapperBuffer runDynamic(const CSignature &Signature,
+                                LongDoubleConverter Formats,
                                 DynamicCallee &Callee, ArrayRef<char> Payload) {
   // It is the frame's own, and from malloc if it holds more than a word.
   SmallVector<MutableArrayRef<char>, 8> Arguments;
@@ -85,16 +87,22 @@ static WrapperBuffer runDynamic(const CSignature &Signature,
                       Arguments))
     return detail::mismatchedArguments();
 
-  SmallVector<ArrayRef<char>, 2> Changed;
+  SmallVector<std::pair<const CType *, MutableArrayRef<char>>, 2> Changed;
   size_t ResultBytes = slotBytes(Signature.Result), Size = ResultBytes;
-  for (auto [Type, Bytes] : zip_equal(Signature.Parameters, Arguments))
+  for (auto [Type, Bytes] : zip_equal(Signature.Parameters, Arguments)) {
+    Formats.toHost(Type, Bytes);
     if (Type.kind() == CType::MutableSpan)
-      Size += Changed.emplace_back(Bytes).size();
+      Size += Changed.emplace_back(&Type, Bytes).second.size();
+  }
   WrapperBuffer Reply = WrapperBuffer::allocate(Size);
   char *Next = std::fill_n(Reply.data(), ResultBytes, 0);
-  Callee({Reply.data(), Signature.Result.size()}, Arguments);
-  for (ArrayRef<char> Bytes : Changed)
+  MutableArrayRef<char> Result(Reply.data(), Signature.Result.size());
+  Callee(Result, Arguments);
+  Formats.toExecutor(Signature.Result, Result);
+  for (auto [Type, Bytes] : Changed) {
+    Formats.toExecutor(*Type, Bytes);
     Next = llvm::copy(Bytes, Next);
+  }
   return Reply;
 }
 
@@ -107,9 +115,10 @@ Expected<ExecutorAddr> expose(RemoteExecutor &Remote, CSignature Signature,
           service::MakeDynamicThunk, "exposed functions with structs, strings, "
                                      "spans or a run-time signature"))
     return Err;
-  auto Handler = [Signature = std::move(Signature),
+  LongDoubleConverter Formats(Signature, Remote.getTargetTriple().str());
+  auto Handler = [Signature = std::move(Signature), Formats,
                   Callee = std::move(Callee)](ArrayRef<char> Payload) mutable {
-    return runDynamic(Signature, Callee, Payload);
+    return runDynamic(Signature, Formats, Callee, Payload);
   };
   return makeThunk<service::MakeDynamicThunkSignature>(
       Remote, service::MakeDynamicThunk, *Encoded,

@@ -120,6 +120,10 @@ static Error chooseTarget(LLJITBuilderState &Builder, RemoteExecutor &Remote) {
   if (!Builder.JTMB)
     if (Error Err = detectTarget(Remote).moveInto(Builder.JTMB))
       return Err;
+  if (const Triple &Set = Builder.JTMB->getTargetTriple();
+      Set.getArch() != Remote.getTargetTriple().getArch())
+    return makeError("the builder compiles for " + Set.str() +
+                     ", but the executor is " + Remote.getTargetTriple().str());
   Builder.JTMB->setRelocationModel(Reloc::PIC_);
   if (!Builder.JTMB->getCodeModel())
     Builder.JTMB->setCodeModel(CodeModel::Small);

@@ -169,7 +169,7 @@ Error LazyLayer::addBodies(MaterializationResponsibility &MR,
 
 Error LazyLayer::emitStubs(Responsibility &MR, const LinkedObjects::Ref &Module,
                            const std::shared_ptr<StubTable> &Table) {
-  const Target &Arch = Target::host();
+  const Target &Arch = *State.Services->Arch;
   std::unique_ptr<jitlink::LinkGraph> G =
       createGraph(Arch, Module->Name, State.Names);
   jitlink::Section &Code =
@@ -216,8 +216,19 @@ static bool runsOutOfReach(const Input &Summary) {
   });
 }
 
+/// LLVM's resolver keeps only the part of such an argument that Neon has.
+static bool passesScalableVectors(const llvm::Module &M) {
+  return any_of(M, [](const Function &Each) {
+    return !Each.isDeclaration() &&
+           any_of(Each.getFunctionType()->subtypes(),
+                  [](const Type *Part) { return Part->isScalableTy(); });
+  });
+}
+
 void LazyLayer::emitLazily(Responsibility MR, ThreadSafeModule Code,
                            std::shared_ptr<Input> Summary) {
+  if (Code.withModuleDo(passesScalableVectors))
+    return Whole.emit(std::move(MR), std::move(Code));
   auto Module = std::make_shared<LinkedObject>();
   Module->Home = &MR->getTargetJITDylib();
   Module->Name = Code.withModuleDo(

@@ -73,6 +73,10 @@ ObjectLink::read(MemoryBufferRef Object,
           readObjectGraph(Loaded.Bytes, std::move(Names)).moveInto(Source))
     return Err;
 
+  if (Error Err = TargetChoice{&Context.Arch, "the executor"}.check(
+          Loaded.Name, Source.File->target()))
+    return Err;
+
   LinkGraph &G = *Source.Graph;
   if (Error Err = checkExpansion(G, Loaded.Bytes))
     return Err;
@@ -122,7 +126,9 @@ void ObjectLink::addPasses(PassConfiguration &Passes) {
       return Err;
     notePlaces(G);
     addActions(G);
-    return checkReach();
+    if (Error Err = checkReach())
+      return Err;
+    return applyOwnFixups(G);
   });
 }
 
@@ -293,14 +299,30 @@ Error ObjectLink::checkReach() {
   return Error::success();
 }
 
-/// A JIT'd variable resolves to its offset. A library's resolves to its address
-/// in whichever thread was asked.
+Error ObjectLink::applyOwnFixups(LinkGraph &G) {
+  for (Block *B : G.blocks()) {
+    const Edge *Bad = Context.Arch.applyOwnFixups(G, *B);
+    if (!Bad)
+      continue;
+    const Symbol &To = Bad->getTarget();
+    return createFileError(
+        Own->Name,
+        make_error<ReferenceError>(
+            *B, Bad->getOffset(),
+            (To.hasName() ? displayName(*To.getName()) : "a local symbol") +
+                " is out of range of the code that refers to it; " +
+                Context.Arch.RangeAdvice));
+  }
+  return Error::success();
+}
+
+/// A JIT'd variable resolves to its offset, which is small. A library's
+/// resolves to its address in whichever thread was asked.
 Error ObjectLink::bindLibraryThreadLocals(LinkGraph &G) {
   if (ExternalThreadLocals.empty())
     return Error::success();
   for (Symbol *Variable : G.external_symbols()) {
-    if (!Variable->getAddress() ||
-        Context.Arch.isThreadLocalOffset(Variable->getAddress().getValue()) ||
+    if (isInt<32>(Variable->getAddress().getValue()) ||
         !ExternalThreadLocals.contains(*Variable->getName()))
       continue;
     Expected<int64_t> Offset = Services.findThreadLocal(*Variable->getName());

@@ -51,6 +51,7 @@ private:
   void publish(jitlink::LinkGraph &G);
   llvm::Error bindExternals(jitlink::LinkGraph &G);
   llvm::Error checkReach();
+  llvm::Error applyOwnFixups(jitlink::LinkGraph &G);
   llvm::Error addTables(jitlink::LinkGraph &G);
   llvm::Error bindLibraryThreadLocals(jitlink::LinkGraph &G);
   void addActions(jitlink::LinkGraph &G);
@@ -67,7 +68,7 @@ private:
   std::shared_ptr<Retries::Attempt> Attempt;
 
   ObjectGraph Source;
-  LinkContext Context{Target::host()};
+  LinkContext Context{*Services.Arch};
   llvm::StringSet<> ExternalThreadLocals;
 
   Outliers Elsewhere{State, *Own};

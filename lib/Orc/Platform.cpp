@@ -86,7 +86,8 @@ Expected<JITDylib &> installPlatform(std::shared_ptr<JITState> State,
   cantFail(Own.define(makeReoptimizeUnit(*State)));
   if (Process && State->Layer) {
     Process->addToLinkOrder(Own);
-    Process->addGenerator(makeCompilerRuntime(*State->Layer));
+    Process->addGenerator(
+        makeCompilerRuntime(*State->Layer, *State->Services->Arch));
     State->Exported.exclude(*Process);
   }
   ES.setPlatform(std::make_unique<ExecutorPlatform>(

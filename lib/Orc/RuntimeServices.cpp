@@ -2,8 +2,10 @@
 
 #include "Orc/RuntimeServices.h"
 #include "Controller/RemoteLibraries.h"
+#include "Link/Input/InputFile.h"
 #include "Protocol/BindingServices.h"
 #include "Protocol/Services.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 #include "Support/Units.h"
 
@@ -15,10 +17,20 @@ namespace outboard {
 /// Offsets have 32 bits and a sign. Counted from here, their ranges don't wrap.
 static constexpr int64_t Origin = int64_t(1) << 31;
 
+/// An allocator counts backwards, so that an area below the thread pointer is
+/// used from its near end. Some code can't reach the other.
+static ExecutorAddrRange mirrored(int64_t Offset, uint64_t Size) {
+  return {ExecutorAddr(Origin - Offset - Size), Size};
+}
+
 Expected<std::unique_ptr<RuntimeServices>>
 RuntimeServices::create(Session &TheSession) {
   ExecutorProcess &Process = TheSession.launched();
   std::unique_ptr<RuntimeServices> New(new RuntimeServices(TheSession));
+  New->Arch = Target::find(Process.setup().Triple);
+  if (!New->Arch)
+    return makeError("the executor is " + abbreviate(Process.setup().Triple) +
+                     ", and a JIT can link only for " + supportedTargets());
   const std::pair<Address &, StringRef> Wanted[] = {
       {New->AtExit, service::AtExit},
       {New->AtThreadExit, service::AtThreadExit},
@@ -56,7 +68,7 @@ RuntimeServices::create(Session &TheSession) {
     if (Size == 0)
       continue;
     AreaAllocator &Added = New->Areas.emplace_back();
-    Added.Whole = {ExecutorAddr(Origin + Offset), Size};
+    Added.Whole = mirrored(Offset, Size);
     Added.Free.free(Added.Whole);
   }
   return New;
@@ -68,13 +80,13 @@ RuntimeServices::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
     return makeError("a thread-local variable is aligned to " +
                      Twine(Alignment) + " bytes, and a JIT allows at most " +
                      Twine(MaxAlignment));
-  Size = std::max<uint64_t>(Size, 1);
+  Size = alignTo(std::max<uint64_t>(Size, 1), Alignment);
   std::lock_guard Lock(Mutex);
   uint64_t Largest = 0;
   for (AreaAllocator &Each : Areas) {
     if (auto Range = Each.Free.allocate(Size, Alignment))
       return ThreadLocalPlace{Contents.note(),
-                              int64_t(Range->Start.getValue()) - Origin, Size};
+                              Origin - int64_t(Range->End.getValue()), Size};
     Largest = std::max(Largest, Each.Whole.size());
   }
   return makeError("there is no room for " + Twine(Size) +
@@ -83,7 +95,7 @@ RuntimeServices::allocateThreadLocals(uint64_t Size, uint64_t Alignment) {
 }
 
 void RuntimeServices::free(const ThreadLocalPlace &Place) {
-  ExecutorAddrRange Range(ExecutorAddr(Origin + Place.Offset), Place.Size);
+  ExecutorAddrRange Range = mirrored(Place.Offset, Place.Size);
   auto GiveBack = [Self = shared_from_this(), Range] {
     std::lock_guard Lock(Self->Mutex);
     find_if(Self->Areas, [&](const AreaAllocator &Each) {

@@ -4,6 +4,7 @@
 #define OUTBOARD_ORC_RUNTIMESERVICES_H
 
 #include "Controller/Session.h"
+#include "Link/Target/Target.h"
 #include "Support/RangeAllocator.h"
 
 namespace outboard {
@@ -43,6 +44,7 @@ public:
   llvm::Expected<Address> findInLibraries(llvm::StringRef Name,
                                           bool IsThreadLocal);
 
+  const Target *Arch = nullptr;
   Session &TheSession;
   Resources &Contents;
   LoadedObjects &Objects;

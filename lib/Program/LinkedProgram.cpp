@@ -5,6 +5,7 @@
 #include "Program/Loader.h"
 #include "Protocol/Environment.h"
 #include "Protocol/ProgramServices.h"
+#include "Support/Demangle.h"
 #include "Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -38,6 +39,15 @@ void LinkedProgram::fit(ProcessOptions &Process) const {
     Process.Environment[handoff::OwnAllocator] = "1";
 }
 
+static Error checkArchitecture(const ImagePlan &Plan, StringRef Triple) {
+  if (const Target *Theirs = Target::find(Triple))
+    return TargetChoice{Theirs, "the executor"}.check(Plan.ArchSource,
+                                                      *Plan.Arch);
+  return makeError(Plan.ArchSource + ": built for the architecture " +
+                   Plan.Arch->Name + ", but the executor is " +
+                   abbreviate(Triple));
+}
+
 /// Says where the run will differ from a native one.
 static Error checkFit(const ImagePlan &Plan, ExecutorProcess &Process,
                       function_ref<void(const Twine &)> Warn) {
@@ -67,6 +77,8 @@ static Error checkFit(const ImagePlan &Plan, ExecutorProcess &Process,
 Error LinkedProgram::start(Session &TheSession, ArrayRef<std::string> Argv,
                            function_ref<void(const Twine &)> Warn) {
   ExecutorProcess &Process = TheSession.launched();
+  if (Error Err = checkArchitecture(Image->plan(), Process.setup().Triple))
+    return Err;
   if (Process.isOutboardPeer())
     if (Error Err = checkFit(Image->plan(), Process, Warn))
       return Err;

@@ -124,7 +124,7 @@ Expected<Placement> StockLoader::open() {
   Expected<ExecutorAddr> Base =
       Process.call<service::ReserveMemorySignature, ExecutorAddr>(
           Process.nameOf(service::ReserveMemory), MemoryManager,
-          Plan.Size + Plan.Alignment - Plan.Arch->PageSize);
+          Plan.Size + Plan.Alignment);
   if (!Base)
     return Base.takeError();
   Place.Image = Place.Header = Place.Dynamic =
@@ -155,7 +155,7 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
 
     tpctypes::FinalizeRequest Request;
     Request.Segments.push_back({Part.Protection, ExecutorAddr(Start),
-                                alignTo(Bytes.size(), Plan.Arch->PageSize),
+                                alignTo(Bytes.size(), Process.setup().PageSize),
                                 Bytes});
     // An action needs a segment to go with: the one that completes the table.
     ExecutorAddrRange EHFrame(ExecutorAddr(Image + Plan.EHFrame.Offset),

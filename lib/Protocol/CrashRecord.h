@@ -49,10 +49,11 @@ struct CrashRecord {
     uint32_t IsReturnAddress;
   };
 
-  /// A futex, which holds a Stage.
+  /// A futex, which holds a Stage. Storing Written releases the rest of the
+  /// record to the keeper; after a crash, the wait for the process does.
   std::atomic<uint32_t> Progress;
   /// Threads that are running a call, so that a sample finds one; or zero. The
-  /// main thread comes first.
+  /// main thread comes first. These are hints, so any ordering will do.
   std::atomic<int32_t> ThreadsInCalls[8];
   int32_t Signal;
   uint32_t HasFaultAddress;

@@ -21,6 +21,7 @@ static std::atomic<pid_t> *mapWipedWord() {
 
 pid_t ForkDetector::currentProcess() {
   static std::atomic<pid_t> *const Cache = mapWipedWord();
+  // Relaxed, since every thread of a process stores the same value.
   pid_t Pid = Cache ? Cache->load(std::memory_order_relaxed) : 0;
   if (Pid)
     return Pid;

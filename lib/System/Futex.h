@@ -26,6 +26,9 @@ void futexWake(FutexWord &Word, FutexScope Scope);
 inline void relaxCPU() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  // Most cores take no time over `yield`.
+  __asm__ volatile("isb");
 #endif
 }
 
@@ -62,12 +65,17 @@ private:
   bool yield(Deadline::Clock::time_point &Start, Deadline Until);
 
   const bool HasOtherCPUs;
+  /// Relaxed: a stale value changes only how long somebody spins.
   std::atomic<unsigned> WaitsToSkip{0};
   std::atomic<unsigned> Penalty{0};
 };
 
 /// A mutex for sections of a few instructions. Unlike std::mutex it spins
 /// before it sleeps, since one sleep costs as much as a hundred calls.
+///
+/// Each way in acquires, and the way out releases, which orders the sections. A
+/// sleeper is never missed, since both sides exchange the one word, and an
+/// exchange sees the latest value whatever its ordering.
 class AdaptiveMutex {
 public:
   void lock() {

@@ -93,7 +93,8 @@ runIsolated(size_t Count, function_ref<std::string(size_t)> Work,
                       PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE);
   if (!Shared)
     return Shared.takeError();
-  auto *Ends = reinterpret_cast<volatile uint64_t *>(Shared->base());
+  // The child may be killed anywhere, so it stores an end only after the bytes.
+  auto *Ends = reinterpret_cast<std::atomic<uint64_t> *>(Shared->base());
   char *Bytes = Shared->base() + Count * sizeof(uint64_t);
   uint64_t DataBytes = dataBytesInUse() + Limits.MemoryBytes, Used = 0;
 

@@ -27,8 +27,11 @@ protected:
       Problem = ::dlerror();
   }
 
+  void *findOptional(const char *Symbol) const {
+    return Handle ? ::dlsym(Handle, Symbol) : nullptr;
+  }
   void *find(const char *Symbol) {
-    void *Address = Handle ? ::dlsym(Handle, Symbol) : nullptr;
+    void *Address = findOptional(Symbol);
     if (Handle && !Address)
       Problem = ::dlerror();
     return Address;

@@ -15,6 +15,19 @@
 /// The reader publishes how far it has got on a line of its own, which the
 /// writer reads only when it seems to have run out of room.
 ///
+/// The bytes are plain memory, and three orderings keep them free of races on
+/// any processor. Every atomic access is sequentially consistent unless it says
+/// otherwise, and so acquires or releases.
+///
+///  - Bytes are written before they are read: the writer releases the stamp
+///    after them, and the reader acquires it.
+///  - They are read before they are overwritten: the reader releases Consumed
+///    after copying them out, and the writer acquires it before reusing room.
+///  - The last cell precedes the end: the writer releases WriterGone after it,
+///    and a reader that has acquired that looks for a cell once more.
+///
+/// No wake-up is lost either; see wake() in RingTransport.cpp.
+///
 /// The executor runs code that may scribble on any of this. Each side therefore
 /// keeps its true position in private memory, reads a shared word once, and
 /// checks it before use.

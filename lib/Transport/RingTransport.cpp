@@ -54,7 +54,9 @@ static uint32_t bulkSpan(uint32_t Size) {
 }
 
 /// Pairs with await(): each side stores its word and then loads the other's,
-/// both in sequential order, so at least one of them sees the other.
+/// both in sequential order, so at least one of them sees the other. Release
+/// and acquire wouldn't do, since they let a load pass an earlier store. If
+/// this side wins, the futex finds its word changed, or is woken.
 static void wake(FutexWord &Sleeps) {
   if (Sleeps.load() != Awake && Sleeps.exchange(Awake) != Awake)
     futexWake(Sleeps, FutexScope::Shared);
@@ -75,6 +77,9 @@ bool RingTransport::await(FutexWord &Sleeps, Deadline Until,
     Sleeps = Asleep;
   while (!IsDone() && futexWait(Sleeps, Asleep, Until, FutexScope::Shared) &&
          !IsDone());
+  // This publishes nothing: seen late, it costs the peer a needless wake-up.
+  // The next Asleep is this side's own store to the same word, and so comes
+  // after.
   Sleeps.store(Awake, std::memory_order_relaxed);
   --Sleepers;
   return IsReady();
@@ -185,7 +190,8 @@ Expected<Transfer> RingTransport::write(ArrayRef<char> Bytes, Deadline Until) {
   Written.Bulk += bulkSpan(Size);
   // A plain store commits with the bytes before it. With a locked one, the
   // spinning reader could take the line back in between, which would cost
-  // another miss.
+  // another miss. The fence puts it before wake()'s load in the one total
+  // order.
   Next.Stamp.store(pack(++Written.Cells, Size), std::memory_order_release);
   std::atomic_thread_fence(std::memory_order_seq_cst);
   wake(Out.ReaderSleeps);

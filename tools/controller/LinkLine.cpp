@@ -58,6 +58,9 @@ std::vector<Option> LinkLine::sharedOptions() {
        doing([this](StringRef Directory) {
          Link.LibraryDirectories.push_back(Directory.str());
        })},
+      {"--sysroot", Option::Valued, "DIR",
+       "the target's libraries (/usr/TRIPLE, unless it is this machine's)",
+       storeIn(Link.Sysroot, parseText)},
       {"--whole-archive", Option::Flag, "",
        "link every member of the archives that follow",
        addInput(Link, LinkInput::WholeArchive)},

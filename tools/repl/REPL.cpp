@@ -232,7 +232,7 @@ Error runREPL(std::vector<std::string> ClangArguments, LaunchOptions Launch) {
   if (!Input)
     return Input.takeError();
   Launch.StdinFD = Input->fd();
-  auto Runner = Evaluator::create(Launch, CtrlC->fd());
+  auto Runner = Evaluator::create(Launch, ClangArguments, CtrlC->fd());
   if (!Runner)
     return Runner.takeError();
   if (hasColour(STDERR_FILENO))

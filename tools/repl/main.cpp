@@ -29,6 +29,11 @@ static std::vector<Option> clangOptions(std::vector<std::string> &Arguments) {
       PassOn("-std=", Option::Prefix, "STANDARD", "such as c++20 (gnu++17)"),
       PassOn("-W", Option::Prefix, "WARNING", "as clang's"),
       PassOn("-m", Option::Prefix, "FEATURE", "as clang's, such as -mavx2"),
+      {"--sysroot", Option::Valued, "DIR",
+       "the executor's system, for its headers",
+       doing([&Arguments](StringRef Root) {
+         Arguments.push_back(("--sysroot=" + Root).str());
+       })},
   };
 }
 
@@ -70,8 +75,9 @@ int main(int Count, char **Words) {
     return 0;
   }
 
-  InitializeNativeTarget();
-  InitializeNativeTargetAsmPrinter();
-  InitializeNativeTargetAsmParser();
+  InitializeAllTargets();
+  InitializeAllTargetMCs();
+  InitializeAllAsmPrinters();
+  InitializeAllAsmParsers();
   Check(runREPL(std::move(ClangArguments), std::move(Launch)));
 }

@@ -7,6 +7,8 @@
 /// first eight floating-point values go in registers, and the rest on the
 /// stack. The signature is known here, so the words are sorted here, at compile
 /// time, and all that the executor needs to know is how many there are of each.
+/// AArch64 has registers for two more integers, so it is also told which of the
+/// stack's words those are.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -34,18 +36,27 @@ struct CallShape {
 
   uint8_t Integers = 0, Floats = 0, OnStack = 0;
   Kind What = ReturnsInteger;
+  /// How many of the stack's floating-point words precede those integers: all
+  /// of them, if there is no such integer.
+  uint8_t FloatsBeforeSeventh = 0, FloatsBeforeEighth = 0;
 
+  constexpr bool isSeventhOrEighthInteger(unsigned StackWord) const {
+    return Integers == MaxIntegers && (StackWord == FloatsBeforeSeventh ||
+                                       StackWord == FloatsBeforeEighth + 1U);
+  }
   constexpr unsigned words() const { return Integers + Floats + OnStack; }
   constexpr bool isValid() const {
     return Integers <= MaxIntegers && Floats <= MaxFloats &&
            OnStack <= MaxOnStack && What <= Wrapper;
   }
   constexpr uint64_t encode() const {
-    return Integers | Floats << 8 | OnStack << 16 | uint64_t(What) << 24;
+    return Integers | Floats << 8 | OnStack << 16 | uint64_t(What) << 24 |
+           uint64_t(FloatsBeforeSeventh) << 32 |
+           uint64_t(FloatsBeforeEighth) << 40;
   }
   static constexpr CallShape decode(uint64_t Word) {
-    return {uint8_t(Word), uint8_t(Word >> 8), uint8_t(Word >> 16),
-            Kind(Word >> 24)};
+    return {uint8_t(Word),    uint8_t(Word >> 8),  uint8_t(Word >> 16),
+            Kind(Word >> 24), uint8_t(Word >> 32), uint8_t(Word >> 40)};
   }
 };
 
@@ -94,6 +105,9 @@ constexpr bool IsPlain = (fitsInWord<Params>() && ...) &&
                          sizeof...(Params) <= CallShape::MaxOnStack;
 
 template <typename Result, typename... Params> struct PlainSignature {
+  static constexpr std::array<bool, sizeof...(Params)> IsFloating{
+      std::is_floating_point_v<Params>...};
+
   static constexpr CallShape shape() {
     unsigned Floats = (0 + ... + unsigned(std::is_floating_point_v<Params>));
     unsigned Integers = sizeof...(Params) - Floats;
@@ -102,20 +116,27 @@ template <typename Result, typename... Params> struct PlainSignature {
     Shape.OnStack = uint8_t(sizeof...(Params) - Shape.words());
     if (std::is_floating_point_v<Result>)
       Shape.What = CallShape::ReturnsFloat;
+    Floats = Integers = 0;
+    for (bool IsFloat : IsFloating) {
+      if (!IsFloat) {
+        ++Integers;
+      } else if (++Floats > CallShape::MaxFloats) {
+        Shape.FloatsBeforeSeventh += Integers < 7;
+        Shape.FloatsBeforeEighth += Integers < 8;
+      }
+    }
     return Shape;
   }
 
   /// For each parameter, which word holds it.
   static constexpr std::array<unsigned, sizeof...(Params)> Places = [] {
     constexpr CallShape Shape = shape();
-    std::array<bool, sizeof...(Params)> IsFloat{
-        std::is_floating_point_v<Params>...};
     std::array<unsigned, sizeof...(Params)> Found{};
     unsigned Integers = 0, Floats = 0, OnStack = 0;
     for (size_t I = 0; I != Found.size(); ++I) {
-      if (!IsFloat[I] && Integers != Shape.Integers)
+      if (!IsFloating[I] && Integers != Shape.Integers)
         Found[I] = Integers++;
-      else if (IsFloat[I] && Floats != Shape.Floats)
+      else if (IsFloating[I] && Floats != Shape.Floats)
         Found[I] = Shape.Integers + Floats++;
       else
         Found[I] = Shape.Integers + Shape.Floats + OnStack++;

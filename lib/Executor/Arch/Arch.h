@@ -35,8 +35,8 @@ struct ThreadLocalRelocations {
 };
 extern const ThreadLocalRelocations TLSRelocations;
 
-/// Whether a JIT'd symbol's value is an offset from the thread pointer.
-bool isThreadLocalOffset(uint64_t Value);
+/// Otherwise it lies between the thread pointer and the thread's stack.
+extern const bool IsStaticTLSAboveThreadPointer;
 
 /// Gives what an indirect function's resolver chooses.
 void *callResolver(void *Resolver);
@@ -61,6 +61,13 @@ uint64_t undoCall(ucontext_t &Context);
 /// Calls a C function with the words that \p Shape counts.
 uint64_t callFunction(uint64_t Callee, detail::CallShape Shape,
                       const char *Words);
+
+/// What decides the place of an argument of this type.
+size_t argumentAlignment(const CType &Type);
+
+/// Whether libffi must be told of an unused word, between the parameters
+/// \p Before and the next.
+bool mustPadForLibffi(llvm::ArrayRef<CType> Before, const CType &Type);
 
 /// Whether, if it goes in registers, \p Type must be given to ffi_call() as an
 /// integer word and a floating-point one.

@@ -27,7 +27,7 @@ std::optional<uint64_t> arch::boundValue(const Elf64_Rela &Relocation,
 const arch::ThreadLocalRelocations arch::TLSRelocations = {
     R_X86_64_DTPMOD64, R_X86_64_DTPOFF64, R_X86_64_TPOFF64, R_X86_64_TLSDESC};
 
-bool arch::isThreadLocalOffset(uint64_t Value) { return int64_t(Value) < 0; }
+const bool arch::IsStaticTLSAboveThreadPointer = false;
 
 using CPUModel = std::array<uint32_t, 4>;
 extern "C"
@@ -115,6 +115,10 @@ uint64_t arch::callFunction(uint64_t Callee, CallShape Shape,
   return Shape.What == CallShape::ReturnsFloat ? detail::toWord(Result.Float)
                                                : Result.Integer;
 }
+
+size_t arch::argumentAlignment(const CType &Type) { return Type.alignment(); }
+
+bool arch::mustPadForLibffi(ArrayRef<CType>, const CType &) { return false; }
 
 /// Has a bit for each word that holds something other than float or double.
 static unsigned integerWords(const CType &Type, size_t Offset) {

@@ -1,6 +1,7 @@
 //===- ThreadGroup.cpp - Room beside every thread pointer -----------------===//
 
 #include "Executor/Glibc/ThreadGroup.h"
+#include "Executor/Arch/Arch.h"
 #include "System/Futex.h"
 
 #include "llvm/Support/ErrorHandling.h"
@@ -91,8 +92,13 @@ void ThreadGroup::lowerDataLimit(uint64_t Bytes) {
   ::setrlimit(RLIMIT_DATA, &Data);
 }
 
-ThreadGroup::Area ThreadGroup::nearArea() {
+/// Inlined, g++ may subtract straight from the GOT, which GNU ld refuses.
+[[gnu::noinline]] ThreadGroup::Area ThreadGroup::nearArea() {
   return {NearArea - threadPointer(), sizeof(NearArea)};
+}
+
+bool ThreadGroup::mayBeOffset(int64_t Value) {
+  return Value < 0 || uint64_t(Value - nearArea().Offset) < nearArea().Size;
 }
 
 struct ThreadGroup::PendingThread {
@@ -162,6 +168,22 @@ static pthread_attr_t withLargerStack(const pthread_attr_t *Given,
   return Larger;
 }
 
+/// How much of a thread's stack glibc takes above the thread pointer, or a
+/// little more.
+static size_t bytesAboveThreadPointer() {
+  if (!arch::IsStaticTLSAboveThreadPointer)
+    return 0;
+  static auto *const LeastStack =
+      reinterpret_cast<size_t (*)(const pthread_attr_t *)>(
+          ::dlsym(RTLD_DEFAULT, "__pthread_get_minstack"));
+  if (!LeastStack)
+    reportFatalUsageError("this C library is not supported: it doesn't say how "
+                          "large a thread's storage is");
+  pthread_attr_t Plain;
+  ::pthread_attr_init(&Plain);
+  return LeastStack(&Plain) - PTHREAD_STACK_MIN;
+}
+
 namespace {
 /// Those that change anything take turns.
 class RaisedDataLimit {
@@ -206,7 +228,8 @@ int ThreadGroup::spawn(pthread_t *Handle, const pthread_attr_t *Attributes,
                        void *(*Routine)(void *), void *Argument) {
   // Even with no far area, static TLS takes its share.
   pthread_attr_t Larger =
-      withLargerStack(Attributes, std::max<uint64_t>(-Far.Offset, MinGap));
+      withLargerStack(Attributes, std::max<uint64_t>(-Far.Offset, MinGap) +
+                                      bytesAboveThreadPointer());
   RaisedDataLimit Room(Allowance);
   rlimit Data{};
   bool IsLimited =

@@ -10,6 +10,8 @@
 ///
 ///     | the thread's stack | far area |  gap  | glibc's TLS | thread pointer
 ///
+/// (On AArch64, glibc's TLS lies on the other side of the thread pointer.)
+///
 /// For the thread that serves the session, the far area is a mapping at the
 /// nearest free place below its thread pointer, and that fixes the offset.
 /// Every thread that descends from it gets a stack larger by that much, and
@@ -19,9 +21,9 @@
 /// There is also a small near area, in real TLS. It is used first, and is safe
 /// even on a thread that libc starts by itself, though it is all zeros there.
 ///
-/// Assumes that glibc puts a thread's TLS at the top of its stack, below the
-/// thread pointer; that a pthread_attr_t may be copied; and that a C11 thread
-/// is a POSIX one. unittests/Executor/Glibc checks it.
+/// Assumes that glibc puts a thread's TLS at the top of its stack, and counts
+/// it in __pthread_get_minstack(); that a pthread_attr_t may be copied; and
+/// that a C11 thread is a POSIX one. unittests/Executor/Glibc checks it.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -54,6 +56,8 @@ public:
   void reserve();
   static Area nearArea();
   Area farArea() const { return Far; }
+  /// Whether a JIT'd symbol's value is an offset in one of those.
+  static bool mayBeOffset(int64_t Value);
 
   /// Lowers RLIMIT_DATA, for a process with no other thread. The far area was
   /// sized for the old limit, so the difference isn't charged.

@@ -20,7 +20,8 @@ constexpr unsigned PageBits = 12, LevelBits = 12;
 static_assert(UnwindPageBytes == 1 << PageBits &&
               UnwindAddressLimit == UnwindPageBytes << 3 * LevelBits);
 
-/// Levels are never freed, so a reader needs no protection.
+/// Levels are never freed, so a reader needs no protection. Storing a pointer
+/// releases what it leads to, and loading it acquires that.
 template <typename T> struct Level {
   std::atomic<T *> Slots[1 << LevelBits];
 

@@ -78,8 +78,8 @@ ffi_type *CallInterface::lower(const CType &Type) {
   Elements.push_back(nullptr);
   Aggregate &New = Aggregates.emplace_front();
   New.Elements = std::move(Elements);
-  New.Type = {Type.size(), uint16_t(Type.alignment()), FFI_TYPE_STRUCT,
-              New.Elements.data()};
+  New.Type = {Type.size(), uint16_t(arch::argumentAlignment(Type)),
+              FFI_TYPE_STRUCT, New.Elements.data()};
   return &New.Type;
 }
 
@@ -107,6 +107,10 @@ CallInterface::create(StringRef Encoded, Use Purpose) {
   New->ResultType = New->lower(New->result());
   std::vector<ffi_type *> &Types = New->Types;
   for (auto [Index, Type] : enumerate(New->parameters())) {
+    if (arch::mustPadForLibffi(New->parameters().take_front(Index), Type)) {
+      Types.push_back(&ffi_type_uint64);
+      New->Padded.push_back(Index);
+    }
     Types.push_back(New->lower(Type));
     if (isSpan(Type))
       Types.push_back(&ffi_type_uint64);
@@ -127,6 +131,9 @@ void CallInterface::call(uint64_t Callee, void *Result,
   for (unsigned Index : reverse(Split))
     Arguments.insert(Arguments.begin() + Index + 1,
                      static_cast<uint64_t *>(Arguments[Index]) + 1);
+  // No architecture has both kinds, so the indices still hold.
+  for (unsigned Index : reverse(Padded))
+    Arguments.insert(Arguments.begin() + Index, Arguments[Index]);
   ::ffi_call(cif(), reinterpret_cast<void (*)()>(Callee), Result,
              Arguments.data());
 }

@@ -30,6 +30,10 @@ public:
   /// For a closure. In it, a span is two parameters. libffi asks for a mutable
   /// one, but only reads it.
   ffi_cif *cif() const { return const_cast<ffi_cif *>(&CIF); }
+  /// Whether, for libffi, an unused word comes before that parameter.
+  bool isPadded(unsigned Index) const {
+    return llvm::is_contained(Padded, Index);
+  }
 
 private:
   struct Aggregate {
@@ -45,6 +49,7 @@ private:
   CSignature Signature;
   /// The parameters that libffi is given a word at a time.
   std::vector<unsigned> Split;
+  std::vector<unsigned> Padded;
   std::forward_list<Aggregate> Aggregates;
   ffi_type *ResultType = nullptr;
   std::vector<ffi_type *> Types;

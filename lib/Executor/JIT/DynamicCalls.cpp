@@ -63,6 +63,7 @@ private:
 
 Expected<const CallInterface &> DynamicCalls::interfaceFor(StringRef Signature,
                                                            Interface &Passing) {
+  // Acquires the entry that the store below released. Entries never move or go.
   if (const auto *Last = LastUsed.load(std::memory_order_acquire);
       Last && Last->getKey() == Signature)
     return *Last->second;

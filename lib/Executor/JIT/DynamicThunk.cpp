@@ -32,7 +32,8 @@ void DynamicThunk::forward(void *Result, void *const *Arguments) const {
   };
   SmallVector<Pointee, 4> Contents;
 
-  for (const CType &Type : Function->parameters()) {
+  for (auto [Index, Type] : enumerate(Function->parameters())) {
+    Arguments += Function->isPadded(Index);
     const auto *Value = static_cast<const char *>(*Arguments++);
     if (Type.kind() != CType::String && !isSpan(Type)) {
       Append(Value, Type.size(), sizeof(uint64_t));

@@ -2,6 +2,7 @@
 
 #include "Executor/JIT/LibraryBindings.h"
 #include "Executor/Arch/Arch.h"
+#include "Executor/Glibc/ThreadGroup.h"
 #include "Executor/JIT/Calls.h"
 #include "outboard/detail/SPSCall.h"
 
@@ -35,10 +36,10 @@ static void rebind(ArrayRef<LoadedLibrary> Libraries,
       uint64_t Value = Name.empty() ? 0 : ValueOf(Name);
       if (!Value)
         return;
-      if (arch::isThreadLocalOffset(Value))
-        bindThreadLocal(Library, Relocation, Word, Value);
-      else if (auto Bound = arch::boundValue(Relocation, Value))
+      if (auto Bound = arch::boundValue(Relocation, Value))
         Library.overwrite(Word, *Bound);
+      else if (isInt<32>(Value))
+        bindThreadLocal(Library, Relocation, Word, Value);
     });
 }
 
@@ -243,7 +244,7 @@ void *LibraryBindings::findSymbol(void *Handle, const char *Name,
   ::dlerror();
   if (!Found)
     return replacementFor(Name);
-  if (arch::isThreadLocalOffset(Found.getValue()))
+  if (ThreadGroup::mayBeOffset(Found.getValue()))
     Found += reinterpret_cast<uint64_t>(__builtin_thread_pointer());
   return Found.toPtr<void *>();
 }

@@ -12,6 +12,9 @@
 
 namespace outboard {
 
+/// A lazy function's stub may be reading its pointer meanwhile. An aligned word
+/// is stored whole, and the code that it leads to was flushed by an earlier
+/// call, which on AArch64 waits until every processor would fetch it.
 template <typename T>
 void writeValues(
     const std::vector<std::pair<llvm::orc::ExecutorAddr, T>> &Writes) {

@@ -64,6 +64,8 @@ struct Export {
 
 struct ImagePlan {
   const Target *Arch = nullptr;
+  /// The name of the input that decided it.
+  llvm::StringRef ArchSource;
   uint64_t Size = 0;
   uint64_t Alignment = 1;
   std::vector<Segment> Segments;

@@ -42,7 +42,7 @@ static Rank rankOf(const Target &Arch, const Section &S, bool HasFixedAddress) {
 
 Error Layout::append(Section &S, uint64_t PageSize) {
   // Sending a shorter gap as zeros is cheaper than starting another run.
-  uint64_t LongestGap = 4 * PageSize;
+  constexpr uint64_t LongestGap = 16 << 10;
   std::vector<Block *> Blocks = blocksInOrder(S);
   if (Segments.empty() || Segments.back().Protection != S.getMemProt()) {
     Size = alignTo(Size, PageSize);

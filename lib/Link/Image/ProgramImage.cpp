@@ -209,6 +209,7 @@ static Extent extentOf(const Block &B) {
 void MergedGraph::planMemory() {
   const ThreadLocalBlock &ThreadLocals = Context.ThreadLocals;
   Plan.Arch = &Context.Arch;
+  Plan.ArchSource = Resolved->targetSource();
   Plan.Size = alignTo(Places.Size, Context.Arch.PageSize);
   Plan.Alignment = Places.Alignment;
   Plan.Segments = Places.Segments;
@@ -396,7 +397,8 @@ Error MergedGraph::applyFixups(Block &B) {
   const Edge *Bad = Context.Arch.applyFixups(*G, B);
   if (!Bad)
     return Error::success();
-  if (Context.Arch.countsFromTable(*Bad))
+  if (Context.Arch.countsFromTable(*Bad) &&
+      !G->findSectionByName(section::OffsetOrigin))
     return make_error<ReferenceError>(B, Bad->getOffset(),
                                       "an offset from _GLOBAL_OFFSET_TABLE_ is "
                                       "used, but its address never is");
@@ -407,9 +409,8 @@ Error MergedGraph::applyFixups(Block &B) {
           : displayName(Names.symbols()[Global - Globals.begin()].Name);
   return make_error<ReferenceError>(
       B, Bad->getOffset(),
-      Name +
-          " is out of range of the code that refers to it; rebuild with -fPIC, "
-          "and with -mcmodel=medium if there is more than 2 GiB of data");
+      Name + " is out of range of the code that refers to it; " +
+          Context.Arch.RangeAdvice);
 }
 
 Expected<std::vector<ProgramImage::Content>>

@@ -2,7 +2,6 @@
 
 #include "Link/Input/InputFile.h"
 
-#include "Link/Target/Target.h"
 #include "Support/Demangle.h"
 #include "Support/Error.h"
 
@@ -32,13 +31,17 @@ static std::string architectureName(uint16_t Machine) {
   case EM_X86_64:
     return "x32 (x86-64 with 32-bit pointers)";
   case EM_AARCH64:
-    return "AArch64 (aarch64)";
+    return "big-endian or 32-bit AArch64";
   case EM_RISCV:
     return "RISC-V (riscv)";
   default:
     StringRef Name = convertEMachineToArchName(Machine);
     return Name == "None" ? "ELF machine " + utostr(Machine) : Name.str();
   }
+}
+
+std::string supportedTargets() {
+  return join(map_range(Target::all(), std::mem_fn(&Target::Name)), " and ");
 }
 
 static Expected<InputKind> identifyELF(MemoryBufferRef File) {
@@ -61,7 +64,7 @@ static Expected<InputKind> identifyELF(MemoryBufferRef File) {
   if (!Target::find(Machine) || Class != ELFCLASS64 || Order != ELFDATA2LSB)
     return inputError(File, "built for the architecture " +
                                 architectureName(Machine) + ", but only " +
-                                Target::host().Name + " can run here");
+                                supportedTargets() + " can run here");
 
   switch (Half(offsetof(Elf64_Ehdr, e_type))) {
   case ET_REL:
@@ -127,6 +130,27 @@ Expected<InputKind> identifyInput(MemoryBufferRef File) {
     return inputError(File, "not an ELF object file, an archive or a shared "
                             "library, or corrupt");
   }
+}
+
+const Target *targetOf(MemoryBufferRef File) {
+  if (!File.getBuffer().starts_with(ElfMagic) ||
+      errorToBool(identifyELF(File).takeError()))
+    return nullptr;
+  return Target::find(support::endian::read16le(
+      File.getBufferStart() + offsetof(Elf64_Ehdr, e_machine)));
+}
+
+/// Both as people write it and as uname does.
+static std::string spell(const Target &Arch) {
+  return (Arch.Name + " (" + Arch.Triple.split('-').first + ")").str();
+}
+
+Error TargetChoice::check(StringRef Input, const Target &Theirs) const {
+  if (&Theirs == Arch)
+    return Error::success();
+  return makeError(abbreviate(Input) + ": built for the architecture " +
+                   spell(Theirs) + ", but " + abbreviate(Source) + " is " +
+                   spell(*Arch));
 }
 
 static Expected<std::unique_ptr<MemoryBuffer>> readStandardInput() {

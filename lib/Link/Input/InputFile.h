@@ -8,6 +8,8 @@
 #ifndef OUTBOARD_LINK_INPUT_INPUTFILE_H
 #define OUTBOARD_LINK_INPUT_INPUTFILE_H
 
+#include "Link/Target/Target.h"
+
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -22,6 +24,21 @@ enum class InputKind { Object, SharedLibrary, Archive, IR, Text };
 
 /// Fails for a file that can't take part in a link, saying what it is instead.
 llvm::Expected<InputKind> identifyInput(llvm::MemoryBufferRef File);
+
+/// Null unless it is an ELF file that can be linked.
+const Target *targetOf(llvm::MemoryBufferRef File);
+/// Their names, for a diagnostic.
+std::string supportedTargets();
+
+/// The architecture that every input must have.
+struct TargetChoice {
+  /// Fails, naming both, unless \p Input has it.
+  llvm::Error check(llvm::StringRef Input, const Target &Theirs) const;
+
+  const Target *Arch = nullptr;
+  /// What decided: an input's name, or such as "the executor".
+  std::string Source;
+};
 
 llvm::StringRef withoutByteOrderMark(llvm::StringRef Text);
 

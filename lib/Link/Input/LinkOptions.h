@@ -43,6 +43,8 @@ struct LinkOptions {
   std::vector<LinkInput> Inputs;
   /// The -L directories, which apply to every -l wherever it stands.
   std::vector<std::string> LibraryDirectories;
+  /// Where the target's system is, if not in its usual place.
+  std::string Sysroot;
   /// The function that is called as main would be.
   std::string Entry = "main";
 

@@ -19,8 +19,13 @@ namespace outboard {
 
 class SearchPath {
 public:
-  /// Directories come first, then GCC's own, the system's and $LIBRARY_PATH.
-  SearchPath(const Target &Arch, llvm::ArrayRef<std::string> Directories);
+  /// Has only these.
+  explicit SearchPath(llvm::ArrayRef<std::string> Directories)
+      : Directories(Directories) {}
+  /// They come first, then GCC's own, the system's and $LIBRARY_PATH. With no
+  /// \p Sysroot, another architecture's system is where Debian keeps it.
+  SearchPath(const Target &Arch, llvm::ArrayRef<std::string> Directories,
+             llvm::StringRef Sysroot = "");
 
   void append(std::string Directory);
   llvm::ArrayRef<std::string> directories() const { return Directories; }
@@ -30,15 +35,21 @@ public:
                                          bool IsStatic = false) const;
   std::optional<std::string> findFile(llvm::StringRef FileName) const;
 
+  /// Whether the target's loader finds a library without being told where.
+  bool isInSystem(llvm::StringRef Path) const;
+  /// Empty for this machine's own system.
+  llvm::StringRef sysroot() const { return Sysroot; }
+  /// Where the target's system has the file that it calls \p Path, if it does.
+  std::string inSysroot(llvm::StringRef Path) const;
+
 private:
+  void appendSystem(const llvm::Twine &Directory);
   std::optional<std::string>
   findFirst(llvm::ArrayRef<std::string> FileNames) const;
 
-  std::vector<std::string> Directories;
+  std::vector<std::string> Directories, SystemDirectories;
+  std::string Sysroot;
 };
-
-/// Whether the dynamic loader finds libraries in Directory without being told.
-bool isSystemDirectory(const Target &Arch, llvm::StringRef Directory);
 
 /// Finds a compiler-rt library, such as "profile" and ".a", of the newest
 /// clang.

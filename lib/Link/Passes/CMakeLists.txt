@@ -6,6 +6,7 @@ outboard_add_module(Link/Passes
     Initializers.cpp
     OffsetTable.cpp
     Passes.cpp
+    RangeThunks.cpp
     ThreadLocals.cpp
     UnwindIndex.cpp
   USES Link/Input

@@ -32,7 +32,7 @@ constexpr llvm::StringRef PreinitArray = ".preinit_array";
 constexpr llvm::StringRef InitArray = ".init_array";
 constexpr llvm::StringRef FiniArray = ".fini_array";
 constexpr llvm::StringRef EHFrame = ".eh_frame";
-/// Holds _GLOBAL_OFFSET_TABLE_, which is only an origin for offsets.
+/// The GOT, if any code counts from _GLOBAL_OFFSET_TABLE_, which is its start.
 constexpr llvm::StringRef OffsetOrigin = ".got.origin";
 /// Pointers to resolvers, each of which must be replaced by what it returns
 /// before any other code runs.

@@ -196,7 +196,7 @@ Symbol &GraphBuilder::offsetOrigin() {
   if (!OffsetOrigin) {
     Block &B = G.createContentBlock(
         getSection(G, section::OffsetOrigin, MemProt::Read), NullPointer,
-        nextAddress(8, 8), 8, 0);
+        ExecutorAddr(), 8, 0);
     OffsetOrigin = &G.addAnonymousSymbol(B, 0, 0, false, /*IsLive=*/true);
   }
   return *OffsetOrigin;

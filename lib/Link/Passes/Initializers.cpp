@@ -71,7 +71,8 @@ static Symbol &completeFunction(LinkGraph &G, const Target &Arch,
                                             0),
                        0, 0, false, /*IsLive=*/true);
   return G.addAnonymousSymbol(
-      G.createContentBlock(Body, Prologue, ExecutorAddr(), 1, 0), 0, 0, true,
+      G.createContentBlock(Body, Prologue, ExecutorAddr(), PointerSize, 0), 0,
+      0, true,
       /*IsLive=*/true);
 }
 

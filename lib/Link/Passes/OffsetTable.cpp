@@ -38,24 +38,32 @@ public:
     return Jump;
   }
 
-  Symbol &pointerTo(Symbol &Destination) override {
-    Symbol *&Pointer = Pointers[&Destination];
-    if (!Pointer)
-      Pointer = &addPointer(getSection(G, ".got", MemProt::Read), Destination);
+  Symbol &pointerTo(Symbol &Destination, int64_t Addend) override {
+    Symbol *&Pointer = Pointers[{&Destination, Addend}];
+    if (!Pointer) {
+      Pointer =
+          &addPointer(getSection(G, TableName, MemProt::Read), Destination);
+      Pointer->getBlock().edges().begin()->setAddend(Addend);
+    }
     return *Pointer;
   }
   Symbol &jumpTo(Symbol &Destination) override {
     Symbol *&Jump = Jumps[&Destination];
     if (!Jump)
-      Jump = &G.addAnonymousSymbol(addJump(pointerTo(Destination)), 0, 0, true,
-                                   true);
+      Jump = &G.addAnonymousSymbol(addJump(pointerTo(Destination, 0)), 0, 0,
+                                   true, true);
     return *Jump;
   }
 
 private:
   LinkGraph &G;
   const Target &Arch;
-  DenseMap<Symbol *, Symbol *> Pointers, Jumps;
+  /// Code that counts from the origin may not count far.
+  const StringRef TableName = G.findSectionByName(section::OffsetOrigin)
+                                  ? section::OffsetOrigin
+                                  : ".got";
+  DenseMap<std::pair<Symbol *, int64_t>, Symbol *> Pointers;
+  DenseMap<Symbol *, Symbol *> Jumps;
 };
 } // namespace
 

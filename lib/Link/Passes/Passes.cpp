@@ -20,6 +20,7 @@ static constexpr ScheduledPass Schedule[] = {
     {LinkPhase::AfterPruning, gatherThreadLocals},
     {LinkPhase::AfterPruning, addIndirectFunctionStubs},
     {LinkPhase::AfterPruning, buildOffsetTable},
+    {LinkPhase::AfterPruning, addRangeThunks},
     {LinkPhase::AfterPruning, reserveUnwindIndex, true},
     {LinkPhase::AfterLayout, fillUnwindIndex, true},
     {LinkPhase::BeforeFixups, resolveOffsetsFromTable},

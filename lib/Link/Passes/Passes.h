@@ -86,6 +86,9 @@ LinkPass addIndirectFunctionStubs;
 /// Makes the GOT and the PLT, and relaxes the accesses that need neither.
 LinkPass buildOffsetTable;
 
+/// Brings every call within reach, however much code there is.
+LinkPass addRangeThunks;
+
 /// Ends .eh_frame, and makes room for the index that an unwinder searches.
 LinkPass reserveUnwindIndex;
 LinkPass fillUnwindIndex;

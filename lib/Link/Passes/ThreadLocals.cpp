@@ -9,7 +9,7 @@
 ///
 /// Here every variable, a library's too, is in static storage: at the same
 /// offset in each thread, and that offset is known before fix-ups are applied.
-/// So all four become local-exec. The psABI fixes the instruction sequences,
+/// So none needs the loader. The psABI fixes the instruction sequences,
 /// and pads them, so that a linker can overwrite them in this way.
 ///
 //===----------------------------------------------------------------------===//

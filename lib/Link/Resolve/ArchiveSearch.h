@@ -23,7 +23,7 @@ namespace outboard {
 
 class ArchiveSearch {
 public:
-  ArchiveSearch(const Archive &Source, const CodeGenerator &Compiler)
+  ArchiveSearch(const Archive &Source, CodeGenerator &Compiler)
       : Source(Source), Compiler(Compiler) {}
 
   llvm::StringRef name() const { return Source.name(); }
@@ -44,7 +44,7 @@ private:
   static constexpr uint32_t NoEntry = ~uint32_t(0);
 
   Archive Source;
-  const CodeGenerator &Compiler;
+  CodeGenerator &Compiler;
   std::vector<Archive::IndexEntry> Index;
   /// The entries for one name form a list, in index order.
   llvm::DenseMap<llvm::StringRef, uint32_t> FirstEntry;

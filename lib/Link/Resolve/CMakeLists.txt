@@ -1,5 +1,32 @@
-outboard_embed(Startup "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/Startup.c"
-  -c -foptimize-sibling-calls -DRETURN_ADDRESS_REGISTER=${OUTBOARD_RETURN_ADDRESS_REGISTER})
+# A cross build's LLVM has programs that can't run here.
+if(CMAKE_CROSSCOMPILING)
+  find_program(llc NAMES llc-${LLVM_VERSION_MAJOR} llc NO_CACHE REQUIRED)
+else()
+  set(llc llc)
+endif()
+
+# Embeds the startup object, which is empty if this LLVM lacks that backend. The last
+# argument is DWARF's number for the return address.
+function(outboard_embed_startup backend triple return_address)
+  set(name Startup${backend})
+  if(NOT backend IN_LIST OUTBOARD_BACKENDS)
+    file(CONFIGURE OUTPUT ${name}.inc CONTENT "")
+    return()
+  endif()
+  set(source "${PROJECT_SOURCE_DIR}/lib/Executor/Glibc/Startup.ll.in")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" text)
+  string(REPLACE RETURN_ADDRESS ${return_address} text "${text}")
+  file(GENERATE OUTPUT ${name}.ll CONTENT "${text}")
+  add_custom_command(OUTPUT ${name}.o
+    COMMAND ${llc} -mtriple=${triple} -relocation-model=pic -filetype=obj ${name}.ll
+    DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/${name}.ll"
+    VERBATIM)
+  outboard_embed_file(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
+endfunction()
+
+outboard_embed_startup(X86 x86_64-linux-gnu 16)
+outboard_embed_startup(AArch64 aarch64-linux-gnu 30)
 
 outboard_add_module(Link/Resolve
   SOURCES
@@ -10,9 +37,11 @@ outboard_add_module(Link/Resolve
     IRCompiler.cpp
     Resolution.cpp
     Runtimes.cpp
-    Startup.inc
+    StartupAArch64.inc
     StartupObject.cpp
+    StartupX86.inc
     SymbolTable.cpp
+    TargetChoice.cpp
   USES Link/Input System
   LLVM TargetParser)
 

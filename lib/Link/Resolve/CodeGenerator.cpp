@@ -11,16 +11,18 @@ namespace outboard {
 
 namespace {
 struct LLVMLibrary : LazyLibrary, LLVMFunctions {
-  explicit LLVMLibrary(StringRef Backend) : LazyLibrary(OUTBOARD_LLVM_LIBRARY) {
+  LLVMLibrary() : LazyLibrary(OUTBOARD_LLVM_LIBRARY) {
 #define OUTBOARD_FIND(Name)                                                    \
   Name = reinterpret_cast<decltype(Name)>(find(#Name));
     OUTBOARD_LLVM_FUNCTIONS(OUTBOARD_FIND)
 #undef OUTBOARD_FIND
-    for (StringRef Part :
-         {"TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"})
-      if (void *Initialize =
-              find(("LLVMInitialize" + Backend + Part).str().c_str()))
-        reinterpret_cast<void (*)()>(Initialize)();
+    for (const Target *Arch : Target::all())
+      for (StringRef Part :
+           {"TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"})
+        // An LLVM may lack a backend, which compiling for it then reports.
+        if (void *Initialize = findOptional(
+                ("LLVMInitialize" + Arch->Backend + Part).str().c_str()))
+          reinterpret_cast<void (*)()>(Initialize)();
   }
 
   OUTBOARD_LATE_FUNCTION(LLVMGetHostCPUName);
@@ -28,28 +30,36 @@ struct LLVMLibrary : LazyLibrary, LLVMFunctions {
 };
 } // namespace
 
-Expected<std::string> CodeGenerator::compile(MemoryBufferRef File) const {
-  static const LLVMLibrary API(Arch.Backend);
+Expected<MemoryBufferRef> CodeGenerator::compile(MemoryBufferRef File) {
+  if (auto Done = Compiled.find(File.getBufferStart()); Done != Compiled.end())
+    return Done->second;
+  static const LLVMLibrary API;
   if (!API.problem().empty())
     return inputError(File, "compiling LLVM IR takes LLVM's shared library: " +
                                 API.problem());
   // As for lli.
   static const char *const CPU = API.LLVMGetHostCPUName();
   static const char *const Features = API.LLVMGetHostCPUFeatures();
-  return compileIR(API, File, Arch,
-                   {Options.RunsHere ? CPU : "",
-                    Options.RunsHere ? Features : "", Options.Optimization});
+  Expected<std::string> Object =
+      compileIR(API, File, Choice,
+                {Options.RunsHere ? &Target::host() : nullptr, CPU, Features,
+                 Options.Optimization});
+  if (!Object)
+    return Object.takeError();
+  return Compiled[File.getBufferStart()] =
+             Files.keep(std::move(*Object), File.getBufferIdentifier());
 }
 
 Expected<std::unique_ptr<ObjectFile>>
-CodeGenerator::objectOf(MemoryBufferRef File) const {
-  if (expectedToOptional(identifyInput(File)) != InputKind::IR)
-    return ObjectFile::parse(File);
-  Expected<std::string> Object = compile(File);
-  if (!Object)
-    return Object.takeError();
-  return ObjectFile::parse(
-      Files.keep(std::move(*Object), File.getBufferIdentifier()));
+CodeGenerator::objectOf(MemoryBufferRef File) {
+  if (expectedToOptional(identifyInput(File)) == InputKind::IR)
+    if (Error Err = compile(File).moveInto(File))
+      return Err;
+  Expected<std::unique_ptr<ObjectFile>> Object = ObjectFile::parse(File);
+  if (Object && Choice.Arch)
+    if (Error Err = Choice.check((*Object)->name(), (*Object)->target()))
+      return Err;
+  return Object;
 }
 
 } // namespace outboard

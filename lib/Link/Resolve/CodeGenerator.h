@@ -13,24 +13,29 @@
 #include "Link/Input/LinkOptions.h"
 #include "Link/Input/ObjectFile.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 namespace outboard {
 
 class CodeGenerator {
 public:
-  CodeGenerator(const Target &Arch, FileStore &Files,
+  /// Until \p Choice has an architecture, any will do.
+  CodeGenerator(const TargetChoice &Choice, FileStore &Files,
                 const LinkOptions &Options)
-      : Arch(Arch), Files(Files), Options(Options) {}
+      : Choice(Choice), Files(Files), Options(Options) {}
 
   /// Parses an object, after compiling \p File if it is bitcode or textual IR.
   llvm::Expected<std::unique_ptr<ObjectFile>>
-  objectOf(llvm::MemoryBufferRef File) const;
+  objectOf(llvm::MemoryBufferRef File);
 
 private:
-  llvm::Expected<std::string> compile(llvm::MemoryBufferRef File) const;
+  llvm::Expected<llvm::MemoryBufferRef> compile(llvm::MemoryBufferRef File);
 
-  const Target &Arch;
+  const TargetChoice &Choice;
   FileStore &Files;
   const LinkOptions &Options;
+  /// By the first byte of the IR.
+  llvm::DenseMap<const char *, llvm::MemoryBufferRef> Compiled;
 };
 
 } // namespace outboard

@@ -2,7 +2,6 @@
 
 #include "Link/Resolve/IRCompiler.h"
 
-#include "Link/Input/InputFile.h"
 #include "System/Isolated.h"
 #include "System/Mapping.h"
 
@@ -26,7 +25,7 @@ public:
   explicit Compilation(const LLVMFunctions &API) : API(API) {}
 
   void parse(MemoryBufferRef File);
-  void chooseTarget(const Target &Arch, const IROptions &Options);
+  void chooseTarget(const TargetChoice &Choice, const IROptions &Options);
   void optimize(StringRef Optimization);
   std::string emit();
 
@@ -87,20 +86,25 @@ LLVMCodeModel Compilation::codeModel() const {
                                                API.LLVMGetOperand(Node, 0)));
 }
 
-void Compilation::chooseTarget(const Target &Arch, const IROptions &Options) {
-  Triple Ours(Arch.Triple), Theirs(Triple::normalize(API.LLVMGetTarget(Unit)));
+void Compilation::chooseTarget(const TargetChoice &Choice,
+                               const IROptions &Options) {
+  const Target *Arch = Choice.Arch ? Choice.Arch : &Target::host();
   // llvmlite's modules say "unknown-unknown-unknown" by default.
-  if (!is_contained({"", "unknown"}, Theirs.getArchName()) &&
-      (Theirs.getArch() != Ours.getArch() || Theirs.isX32() ||
-       !Theirs.isOSBinFormatELF()))
-    fail(Twine("built for the target ") + API.LLVMGetTarget(Unit) +
-         ", but only " + Arch.Name + " Linux can run here");
-  const char *Name = Ours.str().c_str();
+  if (Triple Theirs(Triple::normalize(API.LLVMGetTarget(Unit)));
+      !is_contained({"", "unknown"}, Theirs.getArchName())) {
+    Arch = Target::find(Theirs.str());
+    if (!Arch || Theirs.isX32() || !Theirs.isOSBinFormatELF())
+      fail(Twine("built for the target ") + API.LLVMGetTarget(Unit) +
+           ", but only " + supportedTargets() + " Linux can run here");
+  }
+  bool HasCPU = Arch == Options.CPUArch;
+  const char *Name = Arch->Triple.data();
   LLVMTargetRef Backend = nullptr;
   if (API.LLVMGetTargetFromTriple(Name, &Backend, &Problem))
     fail(Problem);
   Machine = API.LLVMCreateTargetMachine(
-      Backend, Name, Options.CPU.c_str(), Options.Features.c_str(),
+      Backend, Name, HasCPU ? Options.CPU.c_str() : "",
+      HasCPU ? Options.Features.c_str() : "",
       Options.Optimization == "0" ? LLVMCodeGenLevelNone
                                   : LLVMCodeGenLevelDefault,
       LLVMRelocPIC, codeModel());
@@ -124,7 +128,8 @@ std::string Compilation::emit() {
 }
 
 Expected<std::string> compileIR(const LLVMFunctions &API, MemoryBufferRef File,
-                                const Target &Arch, const IROptions &Options) {
+                                const TargetChoice &Choice,
+                                const IROptions &Options) {
   Expected<Mapping> Message = Mapping::create(
       Compilation::MaxMessageBytes, PROT_READ | PROT_WRITE, MAP_SHARED);
   if (!Message)
@@ -134,7 +139,7 @@ Expected<std::string> compileIR(const LLVMFunctions &API, MemoryBufferRef File,
     Compilation::Message = Message->base();
     Compilation Steps(API);
     Steps.parse(File);
-    Steps.chooseTarget(Arch, Options);
+    Steps.chooseTarget(Choice, Options);
     if (!Options.Optimization.empty())
       Steps.optimize(Options.Optimization);
     return Steps.emit();

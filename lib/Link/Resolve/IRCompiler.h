@@ -11,7 +11,7 @@
 #ifndef OUTBOARD_LINK_RESOLVE_IRCOMPILER_H
 #define OUTBOARD_LINK_RESOLVE_IRCOMPILER_H
 
-#include "Link/Target/Target.h"
+#include "Link/Input/InputFile.h"
 
 #include "llvm-c/Analysis.h"
 #include "llvm-c/Core.h"
@@ -59,17 +59,20 @@ struct LLVMFunctions {
 };
 
 struct IROptions {
-  /// A function that names a processor keeps to that.
+  /// The processor applies only to code for this architecture, and a function
+  /// that names its own keeps to that.
+  const Target *CPUArch = nullptr;
   std::string CPU, Features;
   /// What follows -O. Without it, no pass changes the IR.
   std::string Optimization;
 };
 
-/// Gives an object for bitcode or textual IR. The backend for \p Arch must have
-/// been registered with that LLVM.
+/// Gives an object for bitcode or textual IR. It is for the module's
+/// architecture, or else \p Choice's, or else this machine's. That backend must
+/// have been registered with that LLVM.
 llvm::Expected<std::string> compileIR(const LLVMFunctions &API,
                                       llvm::MemoryBufferRef File,
-                                      const Target &Arch,
+                                      const TargetChoice &Choice,
                                       const IROptions &Options);
 
 } // namespace outboard

@@ -5,6 +5,7 @@
 #include "Link/Input/LinkerScript.h"
 #include "Link/Resolve/Runtimes.h"
 #include "Link/Resolve/StartupObject.h"
+#include "Link/Resolve/TargetChoice.h"
 #include "Support/Error.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -32,13 +33,12 @@ static bool isDependency(const SharedLibrary &Library,
 }
 
 static NeededLibrary describeForLoader(const SharedLibrary &Library,
-                                       ArrayRef<const SharedLibrary *> Kept) {
+                                       ArrayRef<const SharedLibrary *> Kept,
+                                       const SearchPath &Search) {
   // The loader must know it by the name that the others ask for.
   StringRef Soname =
       isDependency(Library, Kept) ? Library.neededName() : Library.soname();
-  if (!Soname.empty() &&
-      isSystemDirectory(Library.target(),
-                        sys::path::parent_path(Library.name())))
+  if (!Soname.empty() && Search.isInSystem(Library.name()))
     return {&Library, Soname.str()};
 
   SmallString<128> Path(Library.name());
@@ -70,11 +70,36 @@ static void pinShadowedLibraries(MutableArrayRef<NeededLibrary> Needed) {
   }
 }
 
+Resolution::Resolution(const LinkOptions &Given)
+    : Options(Given),
+      Arch(*(Choice = chooseTarget(Options, Files, Compiler)).Arch),
+      Search(Arch, Options.LibraryDirectories, Options.Sysroot) {}
+
+/// Without this, every function of libc's would be reported as undefined.
+Error Resolution::checkSystem() const {
+  if (startupObject(Arch).getBuffer().empty())
+    return makeError(Choice.Source + " is for " + Arch.Name +
+                     ", and Outboard was built with an LLVM that lacks that "
+                     "backend");
+  if (Search.sysroot().empty() || Search.findFile("libc.so.6"))
+    return Error::success();
+  Error Mismatch =
+      TargetChoice{&Target::host(), "this machine"}.check(Choice.Source, Arch);
+  return makeError(
+      (Mismatch ? toString(std::move(Mismatch)) + ", and " : "") +
+      "there is no libc.so.6 for " + Arch.Name + " in " + Search.sysroot() +
+      "\n>>> give that system's root with --sysroot" +
+      (Options.Sysroot.empty() ? ", or install g++-" + Arch.DebianTriple.str()
+                               : ""));
+}
+
 Expected<std::unique_ptr<Resolution>>
 Resolution::create(const LinkOptions &Options) {
   std::unique_ptr<Resolution> Link(new Resolution(Options));
+  if (Error Err = Link->checkSystem())
+    return Err;
   Expected<std::unique_ptr<ObjectFile>> Startup =
-      ObjectFile::parse(startupObject());
+      ObjectFile::parse(startupObject(Link->Arch));
   if (!Startup)
     return Startup.takeError();
   StringRef Entry = Link->Options.Entry;
@@ -105,7 +130,7 @@ Resolution::create(const LinkOptions &Options) {
   for (const std::unique_ptr<SharedLibrary> &Library : Link->Libraries)
     if (Link->isKept(*Library))
       Link->Needed.push_back(
-          describeForLoader(*Library, Link->Symbols.libraries()));
+          describeForLoader(*Library, Link->Symbols.libraries(), Link->Search));
   pinShadowedLibraries(Link->Needed);
   return Link;
 }
@@ -201,6 +226,8 @@ Error Resolution::addSharedLibrary(MemoryBufferRef File) {
   Expected<std::unique_ptr<SharedLibrary>> Parsed = SharedLibrary::parse(File);
   if (!Parsed)
     return Parsed.takeError();
+  if (Error Err = Choice.check((*Parsed)->name(), (*Parsed)->target()))
+    return Err;
   auto Known = find_if(Libraries, [&](const auto &Library) {
     return identity(*Library) == identity(**Parsed);
   });
@@ -235,6 +262,9 @@ Error Resolution::addScript(MemoryBufferRef File) {
         Input.Name = std::string(Beside);
       else if (!sys::fs::exists(Input.Name))
         Input.Name = Search.findFile(Input.Name).value_or(Input.Name);
+    } else if (Input.What == LinkInput::File &&
+               File.getBufferIdentifier().starts_with(Search.sysroot())) {
+      Input.Name = Search.inSysroot(Input.Name);
     }
     if (Error Err = addInput(Input))
       return Err;
@@ -309,8 +339,7 @@ void Resolution::keepIfUseful(const SharedLibrary &Library) {
 /// may have no other way to find it.
 void Resolution::keepLateLibraries() {
   auto IsDependency = [&](const SharedLibrary &Library) {
-    return !isSystemDirectory(Library.target(),
-                              sys::path::parent_path(Library.name())) &&
+    return !Search.isInSystem(Library.name()) &&
            isDependency(Library, Symbols.libraries());
   };
   size_t KeptBefore = 0;

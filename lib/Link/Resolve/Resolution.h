@@ -39,6 +39,7 @@ public:
   create(const LinkOptions &Options);
 
   const Target &target() const { return Arch; }
+  llvm::StringRef targetSource() const { return Choice.Source; }
   const LinkOptions &options() const { return Options; }
   const SymbolTable &symbols() const { return Symbols; }
   const GlobalSymbol &entry() const { return *Entry; }
@@ -66,10 +67,9 @@ private:
     bool WholeArchive = false, KeepsEveryLibrary = false, IsStatic = false;
   };
 
-  explicit Resolution(const LinkOptions &Options)
-      : Options(Options), Compiler(Arch, Files, this->Options),
-        Search(Arch, Options.LibraryDirectories) {}
+  explicit Resolution(const LinkOptions &Options);
 
+  llvm::Error checkSystem() const;
   llvm::Error addInputs(llvm::ArrayRef<LinkInput> Inputs);
   llvm::Error addInput(const LinkInput &Input);
   llvm::Error addFile(llvm::StringRef Path);
@@ -83,10 +83,11 @@ private:
   void keepLateLibraries();
   bool isKept(const SharedLibrary &Library) const;
 
-  const Target &Arch = Target::host();
   const LinkOptions Options;
   FileStore Files;
-  CodeGenerator Compiler;
+  TargetChoice Choice;
+  CodeGenerator Compiler{Choice, Files, Options};
+  const Target &Arch;
   SearchPath Search;
   SymbolTable Symbols;
   const GlobalSymbol *Entry = nullptr;

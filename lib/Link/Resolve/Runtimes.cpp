@@ -133,7 +133,7 @@ locate(const Target &Arch, const SearchPath &Search, StringRef File) {
     return findClangRuntime(Arch, File.split('.').first,
                             File.substr(File.find('.')));
   std::optional<std::string> Path = Search.findFile(File);
-  return Path ? Path : findBesideClang(File);
+  return Path || &Arch != &Target::host() ? Path : findBesideClang(File);
 }
 
 Expected<std::vector<std::string>> findRuntimes(const Target &Arch,

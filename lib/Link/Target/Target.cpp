@@ -8,14 +8,26 @@ using namespace llvm;
 
 namespace outboard {
 
+ArrayRef<const Target *> Target::all() {
+  static const Target *const All[] = {&getX86_64Target(), &getAArch64Target()};
+  return All;
+}
+
 const Target *Target::find(uint16_t Machine) {
-  for (const Target *Each : {&getX86_64Target()})
+  for (const Target *Each : all())
     if (Each->Machine == Machine)
       return Each;
   return nullptr;
 }
 
-const Target &Target::host() { return getX86_64Target(); }
+const Target *Target::find(StringRef Triple) {
+  for (const Target *Each : all())
+    if (llvm::Triple(Each->Triple).getArch() == llvm::Triple(Triple).getArch())
+      return Each;
+  return nullptr;
+}
+
+const Target &Target::host() { return OUTBOARD_HOST_TARGET(); }
 
 bool Target::isLarge(const jitlink::Section &Section) const {
   return is_contained(LargeSections, Section.getName());

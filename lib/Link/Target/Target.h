@@ -14,6 +14,11 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/ErrorHandling.h"
+
+namespace llvm {
+struct fltSemantics;
+} // namespace llvm
 
 namespace llvm::jitlink {
 class Block;
@@ -43,7 +48,8 @@ struct RelocationInfo {
 /// Makes each symbol's GOT and PLT entries, on first use.
 class OffsetTable {
 public:
-  virtual jitlink::Symbol &pointerTo(jitlink::Symbol &Destination) = 0;
+  virtual jitlink::Symbol &pointerTo(jitlink::Symbol &Destination,
+                                     int64_t Addend = 0) = 0;
   virtual jitlink::Symbol &jumpTo(jitlink::Symbol &Destination) = 0;
 
 protected:
@@ -55,13 +61,20 @@ struct TargetDescription {
   /// As diagnostics give it.
   llvm::StringRef Name;
   llvm::StringRef Triple;
+  /// As in the names of a cross compiler and of its libraries' directories.
+  llvm::StringRef DebianTriple;
   /// What LLVM calls its code generator.
   llvm::StringRef Backend;
   uint16_t Machine;
+  const llvm::fltSemantics &(*LongDouble)();
   /// The largest that a kernel may use.
   uint64_t PageSize;
   /// Where a program that isn't position-independent goes.
   uint64_t FixedAddress;
+  /// How far a call can go, or zero if that is as far as any reference.
+  uint64_t CallReach;
+  /// What to do about a reference that doesn't fit.
+  llvm::StringRef RangeAdvice;
 
   /// The edge and the relocation that write a whole address.
   uint8_t PointerEdge;
@@ -97,6 +110,9 @@ class Target : public TargetDescription {
 public:
   /// Null unless objects for that ELF machine can be linked.
   static const Target *find(uint16_t Machine);
+  /// Goes by a triple's first part.
+  static const Target *find(llvm::StringRef Triple);
+  static llvm::ArrayRef<const Target *> all();
   /// The one that Outboard was built for.
   static const Target &host();
 
@@ -115,6 +131,12 @@ public:
   /// Writes each edge's value. Gives the first that doesn't fit, or null.
   virtual const jitlink::Edge *applyFixups(jitlink::LinkGraph &G,
                                            jitlink::Block &B) const = 0;
+  /// The same for just the kinds that JITLink doesn't know, after which it has
+  /// nothing to do for them.
+  virtual const jitlink::Edge *applyOwnFixups(jitlink::LinkGraph &G,
+                                              jitlink::Block &B) const {
+    return nullptr;
+  }
   /// @}
 
   /// \name Thread-local storage
@@ -124,8 +146,6 @@ public:
   /// Gives the first whose code the psABI doesn't allow, or null.
   virtual const jitlink::Edge *relaxThreadLocals(jitlink::LinkGraph &G,
                                                  jitlink::Block &B) const = 0;
-  /// Whether a symbol's value is such an offset, and not an address.
-  virtual bool isThreadLocalOffset(uint64_t Value) const = 0;
   /// @}
 
   /// \name The GOT and the PLT
@@ -134,7 +154,8 @@ public:
   virtual void routeThroughTable(jitlink::LinkGraph &G, jitlink::Block &B,
                                  OffsetTable &Table) const = 0;
   virtual bool countsFromTable(const jitlink::Edge &E) const = 0;
-  /// Replaces the edges that count from the table, which is at \p Origin.
+  /// Has the edges that count from the table, which is at \p Origin, count from
+  /// zero.
   virtual void resolveOffsetsFromTable(jitlink::Block &B,
                                        uint64_t Origin) const = 0;
   /// @}
@@ -154,12 +175,25 @@ public:
                                           jitlink::Symbol &Callee) const = 0;
   /// @}
 
+  /// \name For a target that has a CallReach
+  /// @{
+  virtual bool isCall(const jitlink::Edge &E) const { return false; }
+  /// Code that jumps to any address.
+  virtual jitlink::Block &createLongJump(jitlink::LinkGraph &G,
+                                         jitlink::Section &Code,
+                                         jitlink::Symbol &Destination,
+                                         int64_t Addend) const {
+    llvm_unreachable("every call is within reach");
+  }
+  /// @}
+
 protected:
   constexpr explicit Target(const TargetDescription &Description)
       : TargetDescription(Description) {}
   ~Target() = default;
 };
 
+const Target &getAArch64Target();
 // NOLINTNEXTLINE(readability-identifier-naming)
 const Target &getX86_64Target();
 

@@ -2,6 +2,7 @@
 
 #include "Link/Target/Target.h"
 
+#include "llvm/ADT/APFloat.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/ExecutionEngine/JITLink/x86_64.h"
 
@@ -31,10 +32,14 @@ static constexpr StringRef X86ClangTriples[] = {"x86_64-pc-linux-gnu",
 static constexpr TargetDescription X86Description = {
     .Name = "x86-64",
     .Triple = "x86_64-unknown-linux-gnu",
+    .DebianTriple = "x86_64-linux-gnu",
     .Backend = "X86",
     .Machine = EM_X86_64,
+    .LongDouble = APFloat::x87DoubleExtended,
     .PageSize = 4096,
     .FixedAddress = 0x400000,
+    .RangeAdvice = "rebuild with -fPIC, and with -mcmodel=medium if there is "
+                   "more than 2 GiB of data",
     .PointerEdge = x86_64::Pointer64,
     .PointerRelocation = R_X86_64_64,
     .EdgeKindName = x86_64::getEdgeKindName,
@@ -92,19 +97,15 @@ public:
   bool needsNearAddress(const Edge &E) const override {
     return needsLowAddress(E) || E.getKind() == x86_64::Delta32;
   }
+  bool takesSize(const Edge &E) const override {
+    return E.getKind() == x86_64::Size32 || E.getKind() == x86_64::Size64;
+  }
   const Edge *applyFixups(LinkGraph &G, Block &B) const override;
 
   bool isThreadLocalAccess(const Edge &E) const override {
     return E.getKind() >= GeneralDynamic;
   }
   const Edge *relaxThreadLocals(LinkGraph &G, Block &B) const override;
-  /// Every block lies below the thread pointer.
-  bool takesSize(const Edge &E) const override {
-    return E.getKind() == x86_64::Size32 || E.getKind() == x86_64::Size64;
-  }
-  bool isThreadLocalOffset(uint64_t Value) const override {
-    return int64_t(Value) < 0;
-  }
 
   void routeThroughTable(LinkGraph &G, Block &B,
                          OffsetTable &Table) const override;

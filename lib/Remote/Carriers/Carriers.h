@@ -10,7 +10,8 @@ namespace outboard {
 
 using CarrierOrError = llvm::Expected<std::unique_ptr<relay::Carrier>>;
 
-/// For LaunchOptions::Connect and Via. \p Executor is a path over there.
+/// For LaunchOptions::Connect and Via. \p Executor is a path over there, or
+/// with Deploy, here.
 CarrierOrError carryOverTLS(const LaunchOptions &Options);
 CarrierOrError carryOverCommand(const LaunchOptions &Options,
                                 const std::string &Executor);
@@ -23,6 +24,8 @@ struct RelayCommand {
   /// Adds `Executor --stdio` to the arguments of \p Request, and starts it.
   static llvm::Expected<RelayCommand> start(SpawnRequest Request,
                                             const std::string &Executor);
+  /// Starts it as it is.
+  static llvm::Expected<RelayCommand> start(SpawnRequest Request);
 };
 
 } // namespace outboard

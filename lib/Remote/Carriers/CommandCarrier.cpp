@@ -1,6 +1,7 @@
 //===- CommandCarrier.cpp - Reaching a relay through ssh or its like ------===//
 
 #include "Remote/Carriers/Carriers.h"
+#include "Remote/Carriers/Deployment.h"
 #include "Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -21,10 +22,14 @@ static constexpr int NotExecutable = 126, NotFound = 127;
 
 Expected<RelayCommand> RelayCommand::start(SpawnRequest Request,
                                            const std::string &Executor) {
+  append_values(Request.Arguments, Executor, "--stdio");
+  return start(std::move(Request));
+}
+
+Expected<RelayCommand> RelayCommand::start(SpawnRequest Request) {
   Expected<PipePair> Pipes = PipePair::create();
   if (!Pipes)
     return Pipes.takeError();
-  append_values(Request.Arguments, Executor, "--stdio");
   Request.Streams = {Pipes->Far.In.get(), Pipes->Far.Out.get(), -1};
   Expected<std::unique_ptr<HelperProcess>> Process =
       HelperProcess::start(std::move(Request));
@@ -64,12 +69,11 @@ public:
   CommandCarrier(const LaunchOptions &Options, std::string Executor,
                  RelayCommand Command)
       : Name("'" + join(Options.Via, " ") + "'"), Executor(std::move(Executor)),
-        MayGrantTerminal(Options.Foreground), Command(std::move(Command)) {}
+        MayGrantTerminal(Options.Foreground), Deploys(Options.Deploy),
+        Command(std::move(Command)) {}
 
   std::string name() const override { return Name; }
-  Expected<std::unique_ptr<ByteStream>> open(int) override {
-    return std::move(Command.Streams);
-  }
+  Expected<std::unique_ptr<ByteStream>> open(int CancelFD) override;
   Expected<Deadline> serve(std::vector<pollfd> &Watched, EventSink) override;
   void welcomed(const Welcome &, EventSink) override { Grant.reset(); }
   ProcessEvent close(ProcessEvent Ending, Shutdown How) override;
@@ -78,11 +82,33 @@ private:
   ProcessEvent explainEarlyExit(const ProcessEvent &Exit) const;
 
   const std::string Name, Executor;
-  const bool MayGrantTerminal;
+  const bool MayGrantTerminal, Deploys;
   RelayCommand Command;
   std::unique_ptr<ForegroundGrant> Grant;
 };
 } // namespace
+
+Expected<std::unique_ptr<ByteStream>> CommandCarrier::open(int CancelFD) {
+  if (!Deploys)
+    return std::move(Command.Streams);
+  auto Await = [&](pollfd Wanted) -> Error {
+    std::vector<pollfd> Watched = {{CancelFD, POLLIN, 0}, Wanted};
+    if (Error Err = serve(Watched, nullptr).takeError())
+      return Err;
+    pollUntil(Watched, Deadline::never());
+    return Watched.front().revents ? makeError("it had not finished")
+                                   : Error::success();
+  };
+  Error Err = deployExecutor(*Command.Streams, Executor, Await);
+  if (!Err)
+    return std::move(Command.Streams);
+  // At the end of its input, the script clears up and leaves.
+  Command.Streams.reset();
+  Command.Process->stop(ExitTime, ExitTime);
+  Grant.reset();
+  return makeError("cannot deploy the executor through " + Name + ": " +
+                   toString(std::move(Err)) + Command.Process->quote());
+}
 
 Expected<Deadline> CommandCarrier::serve(std::vector<pollfd> &Watched,
                                          EventSink) {
@@ -103,6 +129,9 @@ Expected<Deadline> CommandCarrier::serve(std::vector<pollfd> &Watched,
 
 ProcessEvent CommandCarrier::explainEarlyExit(const ProcessEvent &Exit) const {
   int Status = Exit.What == ProcessEvent::Exited ? Exit.Value : 0;
+  if (Deploys && (Status == NotFound || Status == NotExecutable))
+    return {ProcessEvent::FailedToStart, ENOEXEC,
+            "the copy of '" + Executor + "' could not be run by " + Name};
   if (Status == NotFound)
     return {ProcessEvent::FailedToStart, ENOENT,
             "the executor '" + Executor + "' was not found by " + Name +
@@ -133,8 +162,12 @@ ProcessEvent CommandCarrier::close(ProcessEvent Ending, Shutdown How) {
 CarrierOrError carryOverCommand(const LaunchOptions &Options,
                                 const std::string &Executor) {
   // SIGTERM, so that a command which holds something can give it back.
-  Expected<RelayCommand> Command = RelayCommand::start(
-      {.Arguments = Options.Via, .DeathSignal = SIGTERM}, Executor);
+  SpawnRequest Request{.Arguments = Options.Via, .DeathSignal = SIGTERM};
+  if (Options.Deploy)
+    Request.Arguments.emplace_back("sh");
+  Expected<RelayCommand> Command = Options.Deploy
+                                       ? RelayCommand::start(Request)
+                                       : RelayCommand::start(Request, Executor);
   if (!Command)
     return Command.takeError();
   return std::make_unique<CommandCarrier>(Options, Executor,

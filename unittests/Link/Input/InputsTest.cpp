@@ -39,7 +39,7 @@ TEST(LinkerScript, GivesItsInputsInOrder) {
 }
 
 TEST(ObjectFile, RejectsEveryTruncation) {
-  StringRef Whole = startupObject().getBuffer();
+  StringRef Whole = startupObject(outboard::Target::host()).getBuffer();
   EXPECT_EQ(messageOf(ObjectFile::parse({Whole, "cut.o"})), "");
   for (size_t Size = 0; Size < Whole.size(); ++Size)
     ASSERT_THAT(messageOf(ObjectFile::parse({Whole.take_front(Size), "cut.o"})),
@@ -50,7 +50,8 @@ TEST(ObjectFile, RejectsEveryTruncation) {
 TEST(ObjectFile, KeepsItsIndicesInRangeWhateverIsDamaged) {
   std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   for (int Round = 0; Round < 5000; ++Round) {
-    std::string Bytes = startupObject().getBuffer().str();
+    std::string Bytes =
+        startupObject(outboard::Target::host()).getBuffer().str();
     for (int Damage = 0; Damage < 3; ++Damage)
       Bytes[Random() % Bytes.size()] = Random();
     auto Object = ObjectFile::parse({Bytes, "damaged.o"});
@@ -64,7 +65,7 @@ TEST(ObjectFile, KeepsItsIndicesInRangeWhateverIsDamaged) {
 }
 
 TEST(Archive, NamesMembersAndIndexesThemIfNobodyHas) {
-  StringRef Object = startupObject().getBuffer();
+  StringRef Object = startupObject(outboard::Target::host()).getBuffer();
   std::string Bytes = "!<arch>\n" + member("//", "a-rather-long-name.o/\n") +
                       member("/0", Object);
   FileStore Files;
