@@ -2,6 +2,7 @@
 
 import glob
 import os
+import platform
 import sys
 
 import lit.formats
@@ -39,6 +40,27 @@ orc_runtimes = glob.glob(
 if config.has_repl:
     config.available_features.add("repl")
 
+config.substitutions.append(("%host_bin", bin_dir))
+compilers = config.llvm_bin_dir
+
+# Inside utils/with-aarch64, -Dguest has the code compiled for the guest, and run there.
+# A test that needs the executor here, or a runtime that the guest lacks, says so.
+if "guest" in globals()["lit_config"].params:
+    config.available_features |= {"aarch64", "guest"}
+    config.test_exec_root = os.path.join(config.outboard_build_dir, "guest", "test")
+    for name in ("OUTBOARD_GUEST", "OUTBOARD_GUEST_KEY", "TMPDIR"):
+        config.environment[name] = os.environ[name]
+    config.environment["HOST_BIN"] = bin_dir
+    config.environment["LLVM_BIN"] = config.llvm_bin_dir
+    bin_dir = compilers = os.path.join(inputs, "guest")
+    config.environment["PATH"] = bin_dir + os.pathsep + config.environment["PATH"]
+    emulator = "qemu-aarch64 -L /usr/aarch64-linux-gnu"
+else:
+    config.available_features.add(platform.machine())
+    emulator = ""
+config.environment["EMULATOR"] = emulator
+is_x86 = "x86_64" in config.available_features
+
 # Where one name starts another, the longer comes first.
 config.substitutions += [
     ("%controller", os.path.join(bin_dir, "controller")),
@@ -52,10 +74,12 @@ config.substitutions += [
     ("%inputs", inputs),
     ("%mutations", globals()["lit_config"].params.get("mutations", "260")),
     ("%cmake", config.cmake),
-    ("%clangxx", os.path.join(config.llvm_bin_dir, "clang++")),
-    ("%clang", os.path.join(config.llvm_bin_dir, "clang")),
+    ("%clangxx", os.path.join(compilers, "clang++")),
+    ("%clang", os.path.join(compilers, "clang")),
     ("%cxx", "g++"),
     ("%cc", "gcc"),
+    # Whichever of the two ways to reach a thread-local variable isn't the default.
+    ("%other_dialect", "-mtls-dialect=" + ("gnu2" if is_x86 else "trad")),
     ("%python", sys.executable),
     ("%orc_runtime", orc_runtimes[0] if orc_runtimes else "liborc_rt.a"),
     # `%as_native inputs...` compares the controller and a JIT with a native run.

@@ -16,8 +16,25 @@
 
 namespace outboard::test {
 
+/// Inside utils/with-aarch64, there is only the route to the guest.
+inline auto routes(std::vector<const char *> Local) {
+  return testing::ValuesIn(std::getenv("OUTBOARD_GUEST") ? std::vector{"guest"}
+                                                         : Local);
+}
+
+/// One of the tests' libraries. utils/run-aarch64 builds the guest's.
+inline std::string builtLibrary(const std::filesystem::path &Own) {
+  const char *Directory = std::getenv("OUTBOARD_GUEST_LIBRARIES");
+  return Directory ? Directory / Own.filename() : Own;
+}
+
 inline LaunchOptions onRoute(llvm::StringRef Route) {
   LaunchOptions Options;
+  if (Route == "guest") {
+    Options.Connect = std::getenv("OUTBOARD_GUEST");
+    Options.KeyFile = std::getenv("OUTBOARD_GUEST_KEY");
+    Options.StdinFD = -1;
+  }
   if (Route == "pipe")
     Options.Transport = TransportKind::Pipe;
   if (Route == "relay") {
@@ -26,6 +43,10 @@ inline LaunchOptions onRoute(llvm::StringRef Route) {
   }
   return Options;
 }
+
+#define OUTBOARD_SKIP_IN_GUEST(Why)                                            \
+  if (!Options.Connect.empty())                                                \
+  GTEST_SKIP() << (Why)
 
 /// The Outcome of the halt that a call failed with, if it did.
 template <typename T> std::optional<Outcome> haltOf(llvm::Expected<T> Call) {
@@ -58,7 +79,7 @@ public:
     Must(llvm::errorCodeToError(
         llvm::sys::fs::createTemporaryFile("counter", "so", Path)));
     std::filesystem::copy_file(
-        OUTBOARD_COUNTER_LIBRARY, path(),
+        builtLibrary(OUTBOARD_COUNTER_LIBRARY), path(),
         std::filesystem::copy_options::overwrite_existing);
   }
   FreshLibrary(const FreshLibrary &) = delete;

@@ -7,6 +7,7 @@
 #include "outboard/LLJIT.h"
 
 #include "llvm/AsmParser/Parser.h"
+#include "llvm/Config/Targets.h"
 #include "llvm/ExecutionEngine/Orc/JITLinkRedirectableSymbolManager.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
@@ -14,9 +15,17 @@
 namespace outboard::test {
 
 inline void initializeTarget() {
-  [[maybe_unused]] static const bool HasFailed =
-      llvm::InitializeNativeTarget() ||
-      llvm::InitializeNativeTargetAsmPrinter();
+  static std::once_flag Registered;
+  std::call_once(Registered, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+#if LLVM_HAS_AARCH64_TARGET
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+#endif
+  });
 }
 
 template <typename Builder = llvm::orc::LLJITBuilder>

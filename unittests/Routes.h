@@ -25,7 +25,8 @@ protected:
   /// One of DataLibrary.cpp's, or of libc's.
   template <typename Signature>
   RemoteFunction<Signature> function(llvm::StringRef Name) {
-    return {remote(), lookUp(remote(), Name, OUTBOARD_DATA_LIBRARY)};
+    return {remote(), lookUp(remote(), Name,
+                             builtLibrary(OUTBOARD_DATA_LIBRARY).c_str())};
   }
 
   /// Crashes the executor, and restores it.
@@ -44,7 +45,7 @@ protected:
 class CheckpointedData : public OnEachRoute {};
 
 #define OUTBOARD_ON_EACH_ROUTE(Suite)                                          \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("ring", "relay"),          \
+  INSTANTIATE_TEST_SUITE_P(, Suite, routes({"ring", "relay"}),                 \
                            [](const auto &Info) { return Info.param; })
 
 } // namespace outboard::test

@@ -69,7 +69,8 @@ Error Code::addTo(const ResourceTrackerSP &Tracker, MemoryBufferRef File,
   TargetChoice Choice{ForIR.CPUArch, "the executor"};
   std::string Compiled;
   if (IsIR)
-    if (Error Err = compileIR(OwnLLVM, File, Choice, ForIR).moveInto(Compiled))
+    if (Error Err =
+            compileIR(OwnLLVM, File, *Choice.Arch, ForIR).moveInto(Compiled))
       return Err;
   // A copy, since the file may be rewritten before the code is linked.
   std::unique_ptr<MemoryBuffer> Object = MemoryBuffer::getMemBufferCopy(

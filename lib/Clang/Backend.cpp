@@ -125,6 +125,10 @@ Expected<CompiledInput> Backend::compile(Module &M, StringRef Name,
     return Input;
   }
   Input.HasEntry = makeEntryPoint(M, Input);
+  // Clang gives the top level none, and a backtrace has to pass through it.
+  for (Function &Each : M)
+    if (!Each.isDeclaration())
+      Each.setUWTableKind(UWTableKind::Async);
   dropCopies(M);
   optimize(M);
 

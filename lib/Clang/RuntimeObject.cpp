@@ -21,8 +21,9 @@ static Expected<std::string> compileRuntime(const Triple &Platform,
       0};
   constexpr char Name[] = "<runtime>";
   std::vector<const char *> Words = {
-      "clang", "-target",       Platform.str().c_str(),      "-c",  "-O1",
-      "-fPIC", "-resource-dir", OUTBOARD_CLANG_RESOURCE_DIR, "-xc", Name};
+      "clang", "-target",       Platform.str().c_str(),      "-O1",
+      "-fPIC", "-resource-dir", OUTBOARD_CLANG_RESOURCE_DIR, "-xc",
+      Name};
   for (const std::string &Each : Arguments)
     if (Each.starts_with("--sysroot="))
       Words.push_back(Each.c_str());

@@ -139,7 +139,7 @@ OutgoingCall::OutgoingCall(Session &TheSession, const DynamicCall &Call)
     Result = writableBytes(*Call.Result);
   if (Call.Result && Formats)
     ResultToConvert = Call.Type.Signature.Result;
-  appendSlot(asBytes(Call.Type.Encoded));
+  std::ignore = appendSlot(asBytes(Call.Type.Encoded));
   for (auto [Each, Type] : zip(Call.Arguments, Call.Type.Signature.Parameters))
     if (Each.direction() == CArgument::ByValue)
       Formats.toExecutor(Type, appendSlot(Each.bytes()));
@@ -226,6 +226,9 @@ Error OutgoingCall::complete(Channel::Reply Reply) {
 static Expected<ExecutorAddr> serviceFor(Session &TheSession,
                                          const DynamicCall &Call) {
   if (Error Err = checkArguments(Call))
+    return Err;
+  if (Error Err = LongDoubleConverter::check(
+          Call.Type.Signature, TheSession.launched().setup().Triple))
     return Err;
   if (ExecutorAddr Service = TheSession.launched().callDynamicService())
     return Service;

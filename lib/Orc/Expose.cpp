@@ -115,7 +115,10 @@ Expected<ExecutorAddr> expose(RemoteExecutor &Remote, CSignature Signature,
           service::MakeDynamicThunk, "exposed functions with structs, strings, "
                                      "spans or a run-time signature"))
     return Err;
-  LongDoubleConverter Formats(Signature, Remote.getTargetTriple().str());
+  StringRef Triple = Remote.getTargetTriple().str();
+  if (Error Err = LongDoubleConverter::check(Signature, Triple))
+    return Err;
+  LongDoubleConverter Formats(Signature, Triple);
   auto Handler = [Signature = std::move(Signature), Formats,
                   Callee = std::move(Callee)](ArrayRef<char> Payload) mutable {
     return runDynamic(Signature, Formats, Callee, Payload);

@@ -1,6 +1,7 @@
 //===- LongDoubles.cpp - The one scalar that differs by target ------------===//
 
 #include "Orc/LongDoubles.h"
+#include "Support/Error.h"
 
 #include "llvm/ADT/APFloat.h"
 
@@ -14,13 +15,40 @@ static bool holdsLongDouble(const CType &Type) {
           any_of(Type.members(), holdsLongDouble));
 }
 
+/// As CType::of() describes a large struct that is aligned as one would be.
+static bool mayHideLongDouble(const CType &Type) {
+  if (Type.kind() < CType::Struct)
+    return false;
+  const CType &First = Type.members().front();
+  return (Type.size() > CType::MaxBytesInRegisters && Type.alignment() == 16 &&
+          First.size() == Type.size() && First.alignment() == 1) ||
+         any_of(Type.members(), mayHideLongDouble);
+}
+
+/// The executor's target, if \p Signature has such a type and the formats
+/// differ.
+static const Target *findDifference(const CSignature &Signature,
+                                    StringRef Triple,
+                                    bool (&Matters)(const CType &)) {
+  if (!Matters(Signature.Result) && none_of(Signature.Parameters, Matters))
+    return nullptr;
+  const Target *Far = Target::find(Triple);
+  return Far && Far->LongDouble != Target::host().LongDouble ? Far : nullptr;
+}
+
 LongDoubleConverter::LongDoubleConverter(const CSignature &Signature,
-                                         StringRef ExecutorTriple) {
-  if (holdsLongDouble(Signature.Result) ||
-      any_of(Signature.Parameters, holdsLongDouble))
-    Far = Target::find(ExecutorTriple);
-  if (Far && Far->LongDouble == Target::host().LongDouble)
-    Far = nullptr;
+                                         StringRef ExecutorTriple)
+    : Far(findDifference(Signature, ExecutorTriple, holdsLongDouble)) {}
+
+Error LongDoubleConverter::check(const CSignature &Signature,
+                                 StringRef ExecutorTriple) {
+  if (const Target *Far =
+          findDifference(Signature, ExecutorTriple, mayHideLongDouble))
+    return argumentError(
+        "a large struct that is aligned to 16 bytes may hold a long "
+        "double, which has another format on " +
+        Far->Name + "; specialise outboard::CType::of() to list its members");
+  return Error::success();
 }
 
 void LongDoubleConverter::convert(const CType &Type,

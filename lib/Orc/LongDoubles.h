@@ -12,6 +12,8 @@
 #include "Link/Target/Target.h"
 #include "outboard/CType.h"
 
+#include "llvm/Support/Error.h"
+
 namespace outboard {
 
 /// Rewrites values in place. Each takes the bytes of a value of \p Type, or for
@@ -21,6 +23,10 @@ public:
   /// It does nothing unless \p Signature has one, and the formats differ.
   LongDoubleConverter(const CSignature &Signature,
                       llvm::StringRef ExecutorTriple);
+
+  /// Fails if one may be hidden in a struct that is known only by its size.
+  static llvm::Error check(const CSignature &Signature,
+                           llvm::StringRef ExecutorTriple);
 
   explicit operator bool() const { return Far; }
 

@@ -276,7 +276,12 @@ Expected<KeptBy> forkKeeper(Descriptor Controller, Warden *Guard) {
   }
   ::setpgid(0, 0);
   ::prctl(PR_SET_NAME, "outboard-keeper");
-  closeAllBut({Controller.get(), Signals->get(), Lifeline->Near.get()});
+  SmallVector<int> Own = {Controller.get(), Signals->get(),
+                          Lifeline->Near.get()};
+  if (Guard)
+    for (const Descriptor &Each : Guard->descriptors())
+      Own.push_back(Each.get());
+  closeAllBut(Own);
   if (Guard)
     Guard->begin(Lifeline->Near);
   Keeper(std::move(Controller), std::move(*Signals), Parent, Executor,

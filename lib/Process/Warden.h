@@ -16,6 +16,8 @@ public:
 
   /// \name In the keeper
   /// @{
+  /// Those that it must leave open.
+  virtual llvm::ArrayRef<Descriptor> descriptors() const = 0;
   /// Waits until the child has been confined, or has given up.
   virtual void begin(const Descriptor &Lifeline) = 0;
   /// Appends one thing to poll for, and gives when serve() is due anyway.

@@ -19,7 +19,8 @@ LinkedProgram::resolve(const LinkOptions &Options) {
   Expected<std::unique_ptr<ProgramImage>> Image = ProgramImage::link(Options);
   if (!Image)
     return Image.takeError();
-  return std::unique_ptr<LinkedProgram>(new LinkedProgram(std::move(*Image)));
+  return std::unique_ptr<LinkedProgram>(
+      new LinkedProgram(Options, std::move(*Image)));
 }
 
 void LinkedProgram::fit(ProcessOptions &Process) const {
@@ -39,13 +40,23 @@ void LinkedProgram::fit(ProcessOptions &Process) const {
     Process.Environment[handoff::OwnAllocator] = "1";
 }
 
-static Error checkArchitecture(const ImagePlan &Plan, StringRef Triple) {
-  if (const Target *Theirs = Target::find(Triple))
-    return TargetChoice{Theirs, "the executor"}.check(Plan.ArchSource,
-                                                      *Plan.Arch);
-  return makeError(Plan.ArchSource + ": built for the architecture " +
-                   Plan.Arch->Name + ", but the executor is " +
-                   abbreviate(Triple));
+Error LinkedProgram::matchArchitecture(StringRef Triple) {
+  TargetChoice Own = Image->plan().Choice;
+  const Target *Theirs = Target::find(Triple);
+  if (!Theirs)
+    return makeError(Own.Source + ": built for the architecture " +
+                     Own.Arch->Name + ", but the executor is " +
+                     abbreviate(Triple));
+  // IR needn't name a target, and until now the executor's wasn't known.
+  if (Theirs != Own.Arch && Own.IsFromIR && Own.Source != "<stdin>") {
+    Options.DefaultTarget = Theirs;
+    Expected<std::unique_ptr<ProgramImage>> Again = ProgramImage::link(Options);
+    if (!Again)
+      return Again.takeError();
+    Image = std::move(*Again);
+  }
+  return TargetChoice{Theirs, "the executor"}.check(Own.Source,
+                                                    *Image->plan().Arch);
 }
 
 /// Says where the run will differ from a native one.
@@ -77,7 +88,7 @@ static Error checkFit(const ImagePlan &Plan, ExecutorProcess &Process,
 Error LinkedProgram::start(Session &TheSession, ArrayRef<std::string> Argv,
                            function_ref<void(const Twine &)> Warn) {
   ExecutorProcess &Process = TheSession.launched();
-  if (Error Err = checkArchitecture(Image->plan(), Process.setup().Triple))
+  if (Error Err = matchArchitecture(Process.setup().Triple))
     return Err;
   if (Process.isOutboardPeer())
     if (Error Err = checkFit(Image->plan(), Process, Warn))

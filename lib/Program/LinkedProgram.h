@@ -26,9 +26,12 @@ public:
                     llvm::function_ref<void(const llvm::Twine &)> Warn);
 
 private:
-  explicit LinkedProgram(std::shared_ptr<ProgramImage> Image)
-      : Image(std::move(Image)) {}
+  LinkedProgram(LinkOptions Options, std::shared_ptr<ProgramImage> Image)
+      : Options(std::move(Options)), Image(std::move(Image)) {}
 
+  llvm::Error matchArchitecture(llvm::StringRef Triple);
+
+  LinkOptions Options;
   /// Shared with the symbolizer, which reads the objects after a crash.
   std::shared_ptr<ProgramImage> Image;
 };

@@ -114,7 +114,8 @@ Error FileRules::addLibraries(StringRef Paths) {
     if (Descriptor File = openPath(Name.str());
         File && typeOf(File.get()) == S_IFREG)
       if (std::string Path = pathOf(File); isUnderCeiling(Path, false))
-        if (Error Err = add(File, Path, Reading))
+        if (Error Err =
+                add(Pinned.emplace_back(std::move(File)), Path, Reading))
           return Err;
   return Error::success();
 }
@@ -152,7 +153,8 @@ Error FileRules::addAllowed(const std::string &Name, bool IsWritable) {
     return systemError("cannot allow " + What, Errno);
   if (IsWritable)
     Writable.push_back(Path);
-  return add(File, Path, IsWritable ? Writing : Reading);
+  return add(Pinned.emplace_back(std::move(File)), Path,
+             IsWritable ? Writing : Reading);
 }
 
 /// None, if there is no Landlock. ABI 1 lets no file move from one directory to
@@ -199,6 +201,7 @@ Error FileRules::enforce() {
   if (::syscall(SYS_landlock_restrict_self, Ruleset.get(), 0) != 0)
     return systemError("cannot enter the Landlock ruleset");
   Ruleset.reset();
+  Pinned.clear();
   return Error::success();
 }
 

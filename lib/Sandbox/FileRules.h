@@ -35,6 +35,11 @@ public:
   bool mayRead(llvm::StringRef Path) const;
   bool mayWrite(llvm::StringRef Path) const;
 
+  /// A rule is for an inode, and 9p, as in virtual machines and WSL, makes a
+  /// new one at each lookup unless the file is open somewhere. So the keeper
+  /// holds the program's libraries and the allowed paths.
+  llvm::ArrayRef<Descriptor> pinned() const { return Pinned; }
+
 private:
   llvm::Error add(const Descriptor &File, const std::string &Path,
                   uint64_t Rights);
@@ -45,6 +50,7 @@ private:
   bool isUnderCeiling(llvm::StringRef Path, bool IsWritable) const;
 
   Descriptor Ruleset;
+  std::vector<Descriptor> Pinned;
   uint64_t Handled = 0;
   Ceiling Imposed;
   std::vector<std::string> Readable, Writable;

@@ -34,6 +34,7 @@ public:
         Judge(Wanted, Files, Memory ? &*Memory : nullptr, WillRelaunch) {}
 
   Error confine(const Descriptor &Lifeline) override;
+  ArrayRef<Descriptor> descriptors() const override { return Files.pinned(); }
   void begin(const Descriptor &Lifeline) override;
   Deadline watch(std::vector<pollfd> &Watched) const override {
     Watched.push_back({Listener.get(), POLLIN, 0});

@@ -7,6 +7,7 @@
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace llvm::object;
@@ -45,12 +46,25 @@ std::unique_ptr<ObjectSymbols> ObjectSymbols::openLibrary(StringRef Path,
             open("/usr/lib/debug/.build-id/" + BuildID.take_front(2) + "/" +
                  BuildID.drop_front(2) + ".debug"))
       return Separate;
+  auto OpenIfSame = [&](const Twine &Candidate) {
+    std::unique_ptr<ObjectSymbols> Library = open(Candidate);
+    if (Library &&
+        toHex(getBuildID(Library->File.get()), /*LowerCase=*/true) != BuildID)
+      Library.reset();
+    return Library;
+  };
   // In this process, a path under /proc/self would name something else.
-  std::unique_ptr<ObjectSymbols> Library =
-      Path.starts_with("/proc/") ? nullptr : open(Path);
-  if (Library &&
-      toHex(getBuildID(Library->File.get()), /*LowerCase=*/true) != BuildID)
+  if (Path.starts_with("/proc/"))
     return nullptr;
+  std::unique_ptr<ObjectSymbols> Library = OpenIfSame(Path);
+  // A cross compiler may have the very file of a far machine's.
+  std::error_code EC;
+  if (!Library && !BuildID.empty())
+    for (sys::fs::directory_iterator Entry("/usr", EC), End;
+         !Library && !EC && Entry != End; Entry.increment(EC))
+      if (Entry->path().ends_with("-linux-gnu"))
+        Library =
+            OpenIfSame(Entry->path() + "/lib/" + sys::path::filename(Path));
   return Library;
 }
 
@@ -84,6 +98,9 @@ std::string ObjectSymbols::symbolAt(SectionedAddress Where) const {
         continue;
       StringRef Name =
           expectedToOptional(Symbol.getName()).value_or("").split('@').first;
+      // Arm's $x and $d only mark where code and data start.
+      if (Name.starts_with("$") && Each.getType() == ELF::STT_NOTYPE)
+        continue;
       if (!Name.empty() && (Best.empty() || Name.size() < Best.size()))
         Best = Name;
     }

@@ -21,6 +21,7 @@ import tempfile
 from pathlib import Path
 
 DEFAULT_COMPILERS = ["gcc", "clang -O2 -fPIC"]
+EMULATOR = os.environ["EMULATOR"].split()
 OWN_OPTIONS = ("--with=", "--no-jit", "--jit-says=", "--allow-")
 SOURCE_SUFFIXES = (".c", ".cpp", ".s")
 
@@ -101,7 +102,7 @@ def main(programs: str, *words: str) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             objects = compile_sources(compiler, inputs, scratch)
             link_natively(objects, f"{scratch}/native")
-            wanted = run([f"{scratch}/native", *arguments], os.getcwd())
+            wanted = run([*EMULATOR, f"{scratch}/native", *arguments], os.getcwd())
             paths = {"controller": [*objects, "--"]}
             if "--no-jit" not in options and (steps := jit_steps(objects)):
                 paths["jit-driver"] = [*steps, "run"]

@@ -6,14 +6,14 @@
 // RUN: %cc -c -fopenmp %s -o %t.gnu.o
 // RUN: %jit library=libgomp.so.1 %t.gnu.o %{steps} 2>&1 | FileCheck %s
 // RUN: %clang -c -fopenmp %s -o %t.llvm.o
-// RUN: %jit library=libomp.so.5 %t.llvm.o %{steps} 2>&1 | FileCheck %s
+// RUN: %if !guest %{ %jit library=libomp.so.5 %t.llvm.o %{steps} 2>&1 | FileCheck %s %}
 //
 // The same, with a runtime that was loaded after an earlier checkpoint.
 //
 // RUN: %jit checkpoint=z library=libgomp.so.1 %t.gnu.o call=setUp call=team \
 // RUN:   restore=z %{steps} 2>&1 | tail -n +3 | FileCheck %s
-// RUN: %jit checkpoint=z library=libomp.so.5 %t.llvm.o call=setUp call=team \
-// RUN:   restore=z %{steps} 2>&1 | tail -n +3 | FileCheck %s
+// RUN: %if !guest %{ %jit checkpoint=z library=libomp.so.5 %t.llvm.o call=setUp call=team \
+// RUN:   restore=z %{steps} 2>&1 | tail -n +3 | FileCheck %s %}
 //
 // CHECK:      setUp = 0
 // CHECK-NEXT: team = 5

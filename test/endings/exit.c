@@ -9,7 +9,7 @@
 
 // A child that holds the channel open hides nothing, and lives on as it would
 // natively.
-// RUN: %ending --each-transport --orphans %controller %t.o -- fork | FileCheck %s --check-prefix=ABRUPT
+// RUN: %if !guest %{ %ending --each-transport --orphans %controller %t.o -- fork | FileCheck %s --check-prefix=ABRUPT %}
 
 #include <stdlib.h>
 #include <string.h>

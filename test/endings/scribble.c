@@ -1,3 +1,4 @@
+// UNSUPPORTED: guest
 // RUN: %cc -c %s -o %t.o
 // RUN: %ending %controller --transport=shm %t.o | FileCheck %s
 // CHECK: error: protocol error: the shared-memory ring was overwritten

@@ -3,12 +3,12 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %cc --coverage -c %s -o gnu.o && %controller gnu.o
 // RUN: gcov -t gnu.o | FileCheck %s
-// RUN: %clang --coverage -c %s -o llvm.o && %controller llvm.o
-// RUN: llvm-cov gcov -t llvm.o | FileCheck %s
+// RUN: %if !guest %{ %clang --coverage -c %s -o llvm.o && %controller llvm.o %}
+// RUN: %if !guest %{ llvm-cov gcov -t llvm.o | FileCheck %s %}
 // RUN: rm *.gcda && %confined --allow-write=. gnu.o
-// RUN: %confined --allow-write=. llvm.o
+// RUN: %if !guest %{ %confined --allow-write=. llvm.o %}
 // RUN: gcov -t gnu.o | FileCheck %s
-// RUN: llvm-cov gcov -t llvm.o | FileCheck %s
+// RUN: %if !guest %{ llvm-cov gcov -t llvm.o | FileCheck %s %}
 
 int main(void) {
   int Total = 0;

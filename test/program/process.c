@@ -1,6 +1,7 @@
 // The program has the process to itself: its first thread and whole stack, its
 // descriptors and signals, and children of its own.
 //
+// UNSUPPORTED: guest
 // RUN: %cc -c %s -o %t.o
 // RUN: env --ignore-signal=USR1 --block-signal=USR2 %as_native --allow-processes --allow-read=/proc --no-jit %t.o | FileCheck %s
 // CHECK:      first thread 1, alone 1, errno 0, descriptors 0

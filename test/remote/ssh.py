@@ -129,6 +129,17 @@ class Ssh(EveryRoute, unittest.TestCase):
             [*ssh(), "--exec=/no/such"], 127, ".*'/no/such' was not found .* --exec"
         )
 
+    def test_deploy_asks_for_the_passphrase_once(self):
+        cache = SCRATCH / "deployed"
+        route = ssh("locked")
+        route[0] += f" env XDG_CACHE_HOME={cache}"
+        terminal = Terminal(self)
+        run = Run(self, [*route, "--deploy"], "exit", 9, **terminal.options)
+        terminal.shows("Enter passphrase.*: ")
+        terminal.type(PASSPHRASE + "\n")
+        run.finish(9, "exited")
+        self.assertEqual(len(list(cache.glob("outboard/executor-*"))), 1)
+
     def test_login_script_prints_text(self):
         self.fails(ssh("noisy"), 125, '.*"You have mail." .* login script')
 

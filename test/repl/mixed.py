@@ -1,3 +1,4 @@
+# UNSUPPORTED: guest
 # RUN: %python %s %repl 1
 """mixed.py REPL SEED: bad inputs among good ones leave what the good ones give."""
 

@@ -1,4 +1,4 @@
-# RUN: rm -rf %t && %python %s %t/here %repl
+# RUN: %if !guest %{ rm -rf %t && %python %s %t/here %repl %}
 # RUN: %python %s %t/far %repl --via=env
 """terminal.py STATE REPL...: works the REPL through a pseudo-terminal."""
 

@@ -4,8 +4,8 @@
 // RUN: %controller --sandbox --memory-limit=256M --env=TZ=EST5EDT %t.o -lgomp \
 // RUN:   2>&1 | FileCheck %s --implicit-check-not={{.}}
 // RUN: %clangxx -fopenmp -c %s -o %t.o
-// RUN: %controller --sandbox --env=TZ=EST5EDT %t.o -l:libomp.so.5 \
-// RUN:   2>&1 | FileCheck %s --implicit-check-not={{.}}
+// RUN: %if !guest %{ %controller --sandbox --env=TZ=EST5EDT %t.o -l:libomp.so.5 \
+// RUN:   2>&1 | FileCheck %s --implicit-check-not={{.}} %}
 
 #include <ctime>
 #include <future>

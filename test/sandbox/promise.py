@@ -1,7 +1,7 @@
 # RUN: rm -rf %t && mkdir %t && cd %t
 # RUN: %cc -g -c %S/Inputs/attempt.c -o attempt.o
 # RUN: %cc -shared -fPIC -DAS_LIBRARY %S/Inputs/attempt.c -o libearly.so
-# RUN: %python %s %bin
+# RUN: %python %s %if guest %{ Files.test_paths Limits.test_raising %} %bin
 """Each thing that the sandbox forbids works without it, and fails within it."""
 
 import ctypes

@@ -318,7 +318,7 @@ TEST_P(CheckpointModel, AgreesOnEveryResult) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, CheckpointModel, testing::Values("ring", "relay"),
+INSTANTIATE_TEST_SUITE_P(, CheckpointModel, routes({"ring", "relay"}),
                          [](const auto &Info) { return Info.param; });
 
 } // namespace

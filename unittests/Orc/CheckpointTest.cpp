@@ -50,8 +50,7 @@ size_t descriptorsInUse() {
                        {});
 }
 
-INSTANTIATE_TEST_SUITE_P(, Checkpointed,
-                         testing::Values("ring", "pipe", "relay"),
+INSTANTIATE_TEST_SUITE_P(, Checkpointed, routes({"ring", "pipe", "relay"}),
                          [](const auto &Info) { return Info.param; });
 
 //===----------------------------------------------------------------------===//
@@ -227,6 +226,13 @@ TEST_P(Checkpointed, RemovedCodeStaysForTheHeapThatPointsToIt) {
       Work.JIT->getMainJITDylib().createResourceTracker();
   Must(Work.JIT->addIRModule(Old, parseIR(R"(
     define i32 @divide(i32 %n) uwtable {
+      ; Not every processor traps by itself.
+      %isZero = icmp eq i32 %n, 0
+      br i1 %isZero, label %trap, label %sound
+    trap:
+      call void @llvm.trap()
+      unreachable
+    sound:
       %result = sdiv i32 42, %n
       ret i32 %result
     })")));
@@ -385,6 +391,7 @@ TEST(CheckpointedLocally, LargeCopiesGoToTheirOwnProcess) {
 }
 
 TEST_P(Checkpointed, HugePagesAreAskedFor) {
+  OUTBOARD_SKIP_IN_GUEST("it reads this machine's /proc");
   std::string Setting;
   std::getline(std::ifstream("/sys/kernel/mm/transparent_hugepage/enabled"),
                Setting);
@@ -448,6 +455,7 @@ TEST_P(Checkpointed, ACallbackIsPartOfACall) {
 }
 
 TEST_P(Checkpointed, AKilledOrStoppedCheckpointLeavesTheSessionAsItWas) {
+  OUTBOARD_SKIP_IN_GUEST("it signals processes here");
   Workspace Work(Options);
   Checkpoint Doomed = Must(checkpoint(Work.Remote));
   ASSERT_TRUE(
@@ -472,6 +480,7 @@ TEST_P(Checkpointed, AKilledOrStoppedCheckpointLeavesTheSessionAsItWas) {
 }
 
 TEST_P(Checkpointed, ALibraryThatIsGoneFailsTheRestoreByName) {
+  OUTBOARD_SKIP_IN_GUEST("9p goes on mapping a file that has been replaced");
   Workspace Work(Options);
   Checkpoint Mark = Must(checkpoint(Work.Remote));
   std::optional<FreshLibrary> Library(std::in_place);
@@ -480,7 +489,7 @@ TEST_P(Checkpointed, ALibraryThatIsGoneFailsTheRestoreByName) {
       Work.Remote, lookUp(Work.Remote, "addToCount", Path.c_str()));
   Library.reset();
   EXPECT_THAT(messageOf(Mark.restore()), HasSubstr("the library '" + Path));
-  std::filesystem::copy_file(OUTBOARD_OTHER_LIBRARY, Path);
+  std::filesystem::copy_file(builtLibrary(OUTBOARD_OTHER_LIBRARY), Path);
   EXPECT_THAT(messageOf(Mark.restore()), HasSubstr("has changed"));
   std::filesystem::remove(Path);
   EXPECT_EQ(Must(Count(1)), 501);
@@ -490,10 +499,10 @@ TEST_P(Checkpointed, ALibraryThatCrashesAsItLoadsCostsOnlyThatLoad) {
   Options.Environment["CRASH_WHEN_LOADED"] = "1";
   Workspace Work(Options);
   Checkpoint Mark = Must(checkpoint(Work.Remote));
-  EXPECT_EQ(
-      haltOf(Work.Remote.getDylibMgr().loadDylib(OUTBOARD_COUNTER_LIBRARY))
-          ->Signal,
-      SIGABRT);
+  EXPECT_EQ(haltOf(Work.Remote.getDylibMgr().loadDylib(
+                       builtLibrary(OUTBOARD_COUNTER_LIBRARY).c_str()))
+                ->Signal,
+            SIGABRT);
   Must(Mark.restore());
   EXPECT_EQ(Must(Work.call("add", 1)), 1);
 }
@@ -582,6 +591,7 @@ TEST(CheckpointedLocally, NothingOutlivesAKilledKeeper) {
 }
 
 TEST_P(Checkpointed, CyclesLeaveNothingBehind) {
+  OUTBOARD_SKIP_IN_GUEST("it counts processes here");
   Workspace Work(Options);
   Checkpoint Mark = Must(checkpoint(Work.Remote));
   std::set<orc::ExecutorAddr> Addresses;

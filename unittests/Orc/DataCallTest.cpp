@@ -127,14 +127,21 @@ TEST_P(DataCall, StructsGoByValue) {
   EXPECT_EQ(Must(function<Sample(Sample, Point)>("shift")(ASample, {1, 10})),
             Shifted);
 
+  EXPECT_EQ(Must(function<Cell(Cell)>("flipSign")({2.F})).Number, -2.F);
+
   Polygon Shape{{{{1, 2}}}, 0.1L}, Reversed{{}, -0.1L};
+  if (remote().getTargetTriple().getArch() !=
+      Triple(LLVM_HOST_TRIPLE).getArch()) {
+    EXPECT_THAT(messageOf(function<Polygon(int, Polygon)>("reverse")(0, Shape)),
+                HasSubstr("may hold a long double"));
+    return;
+  }
   Reversed.Corners.back() = {1, 2};
   std::promise<Polygon> Result;
   function<Polygon(int, Polygon)>("reverse").async(
       [&](Expected<Polygon> Got) { Result.set_value(Must(std::move(Got))); }, 0,
       Shape);
   EXPECT_EQ(Result.get_future().get(), Reversed);
-  EXPECT_EQ(Must(function<Cell(Cell)>("flipSign")({2.F})).Number, -2.F);
   Remote.reset();
 }
 
@@ -317,10 +324,16 @@ TEST_P(DataCall, CodeIsCompiledForTheExecutorsProcessor) {
   JITTargetMachineBuilder Host = Must(JITTargetMachineBuilder::detectHost());
   LLJITBuilder Builder;
   Must(configure(Builder, Must(launch(Options))));
-  EXPECT_EQ(Builder.JTMB->getCPU(), Host.getCPU());
-  EXPECT_THAT(
-      Builder.JTMB->getFeatures().getFeatures(),
-      testing::UnorderedElementsAreArray(Host.getFeatures().getFeatures()));
+  if (Options.Connect.empty()) {
+    EXPECT_EQ(Builder.JTMB->getCPU(), Host.getCPU());
+    EXPECT_THAT(
+        Builder.JTMB->getFeatures().getFeatures(),
+        testing::UnorderedElementsAreArray(Host.getFeatures().getFeatures()));
+  } else {
+    EXPECT_EQ(Builder.JTMB->getTargetTriple().getArch(), Triple::aarch64);
+    EXPECT_THAT(Builder.JTMB->getFeatures().getFeatures(),
+                testing::Contains("+crc"));
+  }
   Must(Builder.create());
 }
 

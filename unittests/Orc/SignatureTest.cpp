@@ -13,6 +13,7 @@
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Program.h"
 
+#include <cfloat>
 #include <random>
 
 using namespace llvm;
@@ -170,7 +171,9 @@ private:
     else if (Type.kind() == CType::Double)
       Put(Whole / 3., "(" + Twine(Whole) + " / 3.)", 8);
     else if (Type.kind() == CType::LongDouble)
-      Put(Whole / 3.L, "(" + Twine(Whole) + " / 3.L)", 10);
+      // Too fine for a double, and exact in either architecture's format.
+      Put(Whole + 0x1p-45L, "(" + Twine(Whole) + " + 0x1p-45L)",
+          LDBL_MANT_DIG == 64 ? 10 : 16);
     else if (Type.kind() == CType::Int128)
       Put(__uint128_t(High) << 64 | Low,
           "((unsigned __int128)" + Twine(High) + "u << 64 | " + Twine(Low) +
@@ -209,10 +212,13 @@ TEST_P(Signatures, AgreeWithTheCompilerInBothDirections) {
   Must(errorCodeToError(sys::fs::createTemporaryFile("trials", "so", Library)));
   FileRemover SourceRemover(Source), LibraryRemover(Library);
   Must(errorCodeToError(sys::writeFileWithEncoding(Source, Generator.Source)));
-  ASSERT_EQ(sys::ExecuteAndWait(OUTBOARD_C_COMPILER,
-                                {OUTBOARD_C_COMPILER, "-w", "-Wno-psabi",
-                                 "-shared", "-fPIC", Source, "-o", Library}),
-            0);
+  StringRef Compiler = Options.Connect.empty()
+                           ? OUTBOARD_C_COMPILER
+                           : "/usr/bin/aarch64-linux-gnu-gcc";
+  ASSERT_EQ(
+      sys::ExecuteAndWait(Compiler, {Compiler, "-w", "-Wno-psabi", "-shared",
+                                     "-fPIC", Source, "-o", Library}),
+      0);
   auto Find = [&](const Twine &Name) {
     return lookUp(remote(), Name.str(), Library.c_str());
   };
@@ -244,6 +250,44 @@ TEST_P(Signatures, AgreeWithTheCompilerInBothDirections) {
     EXPECT_EQ(Calls.load(), 1);
     EXPECT_EQ(Must(Wrong()), 0) << "in the executor's result";
   }
+}
+
+/// Each parameter's place, as a plain call finds it, against libffi's.
+template <typename... Params> void checkPlainCall(RemoteExecutor &Remote) {
+  std::vector<double> Got, Sent;
+  std::tuple<Params...> Arguments{
+      Params(Sent.emplace_back(Sent.size() + 1))...};
+  CSignature Signature{CType::Void, {CType::of<Params>()...}};
+
+  ExecutorAddr Dynamic = Must(expose(Remote, Signature, [&](auto, auto Given) {
+    size_t At = 0;
+    Got = {double(outboard::detail::fromBytes<Params>(Given[At++].data()))...};
+  }));
+  Must(std::apply(RemoteFunction<void(Params...)>(Remote, Dynamic), Arguments));
+  EXPECT_EQ(std::exchange(Got, {}), Sent) << "in a call";
+
+  ExecutorAddr Plain =
+      Must(expose(Remote, [&](Params... Given) { Got = {double(Given)...}; }));
+  std::apply(
+      [&](auto &...Each) {
+        Must(
+            DynamicFunction(Remote, Plain, Signature)(std::nullopt, {Each...}));
+      },
+      Arguments);
+  EXPECT_EQ(Got, Sent) << "in a callback";
+}
+
+TEST_P(Signatures, PlainCallsOverflowBothKindsOfRegister) {
+  using I = int;
+  using F = double;
+  checkPlainCall<I, I, I, I, I, I, I>(remote());
+  checkPlainCall<I, I, I, I, I, I, I, I, I, F, I>(remote());
+  checkPlainCall<F, F, F, F, F, F, F, F, F, F, I>(remote());
+  checkPlainCall<I, I, I, I, I, I, F, F, F, F, F, F, F, F, F, F>(remote());
+  checkPlainCall<I, I, I, I, I, I, F, F, F, F, F, F, F, F, F, I, float>(
+      remote());
+  checkPlainCall<F, F, F, F, F, F, F, F, F, I, I, I, I, I, I, I, float, F,
+                 short, F, I>(remote());
 }
 
 } // namespace

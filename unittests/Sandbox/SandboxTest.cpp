@@ -41,7 +41,7 @@ pid_t parkedBeside(pid_t Member) {
 }
 
 class SandboxOnRoute : public Checkpointed {};
-INSTANTIATE_TEST_SUITE_P(, SandboxOnRoute, testing::Values("ring", "relay"),
+INSTANTIATE_TEST_SUITE_P(, SandboxOnRoute, routes({"ring", "relay"}),
                          [](const auto &Info) { return Info.param; });
 
 TEST_P(SandboxOnRoute, AViolationCostsOneCall) {

@@ -157,14 +157,6 @@ uint64_t arch::callFunction(uint64_t Callee, CallShape Shape,
                                                : Placed.Integers[0];
 }
 
-/// An alignas on the struct itself has no say.
-size_t arch::argumentAlignment(const CType &Type) {
-  size_t Alignment = Type.kind() == CType::Struct ? 1 : Type.alignment();
-  for (const CType &Member : Type.members())
-    Alignment = std::max(Alignment, Member.alignment());
-  return Alignment;
-}
-
 /// Whether it holds only floating-point values of one kind, which \p Kind has
 /// once any has been seen.
 static bool isHomogeneous(const CType &Type, CType::Kind &Kind) {
@@ -184,6 +176,17 @@ static unsigned integerRegistersFor(const CType &Type) {
   return (Type.size() > 8 && Type.size() <= 16) || Type.kind() >= CType::Span
              ? 2
              : 1;
+}
+
+/// An alignas on the struct itself has no say. libffi 3.4.4 would align the
+/// address of a large one as if it were the struct.
+size_t arch::argumentAlignment(const CType &Type) {
+  if (Type.size() > 16 && integerRegistersFor(Type))
+    return alignof(void *);
+  size_t Alignment = Type.kind() == CType::Struct ? 1 : Type.alignment();
+  for (const CType &Member : Type.members())
+    Alignment = std::max(Alignment, Member.alignment());
+  return Alignment;
 }
 
 static bool needsEvenRegister(const CType &Type) {

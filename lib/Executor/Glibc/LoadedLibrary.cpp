@@ -59,6 +59,16 @@ uint64_t LoadedLibrary::end() const {
   return alignTo(End, ::getpagesize());
 }
 
+uint64_t LoadedLibrary::endOfReservation() const {
+  uint64_t Alignment = 0;
+  for (const Elf64_Phdr &Segment : Segments)
+    if (Segment.p_type == PT_LOAD)
+      Alignment = std::max(Alignment, Segment.p_align);
+  if (Alignment <= uint64_t(::getpagesize()))
+    return end();
+  return std::max(end(), Base + Alignment) + Alignment;
+}
+
 StringRef LoadedLibrary::symbolTable() const {
   const char *Symbols = table<char>(DT_SYMTAB), *Names = table<char>(DT_STRTAB);
   for (const Elf64_Phdr &Segment : Segments) {

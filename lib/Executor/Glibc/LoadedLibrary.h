@@ -30,6 +30,10 @@ public:
   uint64_t base() const { return Base; }
   /// Of its last page.
   uint64_t end() const;
+  /// To align it to more than a page, the loader first takes more room than it
+  /// needs. This is the highest that the room can end, for it to land where it
+  /// is. test/checkpoints/libraries.test checks it.
+  uint64_t endOfReservation() const;
   llvm::ArrayRef<Elf64_Phdr> segments() const { return Segments; }
 
   llvm::StringRef path() const { return Path; }

@@ -152,15 +152,24 @@ static const void *findRecord(const char *PC, UnwindBases *Bases) {
 }
 
 void unwindStack(function_ref<bool(uint64_t, bool)> Visit) {
-  auto Step = [](_Unwind_Context *Context, void *Visitor) {
+  struct Walk {
+    decltype(Visit) Visitor;
+    std::pair<uint64_t, uint64_t> Last;
+  } State{Visit};
+  auto Step = [](_Unwind_Context *Context, void *Opaque) {
+    auto &[Visitor, Last] = *static_cast<Walk *>(Opaque);
     int IsInterrupted = 0;
-    uint64_t PC = _Unwind_GetIPInfo(Context, &IsInterrupted);
-    return (*static_cast<decltype(Visit) *>(Visitor))(PC, !IsInterrupted)
+    std::pair<uint64_t, uint64_t> Frame(
+        _Unwind_GetIPInfo(Context, &IsInterrupted), _Unwind_GetCFA(Context));
+    // A function that never returns may not have saved its link register, and
+    // then seems to have called itself.
+    return std::exchange(Last, Frame) != Frame &&
+                   Visitor(Frame.first, !IsInterrupted)
                ? _URC_NO_REASON
                : _URC_END_OF_STACK;
   };
   SaveAndRestore Visiting(IsVisitingStack, true);
-  _Unwind_Backtrace(Step, &Visit);
+  _Unwind_Backtrace(Step, &State);
 }
 
 } // namespace outboard

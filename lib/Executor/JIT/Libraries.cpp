@@ -89,9 +89,10 @@ Expected<service::LoadRecipe> Libraries::load(const std::string &Path) {
     return Handle.takeError();
 
   for (const LoadedLibrary &Each : closureOf(find(*Handle)))
-    if (ExecutorAddr End(Each.end());
-        !Each.path().empty() && !Repeatable.hasLibraryEndingAt(End))
-      Recipe.second.emplace_back(Each.path(), End);
+    if (!Each.path().empty() &&
+        !Repeatable.hasLibraryEndingAt(ExecutorAddr(Each.end())))
+      Recipe.second.emplace_back(Each.path(),
+                                 ExecutorAddr(Each.endOfReservation()));
   return Recipe;
 }
 

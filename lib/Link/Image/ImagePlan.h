@@ -64,8 +64,7 @@ struct Export {
 
 struct ImagePlan {
   const Target *Arch = nullptr;
-  /// The name of the input that decided it.
-  llvm::StringRef ArchSource;
+  TargetChoice Choice;
   uint64_t Size = 0;
   uint64_t Alignment = 1;
   std::vector<Segment> Segments;

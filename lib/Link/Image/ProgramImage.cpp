@@ -209,7 +209,7 @@ static Extent extentOf(const Block &B) {
 void MergedGraph::planMemory() {
   const ThreadLocalBlock &ThreadLocals = Context.ThreadLocals;
   Plan.Arch = &Context.Arch;
-  Plan.ArchSource = Resolved->targetSource();
+  Plan.Choice = Resolved->targetChoice();
   Plan.Size = alignTo(Places.Size, Context.Arch.PageSize);
   Plan.Alignment = Places.Alignment;
   Plan.Segments = Places.Segments;

@@ -211,9 +211,10 @@ std::vector<Elf64_Phdr> StubWriter::programHeaders() const {
                        MemorySize, Alignment});
   };
   Add(PT_LOAD, PF_R | PF_W, Origin, File.size(), File.size(), Plan.Alignment);
+  // With smaller pages, the loader would leave a hole, which can't be written.
   for (const Segment &Part : Plan.Segments)
     Add(PT_LOAD, flagsOf(Part.Protection), ImageAddress + Part.Offset, 0,
-        Part.Size, Plan.Arch->PageSize);
+        alignTo(Part.Size, Plan.Arch->PageSize), Plan.Arch->PageSize);
   uint64_t DynamicSize = Dynamic.size() * sizeof(Elf64_Dyn);
   Add(PT_DYNAMIC, PF_R | PF_W, DynamicAddress, DynamicSize, DynamicSize, 8);
   Add(PT_GNU_EH_FRAME, PF_R, ImageAddress + Plan.UnwindIndex.Offset, 0,

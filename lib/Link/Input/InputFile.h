@@ -38,6 +38,8 @@ struct TargetChoice {
   const Target *Arch = nullptr;
   /// What decided: an input's name, or such as "the executor".
   std::string Source;
+  /// Whether that input is IR, which might do as well for another.
+  bool IsFromIR = false;
 };
 
 llvm::StringRef withoutByteOrderMark(llvm::StringRef Text);

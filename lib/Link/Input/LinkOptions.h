@@ -14,6 +14,8 @@
 
 namespace outboard {
 
+class Target;
+
 /// One argument whose position on the command line matters.
 struct LinkInput {
   enum Kind {
@@ -62,6 +64,8 @@ struct LinkOptions {
 
   /// For LLVM IR: what follows -O. Without it, no pass changes the IR.
   std::string Optimization;
+  /// For a program that is all IR, and names none. Null means this machine's.
+  const Target *DefaultTarget = nullptr;
   /// Whether IR may be compiled for this machine's processor.
   bool RunsHere = false;
 };

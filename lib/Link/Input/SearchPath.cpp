@@ -75,6 +75,9 @@ SearchPath::SearchPath(const Target &Arch, ArrayRef<std::string> Given,
       append(Directory.empty() ? "." : Directory.str());
   for (StringRef Directory : PlainDirectories)
     appendSystem(Sysroot + Directory);
+  // A cross compiler's own libraries depend on these.
+  if (&Arch != &Target::host())
+    appendSystem("/usr/" + Arch.DebianTriple + "/lib");
   // That architecture's own packages may be installed beside this one's.
   if (IsCross)
     for (StringRef Directory : PlainDirectories)

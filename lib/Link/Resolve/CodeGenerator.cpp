@@ -40,8 +40,11 @@ Expected<MemoryBufferRef> CodeGenerator::compile(MemoryBufferRef File) {
   // As for lli.
   static const char *const CPU = API.LLVMGetHostCPUName();
   static const char *const Features = API.LLVMGetHostCPUFeatures();
+  const Target *Default = Choice.Arch             ? Choice.Arch
+                          : Options.DefaultTarget ? Options.DefaultTarget
+                                                  : &Target::host();
   Expected<std::string> Object =
-      compileIR(API, File, Choice,
+      compileIR(API, File, *Default,
                 {Options.RunsHere ? &Target::host() : nullptr, CPU, Features,
                  Options.Optimization});
   if (!Object)

@@ -2,6 +2,7 @@
 
 #include "Link/Resolve/IRCompiler.h"
 
+#include "Link/Input/InputFile.h"
 #include "System/Isolated.h"
 #include "System/Mapping.h"
 
@@ -25,7 +26,7 @@ public:
   explicit Compilation(const LLVMFunctions &API) : API(API) {}
 
   void parse(MemoryBufferRef File);
-  void chooseTarget(const TargetChoice &Choice, const IROptions &Options);
+  void chooseTarget(const Target &Default, const IROptions &Options);
   void optimize(StringRef Optimization);
   std::string emit();
 
@@ -86,9 +87,9 @@ LLVMCodeModel Compilation::codeModel() const {
                                                API.LLVMGetOperand(Node, 0)));
 }
 
-void Compilation::chooseTarget(const TargetChoice &Choice,
+void Compilation::chooseTarget(const Target &Default,
                                const IROptions &Options) {
-  const Target *Arch = Choice.Arch ? Choice.Arch : &Target::host();
+  const Target *Arch = &Default;
   // llvmlite's modules say "unknown-unknown-unknown" by default.
   if (Triple Theirs(Triple::normalize(API.LLVMGetTarget(Unit)));
       !is_contained({"", "unknown"}, Theirs.getArchName())) {
@@ -128,7 +129,7 @@ std::string Compilation::emit() {
 }
 
 Expected<std::string> compileIR(const LLVMFunctions &API, MemoryBufferRef File,
-                                const TargetChoice &Choice,
+                                const Target &Default,
                                 const IROptions &Options) {
   Expected<Mapping> Message = Mapping::create(
       Compilation::MaxMessageBytes, PROT_READ | PROT_WRITE, MAP_SHARED);
@@ -139,7 +140,7 @@ Expected<std::string> compileIR(const LLVMFunctions &API, MemoryBufferRef File,
     Compilation::Message = Message->base();
     Compilation Steps(API);
     Steps.parse(File);
-    Steps.chooseTarget(Choice, Options);
+    Steps.chooseTarget(Default, Options);
     if (!Options.Optimization.empty())
       Steps.optimize(Options.Optimization);
     return Steps.emit();

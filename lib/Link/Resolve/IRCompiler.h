@@ -11,7 +11,7 @@
 #ifndef OUTBOARD_LINK_RESOLVE_IRCOMPILER_H
 #define OUTBOARD_LINK_RESOLVE_IRCOMPILER_H
 
-#include "Link/Input/InputFile.h"
+#include "Link/Target/Target.h"
 
 #include "llvm-c/Analysis.h"
 #include "llvm-c/Core.h"
@@ -67,12 +67,11 @@ struct IROptions {
   std::string Optimization;
 };
 
-/// Gives an object for bitcode or textual IR. It is for the module's
-/// architecture, or else \p Choice's, or else this machine's. That backend must
-/// have been registered with that LLVM.
+/// Gives an object for bitcode or textual IR, for \p Default unless the module
+/// names a target. That backend must have been registered with that LLVM.
 llvm::Expected<std::string> compileIR(const LLVMFunctions &API,
                                       llvm::MemoryBufferRef File,
-                                      const TargetChoice &Choice,
+                                      const Target &Default,
                                       const IROptions &Options);
 
 } // namespace outboard

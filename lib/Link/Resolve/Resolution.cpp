@@ -81,7 +81,11 @@ Error Resolution::checkSystem() const {
     return makeError(Choice.Source + " is for " + Arch.Name +
                      ", and Outboard was built with an LLVM that lacks that "
                      "backend");
-  if (Search.sysroot().empty() || Search.findFile("libc.so.6"))
+  if (Search.sysroot().empty())
+    return Error::success();
+  SearchPath System(Arch, {}, Options.Sysroot);
+  if (std::optional<std::string> Libc = System.findFile("libc.so.6");
+      Libc && (Options.Sysroot.empty() || Libc->starts_with(Search.sysroot())))
     return Error::success();
   Error Mismatch =
       TargetChoice{&Target::host(), "this machine"}.check(Choice.Source, Arch);

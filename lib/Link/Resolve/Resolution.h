@@ -39,7 +39,7 @@ public:
   create(const LinkOptions &Options);
 
   const Target &target() const { return Arch; }
-  llvm::StringRef targetSource() const { return Choice.Source; }
+  const TargetChoice &targetChoice() const { return Choice; }
   const LinkOptions &options() const { return Options; }
   const SymbolTable &symbols() const { return Symbols; }
   const GlobalSymbol &entry() const { return *Entry; }

@@ -45,7 +45,7 @@ TargetChoice chooseTarget(const LinkOptions &Options, FileStore &Files,
   }
   if (FirstIR)
     if (auto Object = expectedToOptional(Compiler.objectOf(*FirstIR)))
-      return {&(*Object)->target(), FirstIR->getBufferIdentifier().str()};
+      return {&(*Object)->target(), FirstIR->getBufferIdentifier().str(), true};
   return {&Target::host(), "this machine"};
 }
 

@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SHA256.h"
 
@@ -100,7 +101,10 @@ readExecutorFor(const std::string &Machine, const std::string &Path) {
     return makeError("'" + Path + "' is not an ELF program");
   if (Own == Machine)
     return std::move(*Given);
-  std::string OtherPath = Path + "-" + Machine;
+  SmallString<128> Real(Path);
+  if (sys::fs::is_symlink_file(Path))
+    std::ignore = sys::fs::real_path(Path, Real);
+  std::string OtherPath = (Real + "-" + Machine).str();
   if (auto Other = Read(OtherPath);
       Other && machineOf((*Other)->getBuffer()) == Machine)
     return std::move(*Other);

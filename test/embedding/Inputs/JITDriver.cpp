@@ -236,9 +236,10 @@ private:
 } // namespace
 
 int main(int Count, char **Arguments) {
-  InitializeNativeTarget();
-  InitializeNativeTargetAsmPrinter();
-  InitializeNativeTargetAsmParser();
+  InitializeAllTargets();
+  InitializeAllTargetMCs();
+  InitializeAllAsmPrinters();
+  InitializeAllAsmParsers();
   outs().SetUnbuffered();
 
   outboard::LaunchOptions Options;
@@ -259,6 +260,12 @@ int main(int Count, char **Arguments) {
       Options.Environment["LD_LIBRARY_PATH"] = Word.str();
     if (Word.consume_front("--connect="))
       Options.Connect = Word;
+    if (Word.consume_front("--key-file="))
+      Options.KeyFile = Word;
+    if (Word.consume_front("--chdir="))
+      Options.Directory = Word;
+    if (Word.consume_front("--env="))
+      Options.Environment[Word.split('=').first.str()] = Word.split('=').second;
     if (Word.consume_front("--via="))
       for (StringRef Each : split(Word, ' '))
         if (!Each.empty())

@@ -134,11 +134,13 @@ static long widenCPUs(void) {
   return errno = EPERM, CPU_COUNT(&Set) > 1 ? 0 : -1;
 }
 
+#ifdef __x86_64__
 static long getPidAsI386(void) {
   long Result = 20;
   __asm__ volatile("int $0x80" : "+a"(Result) : : "r8", "r9", "r10", "r11");
   return Result;
 }
+#endif
 
 static void ignore(int Signal) {}
 
@@ -205,8 +207,10 @@ static long attempt(const char *Name) {
   ATTEMPT("raise-cpu", raiseLimit(RLIMIT_CPU))
   ATTEMPT("lower-cpu", lowerCPULimit())
   ATTEMPT("widen-cpus", widenCPUs())
+#ifdef __x86_64__
   ATTEMPT("i386", getPidAsI386())
   ATTEMPT("x32", syscall(0x40000000 | SYS_getpid) < 0 && errno != ENOSYS ? -1 : 0)
+#endif
   ATTEMPT("io_uring", syscall(SYS_io_uring_setup, 1, Parameters))
   ATTEMPT("unshare", unshare(0))
   abort();
