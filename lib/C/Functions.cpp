@@ -2,6 +2,7 @@
 
 #include "C/Executor.h"
 #include "C/Signature.h"
+#include "Orc/LongDoubles.h"
 
 using namespace llvm;
 using namespace outboard;
@@ -12,6 +13,8 @@ struct outboard_function {
   outboard::detail::Prototype Type;
   Code::Symbol Callee;
   std::string Name;
+  /// The parameters that point to what the executor has another format for.
+  std::vector<size_t> Foreign;
 };
 
 static outboard_error *
@@ -19,7 +22,8 @@ makeFunction(const outboard_executor &Executor, const char *Name,
              const char *Text, outboard_function **Result,
              function_ref<Expected<Code::Symbol>(Code &)> Find) {
   return Executor.Ref.run([&](LiveExecutor &Live) -> Error {
-    Expected<CSignature> Signature = parseSignature(Text);
+    std::vector<CType> Pointees;
+    Expected<CSignature> Signature = parseSignature(Text, &Pointees);
     if (!Signature)
       return Signature.takeError();
     Expected<Code::Symbol> Callee = Find(*Live.TheCode);
@@ -28,6 +32,10 @@ makeFunction(const outboard_executor &Executor, const char *Name,
     *Result = new outboard_function{
         Executor.Ref, outboard::detail::Prototype(std::move(*Signature)),
         std::move(*Callee), Name};
+    for (auto [Index, Each] : enumerate(Pointees))
+      if (LongDoubleConverter({Each},
+                              Live.TheSession->launched().setup().Triple))
+        (*Result)->Foreign.push_back(Index);
     return Error::success();
   });
 }
@@ -121,6 +129,12 @@ outboard_error *outboard_call(const outboard_function *Callable,
             convertArguments({Arguments, Count}, Callable->Type.Signature,
                              Live.Shared, Converted))
       return Err;
+    for (size_t Index : Callable->Foreign)
+      if (Index < Count && Converted[Index].direction() != CArgument::ByValue)
+        return argumentError(
+            "argument " + Twine(Index + 1) +
+            " holds a long double, which the executor has another format for; "
+            "only one that is passed by value is converted");
     if (Error Err = Live.TheCode->initialize())
       return asLinkError(std::move(Err));
     std::optional<CArgument> Place;

@@ -399,10 +399,17 @@ Expected<std::unique_ptr<ParsedSignature>> SignatureParser::parse() {
   return std::move(Root);
 }
 
-Expected<CSignature> capi::parseSignature(StringRef Text) {
+Expected<CSignature> capi::parseSignature(StringRef Text,
+                                          std::vector<CType> *Pointees) {
   auto Parsed = SignatureParser(Text).parse();
   if (!Parsed)
     return Parsed.takeError();
+  if (Pointees)
+    for (const outboard_type *Each :
+         ArrayRef((*Parsed)->members, (*Parsed)->member_count))
+      Pointees->push_back(
+          Each->target ? static_cast<const TypeNode *>(Each->target)->Layout
+                       : CType::Void);
   return std::move((*Parsed)->Signature);
 }
 

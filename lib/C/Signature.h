@@ -11,8 +11,10 @@
 namespace outboard::capi {
 
 /// Reads a declaration such as "int f(const char *text, struct { int x; })".
-/// In the result a `const char *` parameter is a CType::String.
-llvm::Expected<CSignature> parseSignature(llvm::StringRef Text);
+/// In the result a `const char *` parameter is a CType::String. \p Pointees
+/// gets what each parameter points to, or void.
+llvm::Expected<CSignature>
+parseSignature(llvm::StringRef Text, std::vector<CType> *Pointees = nullptr);
 
 } // namespace outboard::capi
 

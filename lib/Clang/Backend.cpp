@@ -24,6 +24,9 @@ Expected<Backend> Backend::create(const clang::CompilerInstance &Compiler) {
   New.SpeedLevel = Compiler.getCodeGenOpts().OptimizationLevel;
   New.SizeLevel = Compiler.getCodeGenOpts().OptimizeSize;
   orc::JITTargetMachineBuilder Builder{Triple(Compiler.getTargetOpts().Triple)};
+  // For the top level, to which clang gives no processor of its own.
+  Builder.setCPU(Compiler.getTargetOpts().CPU)
+      .addFeatures(Compiler.getTargetOpts().Features);
   Builder.setRelocationModel(Reloc::PIC_)
       .setCodeModel(CodeModel::Small)
       .setCodeGenOptLevel(*CodeGenOpt::getLevel(New.SpeedLevel));

@@ -33,7 +33,7 @@ static constexpr char SystemFiles[] =
     "/proc/self/exe /usr/lib /usr/lib64 /usr/local/lib /lib /lib64 "
     "/etc/ld.so.cache /etc/localtime /usr/share/zoneinfo /etc/locale.alias "
     "/usr/share/locale /dev/zero /dev/random /dev/urandom "
-    "/sys/devices/system/cpu";
+    "/sys/devices/system/cpu /proc/cpuinfo";
 static constexpr char NetworkFiles[] =
     "/etc/hosts /etc/host.conf /etc/resolv.conf /etc/nsswitch.conf "
     "/etc/gai.conf /etc/services /etc/protocols /etc/ssl/certs "
@@ -100,9 +100,11 @@ Error FileRules::addSystemFiles(const SandboxPolicy &Policy) {
   for (StringRef List : {SystemFiles, Policy.AllowNetwork ? NetworkFiles : "",
                          Policy.AllowProcesses ? ProgramFiles : ""})
     for (StringRef Name : split(List, ' '))
-      if (Descriptor File = openPath(Name.str()))
+      if (Descriptor File = openPath(Name.str())) {
         if (Error Err = add(File, pathOf(File), Reading))
           return Err;
+        Pinned.push_back(std::move(File));
+      }
   Descriptor Null = openPath("/dev/null");
   return Null ? add(Null, "/dev/null", OfAFile) : Error::success();
 }

@@ -35,9 +35,9 @@ public:
   bool mayRead(llvm::StringRef Path) const;
   bool mayWrite(llvm::StringRef Path) const;
 
-  /// A rule is for an inode, and 9p, as in virtual machines and WSL, makes a
-  /// new one at each lookup unless the file is open somewhere. So the keeper
-  /// holds the program's libraries and the allowed paths.
+  /// A rule is for an inode. /proc, and 9p in virtual machines and WSL, may
+  /// make a new one at any lookup unless the file is open somewhere. So the
+  /// keeper holds these.
   llvm::ArrayRef<Descriptor> pinned() const { return Pinned; }
 
 private:

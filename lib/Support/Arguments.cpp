@@ -33,8 +33,10 @@ static Error applyOption(ArrayRef<Option> Options, ArrayRef<StringRef> &Words) {
   StringRef Word = Words.consume_front();
   auto [Name, Value] = Word.split('=');
   bool HasValue = Name != Word;
-  const Option *Found = find_if(Options, [Name = Name](const Option &O) {
-    return O.Name == Name && O.Takes != Option::Prefix;
+  const Option *Found = find_if(Options, [&, Name = Name](const Option &O) {
+    return O.Takes == Option::Prefix
+               ? HasValue && O.Name == Word.take_front(Name.size() + 1)
+               : O.Name == Name;
   });
   if (Found == Options.end()) {
     Found = find_if(Options, [&](const Option &O) {

@@ -14,6 +14,7 @@ SOURCE = b"""
 struct Pair { long double first; int second; };
 long double sum(struct Pair pair) { return pair.first + pair.second; }
 void scale(double *values, long count) { while (count--) values[count] *= 2; }
+long double first(const long double *values) { return *values; }
 int crash(int *nowhere) { return *nowhere; }
 """
 
@@ -21,7 +22,8 @@ int crash(int *nowhere) { return *nowhere; }
 class Guest(unittest.TestCase):
     def setUp(self):
         self.ex = self.enterContext(outboard.Executor(
-            connect=os.environ["OUTBOARD_GUEST"], key_file=os.environ["OUTBOARD_GUEST_KEY"]))
+            connect=os.environ["OUTBOARD_GUEST"], key_file=os.environ["OUTBOARD_GUEST_KEY"],
+            sandbox=True))
 
     def add(self, *compiler):
         with tempfile.NamedTemporaryFile(suffix=".o") as file:
@@ -29,11 +31,11 @@ class Guest(unittest.TestCase):
                            input=SOURCE, check=True)
             self.ex.add_object(file.name)
 
-    def test_ir_is_compiled_for_it(self):
-        self.ex.add_ir("""define i64 @seven() {
-            %n = call i64 asm "movz $0, 7", "=r"()
-            ret i64 %n }""")
-        self.assertEqual(self.ex.function("seven", "long()")(), 7)
+    def test_ir_is_compiled_for_its_processor(self):
+        self.ex.add_ir("""define i32 @crc() {
+            %sum = call i32 @llvm.aarch64.crc32b(i32 0, i32 1)
+            ret i32 %sum }""")
+        self.assertEqual(self.ex.function("crc", "unsigned()")(), 0x77073096)
 
     def test_values_and_arrays_arrive(self):
         self.add("gcc")
@@ -42,6 +44,9 @@ class Guest(unittest.TestCase):
         values = numpy.arange(3.0)
         self.ex.function("scale", "void(double *, long)")(values, 3)
         self.assertEqual(list(values), [0, 2, 4])
+        first = self.ex.function("first", "long double(const long double *)")
+        with self.assertRaisesRegex(ValueError, "argument 1 holds a long double"):
+            first(values.astype(numpy.longdouble))
 
     def test_a_crash_costs_one_call(self):
         self.add("gcc")

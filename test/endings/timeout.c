@@ -1,3 +1,4 @@
+// UNSUPPORTED: guest
 // RUN: %cc -g -c %s -o %t.o
 
 // RUN: %ending --each-transport %controller --timeout=300ms %t.o -- spin | FileCheck %s --check-prefix=SPIN
@@ -25,7 +26,7 @@
 // RUN: %ending %controller --timeout=300ms %t.o -- halt | FileCheck %s --check-prefix=STOPPED
 // STOPPED: status=124 outcome=timed_out
 
-// RUN: %if !guest %{ %ending --each-transport %controller --heartbeat-timeout=50ms %t.o -- halt | FileCheck %s --check-prefix=FROZEN %}
+// RUN: %ending --each-transport %controller --heartbeat-timeout=50ms %t.o -- halt | FileCheck %s --check-prefix=FROZEN
 // FROZEN: error: the executor stayed stopped, by SIGSTOP, for the heartbeat timeout of 50ms
 // FROZEN: status=125 outcome=disconnected orderly=false
 

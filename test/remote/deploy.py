@@ -60,6 +60,9 @@ class Deploy(unittest.TestCase):
             self.runs(self.route())
         self.copy.chmod(0o600)
         self.runs(self.route())
+        self.copy.unlink()
+        self.copy.mkdir()
+        self.runs(self.route())
 
     def test_one_run_overtakes_another(self):
         slow, gate = self.held()
@@ -88,7 +91,7 @@ class Deploy(unittest.TestCase):
         self.assertEqual(read_line(run.stdout), "first line")
 
     def test_says_what_is_wrong(self):
-        self.fails(self.route(uname="echo riscv64"), "that machine is riscv64, but .* is for")
+        self.fails(self.route(uname="echo riscv64"), "that machine is riscv64, and .* only on")
         self.fails([*self.route(), "--exec=/no/such"], "cannot read '/no/such': No such file")
         self.fails([*self.route(), "--exec=" + __file__], "is not an ELF program")
         self.fails(["--deploy", "--via=env -i"], "HOME and XDG_CACHE_HOME are unset")

@@ -54,6 +54,9 @@ std::vector<Option> LinkLine::sharedOptions() {
       {"-l", Option::Valued, "NAME",
        "link libNAME.so or libNAME.a; -l:FILE names the file",
        addInput(Link, LinkInput::Library)},
+      {"-L=", Option::Prefix, "", "", doing([this](StringRef InSysroot) {
+         Link.LibraryDirectories.push_back("=" + InSysroot.str());
+       })},
       {"-L", Option::Valued, "DIR", "look for libraries in DIR first",
        doing([this](StringRef Directory) {
          Link.LibraryDirectories.push_back(Directory.str());

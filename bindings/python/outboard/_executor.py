@@ -31,6 +31,7 @@ class Executor:
 
     Args:
         via: A command that carries its standard streams, such as ["ssh", "node7"].
+        deploy: With `via`, copies the executor to that machine, unless it is cached.
         connect: "HOST:PORT" of an `executor --listen` server.
         key_file: That server's key.
         slurm: True, or options for srun, to run it as a Slurm job.
@@ -55,7 +56,7 @@ class Executor:
 
     def __init__(self, *, via: str | Iterable[Path] | None = None,
                  connect: str | None = None, key_file: Path | None = None,
-                 slurm: bool | str | Iterable[str] = False,
+                 slurm: bool | str | Iterable[str] = False, deploy: bool = False,
                  executor: Path | None = None, sandbox: bool = False,
                  allow_read: Path | Iterable[Path] | None = None,
                  allow_write: Path | Iterable[Path] | None = None,
@@ -83,7 +84,7 @@ class Executor:
             "sandbox": bool(sandbox), "allow-network": bool(allow_network),
             "allow-processes": bool(allow_processes), "timeout": timeout,
             "cpu-limit": cpu_limit, "memory-limit": memory_limit, "chdir": cwd,
-            "catch-exceptions": True}
+            "deploy": bool(deploy), "catch-exceptions": True}
         for name, value in (rest | dict(options or {})).items():
             for each in value if isinstance(value, list) else [value]:
                 chosen.set(name, each)

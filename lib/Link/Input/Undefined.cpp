@@ -62,6 +62,8 @@ std::string hintFor(StringRef Name) {
       {"GOMP_", "code built with -fopenmp needs -lgomp"},
       {"__kmpc_", "code built with -fopenmp needs -lomp"},
       {"__atomic_", "wide atomic operations need -latomic"},
+      {"__aarch64_cpu_features", "clang's function multiversioning needs its "
+                                 "libclang_rt.builtins for AArch64"},
       {"__ubsan_", "code built with -fsanitize=undefined needs -lubsan"},
       {"__gcov_", "code built with --coverage needs -lgcov"}};
   for (auto [Prefix, Hint] : Hints)

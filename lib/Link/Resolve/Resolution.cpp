@@ -47,8 +47,12 @@ static NeededLibrary describeForLoader(const SharedLibrary &Library,
   // A soname is preferred because another machine can find it in its own way.
   // A run path has no way to quote its special characters.
   StringRef Directory = sys::path::parent_path(Path);
+  // A machine of another architecture has a copy of its own, if any.
+  bool IsForeign = &Library.target() != &Target::host();
+  if (IsForeign)
+    Soname = Library.neededName();
   if (!Soname.empty() && Directory.find_first_of(":$") == StringRef::npos &&
-      sys::fs::equivalent(Directory + "/" + Soname, Path))
+      (IsForeign || sys::fs::equivalent(Directory + "/" + Soname, Path)))
     return {&Library, Soname.str(), Directory.str()};
   return {&Library, std::string(Path)};
 }
@@ -83,18 +87,24 @@ Error Resolution::checkSystem() const {
                      "backend");
   if (Search.sysroot().empty())
     return Error::success();
-  SearchPath System(Arch, {}, Options.Sysroot);
-  if (std::optional<std::string> Libc = System.findFile("libc.so.6");
-      Libc && (Options.Sysroot.empty() || Libc->starts_with(Search.sysroot())))
+  std::optional<std::string> Libc =
+      SearchPath(Arch, {}, Options.Sysroot).findFile("libc.so.6");
+  if (Libc && (Options.Sysroot.empty() || Libc->starts_with(Search.sysroot())))
     return Error::success();
-  Error Mismatch =
-      TargetChoice{&Target::host(), "this machine"}.check(Choice.Source, Arch);
+  std::string Lack =
+      ("there is no libc.so.6 for " + Arch.Name + " in " + Search.sysroot())
+          .str();
+  if (!Options.Sysroot.empty())
+    return makeError("--sysroot: " +
+                     (sys::fs::is_directory(Options.Sysroot)
+                          ? Lack
+                          : "'" + Options.Sysroot + "' is not a directory"));
   return makeError(
-      (Mismatch ? toString(std::move(Mismatch)) + ", and " : "") +
-      "there is no libc.so.6 for " + Arch.Name + " in " + Search.sysroot() +
-      "\n>>> give that system's root with --sysroot" +
-      (Options.Sysroot.empty() ? ", or install g++-" + Arch.DebianTriple.str()
-                               : ""));
+      toString(TargetChoice{&Target::host(), "this machine"}.check(
+          Choice.Source, Arch)) +
+      ", and " + Lack +
+      "\n>>> give that system's root with --sysroot, or install g++-" +
+      Arch.DebianTriple);
 }
 
 Expected<std::unique_ptr<Resolution>>

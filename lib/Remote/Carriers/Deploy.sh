@@ -19,6 +19,7 @@
     trap 'rm -f "$draft"' EXIT
     trap 'exit 1' HUP INT PIPE TERM
     (umask 077 && mkdir -p "$cache/outboard" && : >"$draft") || exit 1
+    [ ! -d "$file" ] || rm -rf "$file"
     say send
     head -c "$size" >"$draft"
     # Whoever else is still copying will find this one in place.

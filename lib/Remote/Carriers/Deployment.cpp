@@ -101,6 +101,9 @@ readExecutorFor(const std::string &Machine, const std::string &Path) {
     return makeError("'" + Path + "' is not an ELF program");
   if (Own == Machine)
     return std::move(*Given);
+  if (!is_contained({"aarch64", "x86_64"}, Machine))
+    return makeError("that machine is " + Machine +
+                     ", and an executor runs only on x86_64 and aarch64");
   SmallString<128> Real(Path);
   if (sys::fs::is_symlink_file(Path))
     std::ignore = sys::fs::real_path(Path, Real);

@@ -48,7 +48,7 @@ static const ExitOnError Check("jit-driver: ");
 namespace {
 class Driver {
 public:
-  Driver(const outboard::LaunchOptions &Options, bool IsLazy) {
+  Driver(const outboard::LaunchOptions &Options, bool IsLazy) : KeepsOrder(!Options.KeyFile.empty()) {
     if (IsLazy) {
       LLLazyJITBuilder Builder;
       Check(outboard::configure(Builder, Check(outboard::launch(Options))));
@@ -111,6 +111,8 @@ public:
       return add(Step);
     Expected<int> Result =
         call(Operand, Verb == "start" ? 1ms : outboard::Deadline::never());
+    if (KeepsOrder && Verb == "call")
+      consumeError(remote().flushOutput());
     if (Result)
       outs() << Operand << " = " << *Result << "\n";
     return Result.takeError();
@@ -227,6 +229,8 @@ private:
              << " there\n";
   }
 
+  /// Through a server, a call's result may overtake what it has printed.
+  const bool KeepsOrder;
   std::unique_ptr<LLJIT> JIT;
   LLLazyJIT *Lazy = nullptr;
   JITDylib *Dylib = nullptr;
