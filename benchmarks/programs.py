@@ -1,6 +1,7 @@
 """Times whole commands: the controller beside llvm-jitlink and native linking."""
 
 import os
+import platform
 import statistics
 import subprocess
 import time
@@ -8,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SOURCES = Path(__file__).parent / "programs"
+JUMP, RETURN_ZERO = {"x86_64": ("jmp", "xor %eax, %eax; ret"),
+                     "aarch64": ("b", "mov w0, 0; ret")}[platform.machine()]
 
 Command = list[str | Path]
 Figures = dict[str, float]
@@ -101,11 +104,11 @@ def assemble(bench: Bench, name: str, lines: list[str]) -> Path:
 def many_objects(bench: Bench, count: int) -> list[Path]:
     """A chain of calls, with each link in an object of its own."""
     # Renaming in the bytes is far quicker than running the assembler each time.
-    template = assemble(bench, "link", [".globl fAAAAAA", "fAAAAAA: jmp fBBBBBB"])
+    template = assemble(bench, "link", [".globl fAAAAAA", f"fAAAAAA: {JUMP} fBBBBBB"])
     image = template.read_bytes()
     objects = [assemble(bench, f"ends{count}", [
-        f".globl main, f{count:06}", "main: jmp f000000",
-        f"f{count:06}: xor %eax, %eax; ret"])]
+        f".globl main, f{count:06}", f"main: {JUMP} f000000",
+        f"f{count:06}: {RETURN_ZERO}"])]
     for index in range(count):
         objects.append(bench.scratch / f"link{index}.o")
         objects[-1].write_bytes(image.replace(b"AAAAAA", b"%06d" % index)
@@ -113,7 +116,7 @@ def many_objects(bench: Bench, count: int) -> list[Path]:
     return objects
 
 
-MAIN = [".globl main", "main: xor %eax, %eax; ret"]
+MAIN = [".globl main", f"main: {RETURN_ZERO}"]
 
 
 def many_symbols(bench: Bench, count: int) -> list[Path]:

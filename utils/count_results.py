@@ -18,7 +18,7 @@ def main() -> int:
         for case in ElementTree.parse(path).iter("testcase"):
             totals[verdict(case)] += 1
             for failure in case.iter("failure"):
-                print(f"FAILED in {path.stem}: {case.get('classname', '')} {case.get('name')}")
+                print("FAILED:", path.stem, case.get("classname", ""), case.get("name"))
                 print((failure.text or "").strip()[-600:])
     if totals["skipped"]:
         print(f"{totals['skipped']} skipped")

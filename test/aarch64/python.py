@@ -22,8 +22,8 @@ int crash(int *nowhere) { return *nowhere; }
 class Guest(unittest.TestCase):
     def setUp(self):
         self.ex = self.enterContext(outboard.Executor(
-            connect=os.environ["OUTBOARD_GUEST"], key_file=os.environ["OUTBOARD_GUEST_KEY"],
-            sandbox=True))
+            connect=os.environ["OUTBOARD_GUEST"],
+            key_file=os.environ["OUTBOARD_GUEST_KEY"], sandbox=True))
 
     def add(self, *compiler):
         with tempfile.NamedTemporaryFile(suffix=".o") as file:

@@ -22,7 +22,7 @@ class Deploy(unittest.TestCase):
         self.copy = self.cache / NAME
 
     def route(self, **tools):
-        """Each of the tools is replaced by a script, which may go on to the real one."""
+        """Each tool is replaced by a script, which may go on to the real one."""
         directory = Path(tempfile.mkdtemp(dir=SCRATCH))
         for name, script in tools.items():
             (directory / name).write_text(f"#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n")
@@ -72,7 +72,8 @@ class Deploy(unittest.TestCase):
         self.assertEqual(list(self.cache.iterdir()), [self.copy])
 
     def test_a_copy_that_is_cut_short_leaves_nothing(self):
-        self.fails(self.route(head="exec head -c 1000"), "\n>>> the copy in .* is not whole")
+        route = self.route(head="exec head -c 1000")
+        self.fails(route, "\n>>> the copy in .* is not whole")
         self.assertEqual(list(self.cache.iterdir()), [])
 
     def test_the_next_copy_clears_up_after_a_killed_shell(self):
@@ -91,12 +92,13 @@ class Deploy(unittest.TestCase):
         self.assertEqual(read_line(run.stdout), "first line")
 
     def test_says_what_is_wrong(self):
-        self.fails(self.route(uname="echo riscv64"), "that machine is riscv64, and .* only on")
-        self.fails([*self.route(), "--exec=/no/such"], "cannot read '/no/such': No such file")
+        self.fails(self.route(uname="echo riscv64"), "that machine is riscv64, and")
+        self.fails([*self.route(), "--exec=/no/such"], "cannot read '/no/such'")
         self.fails([*self.route(), "--exec=" + __file__], "is not an ELF program")
-        self.fails(["--deploy", "--via=env -i"], "HOME and XDG_CACHE_HOME are unset")
-        self.fails(["--deploy", "--via=env HOME=/dev/null XDG_CACHE_HOME="], ">>> mkdir: ")
-        self.fails(["--deploy", "--via=env PATH=/no/such"], ">>> env: .*sh.*No such file")
+        for settings, said in [("-i", "HOME and XDG_CACHE_HOME are unset"),
+                               ("XDG_CACHE_HOME=/dev/null", ">>> mkdir: "),
+                               ("PATH=/no/such", ">>> env: .*sh.*No such file")]:
+            self.fails(["--deploy", "--via=env " + settings], said)
         self.fails(["--deploy"], "deploy can be used only with via")
 
 

@@ -126,7 +126,12 @@ TEST_F(InOneProcess, AllocatesCodeAndGivesBackZeroedPages) {
       allocate({{Code, {5000, Align(1 << 16)}}});
   auto [Address, Bytes] = First.getSegInfo(Code);
   EXPECT_EQ(Address.getValue() % (1 << 16), 0U);
+#ifdef __x86_64__
   copy(StringRef("\xb8\x2a\0\0\0\xc3", 6), Bytes.begin()); // mov $42, %eax; ret
+#else
+  copy(StringRef("\x40\x05\x80\x52\xc0\x03\x5f\xd6"),
+       Bytes.begin()); // mov w0, 42; ret
+#endif
   auto Finalized = Must(First.finalize());
   EXPECT_EQ(Must(Remote->runAsVoidFunction(Address)), 42);
   Must(Remote->getMemMgr().deallocate(std::move(Finalized)));
