@@ -20,6 +20,7 @@ compile -c -fPIC -o dynamic.o
 compile -c -fPIC -mtls-dialect=gnu2 -ffunction-sections -o descriptors.o
 compile -c -fPIC -mcmodel=large -o a-member-with-a-long-name.o
 compile -shared -fPIC -s -Wl,-z,noseparate-code,-soname,libseed.so,--default-symver -o libseed.so
+clang++-22 --target=aarch64-linux-gnu -x c++ -O1 -c -fPIC -o aarch64.o - <<<"${source/\"pick/\"_ZL4pickv}"
 rm -f regular.a unindexed.a thin.a
 ar rc regular.a a-member-with-a-long-name.o
 ar rcS unindexed.a dynamic.o

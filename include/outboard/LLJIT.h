@@ -25,9 +25,8 @@ namespace outboard {
 ///    executor ended: its handle knows.
 ///
 /// This sets the builder's ExecutionSession, object linking layer and platform.
-/// Code is compiled for the executor's triple and processor, whose backend must
-/// have been registered. A JITTargetMachineBuilder
-/// that is already set is kept, but made to give
+/// Code is compiled for the executor's triple and processor. A
+/// JITTargetMachineBuilder that is already set is kept, but made to give
 /// position-independent code with native thread-local storage. To compile on
 /// several threads, set SessionOptions::MakeDispatcher.
 llvm::Error configure(llvm::orc::LLJITBuilder &Builder,

@@ -14,6 +14,8 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 
+#include <dlfcn.h>
+
 using namespace llvm;
 using namespace llvm::orc;
 
@@ -77,6 +79,26 @@ static Expected<JITDylibSP> setUpPlatform(LLJIT &JIT,
   if (!Own)
     return Own.takeError();
   return &*Own;
+}
+
+/// A host that began with local executors registers only its own backend. If it
+/// uses LLVM's shared library, the other is there for the asking.
+static Error registerBackend(const Target &Arch) {
+  static std::mutex Mutex;
+  std::lock_guard Lock(Mutex);
+  auto IsRegistered = [&] {
+    std::string Unused;
+    return TargetRegistry::lookupTarget(Triple(Arch.Triple), Unused) != nullptr;
+  };
+  if (&Arch == &Target::host() || IsRegistered())
+    return Error::success();
+  Arch.registerBackend(
+      [](const char *Name) { return ::dlsym(RTLD_DEFAULT, Name); });
+  if (IsRegistered())
+    return Error::success();
+  return makeError("the executor is " + Arch.Name +
+                   ", and this program lacks LLVM's " + Arch.Backend +
+                   " backend; link it, and register it before configure()");
 }
 
 /// The executor's LLVM may be newer, and this one would complain on stderr of
@@ -145,6 +167,8 @@ static Error configureState(LLJITBuilderState &Builder,
         "executor; set SessionOptions::MakeDispatcher instead");
   std::shared_ptr<RuntimeServices> Services;
   if (Error Err = findRuntimeServices(*Remote).moveInto(Services))
+    return Err;
+  if (Error Err = registerBackend(*Services->Arch))
     return Err;
   if (Error Err = chooseTarget(Builder, *Remote))
     return Err;

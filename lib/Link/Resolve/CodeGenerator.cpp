@@ -16,13 +16,10 @@ struct LLVMLibrary : LazyLibrary, LLVMFunctions {
   Name = reinterpret_cast<decltype(Name)>(find(#Name));
     OUTBOARD_LLVM_FUNCTIONS(OUTBOARD_FIND)
 #undef OUTBOARD_FIND
+    // An LLVM may lack one, which compiling for it then reports.
     for (const Target *Arch : Target::all())
-      for (StringRef Part :
-           {"TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"})
-        // An LLVM may lack a backend, which compiling for it then reports.
-        if (void *Initialize = findOptional(
-                ("LLVMInitialize" + Arch->Backend + Part).str().c_str()))
-          reinterpret_cast<void (*)()>(Initialize)();
+      Arch->registerBackend(
+          [&](const char *Name) { return findOptional(Name); });
   }
 
   OUTBOARD_LATE_FUNCTION(LLVMGetHostCPUName);

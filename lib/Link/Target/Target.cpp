@@ -29,6 +29,14 @@ const Target *Target::find(StringRef Triple) {
 
 const Target &Target::host() { return OUTBOARD_HOST_TARGET(); }
 
+void Target::registerBackend(function_ref<void *(const char *)> Find) const {
+  for (StringRef Part :
+       {"TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"})
+    if (void *Initialize =
+            Find(("LLVMInitialize" + Backend + Part).str().c_str()))
+      reinterpret_cast<void (*)()>(Initialize)();
+}
+
 bool Target::isLarge(const jitlink::Section &Section) const {
   return is_contained(LargeSections, Section.getName());
 }

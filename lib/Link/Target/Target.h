@@ -13,6 +13,7 @@
 #define OUTBOARD_LINK_TARGET_TARGET_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/ErrorHandling.h"
 
@@ -115,6 +116,10 @@ public:
   static llvm::ArrayRef<const Target *> all();
   /// The one that Outboard was built for.
   static const Target &host();
+
+  /// Calls those of LLVMInitialize<Backend>Target and its kin that \p Find
+  /// gives.
+  void registerBackend(llvm::function_ref<void *(const char *Name)> Find) const;
 
   bool isLarge(const jitlink::Section &Section) const;
 

@@ -240,10 +240,9 @@ private:
 } // namespace
 
 int main(int Count, char **Arguments) {
-  InitializeAllTargets();
-  InitializeAllTargetMCs();
-  InitializeAllAsmPrinters();
-  InitializeAllAsmParsers();
+  InitializeNativeTarget();
+  InitializeNativeTargetAsmPrinter();
+  InitializeNativeTargetAsmParser();
   outs().SetUnbuffered();
 
   outboard::LaunchOptions Options;
