@@ -2,6 +2,7 @@
 
 #include "C/Executor.h"
 #include "C/Signature.h"
+#include "Controller/Session.h"
 #include "Orc/LongDoubles.h"
 
 using namespace llvm;
