@@ -81,7 +81,9 @@ void SignalForwarder::run() {
     pollfd Watched[] = {{Signals.get(), POLLIN, 0},
                         {StateChanged->fd(), POLLIN, 0}};
     pollUntil(Watched, Deadline::never());
-    StateChanged->clear();
+    // A change that has come since the poll must be left for the next.
+    if (Watched[1].revents)
+      StateChanged->clear();
     takeSignals();
 
     // A program may ignore Ctrl-Z, or tidy up first, so follow its lead.
