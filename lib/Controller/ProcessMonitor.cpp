@@ -200,9 +200,12 @@ void ProcessMonitor::running(std::optional<int> Pid) {
   IsRunning = true;
   disarm(ConnectTimer);
   armTimeout();
-  if (!Pid && HasProcess)
-    Changed.wait_for(Lock, Escalation::SettleTime,
-                     [&] { return StartedPid || Policy.hasProcessEnded(); });
+  auto HasStarted = [&] { return StartedPid || Policy.hasProcessEnded(); };
+  // Setup can overtake a relay's events, which name the job and the node.
+  if (IsFar && !IsMember)
+    waitUntil(Changed, Lock, ConnectTimeout, HasStarted);
+  else if (!Pid && HasProcess)
+    Changed.wait_for(Lock, Escalation::SettleTime, HasStarted);
   StartTime = Deadline::Clock::now();
   if (UpdatesState)
     State->ready(Pid);

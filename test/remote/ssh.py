@@ -22,14 +22,12 @@ PASSPHRASE = "open sesame"
 
 def prepare_for_root():
     """As root, sshd wants a user and a directory to confine itself to."""
-    remote.check_is_isolated()
-    users = SCRATCH / "passwd"
-    users.write_text(
-        f"root::0:0::{SCRATCH}:/bin/sh\nsshd:x:65534:65534::/run/sshd:/bin/false\n"
+    remote.replace_etc(
+        passwd=f"root::0:0::{SCRATCH}:/bin/sh\n"
+        "sshd:x:65534:65534::/run/sshd:/bin/false\n"
     )
     for command in (
         ["ip", "link", "set", "lo", "up"],
-        ["mount", "--bind", users, "/etc/passwd"],
         ["mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", "/run"],
         # It would record its logins.
         ["mount", "-t", "tmpfs", "tmpfs", "/var/log"],

@@ -29,6 +29,7 @@ public:
     if (Command.What == ProcessCommand::Kill)
       report({{ProcessEvent::Signaled, SIGKILL}});
   }
+  bool isFar() const override { return true; }
   void report(std::optional<ProcessEvent> Event) {
     std::lock_guard Lock(Mutex);
     Events.push_back(std::move(Event));
@@ -54,6 +55,26 @@ TEST(ProcessMonitor, TurnsEventsIntoStatesAndOneOutcome) {
   Handle.kill();
   EXPECT_EQ(Handle.wait()->Signal, SIGKILL);
   EXPECT_TRUE(Handle.wait()->Requested);
+}
+
+TEST(ProcessMonitor, AFarExecutorHasItsNodeOnceItIsRunning) {
+  auto Watcher = std::make_unique<ScriptedSupervisor>();
+  ScriptedSupervisor &Script = *Watcher;
+  std::shared_ptr<SessionState> State = Must(SessionState::create());
+  State->callbacks().detach();
+  auto Monitor = std::make_shared<ProcessMonitor>(
+      std::move(Watcher), State, SessionOptions(), ProcessOptions());
+  Must(Monitor->start(nullptr, [State](Outcome Ending, auto) {
+    State->end(std::move(Ending), Deadline::immediate());
+  }));
+
+  Script.report({{ProcessEvent::Assigned, 0, "node7"}});
+  Script.report({{ProcessEvent::Started, 41}});
+  Monitor->running(41);
+  ExecutorHandle Handle(State);
+  EXPECT_EQ(Handle.node(), "node7");
+  Handle.kill();
+  EXPECT_EQ(Handle.wait()->Signal, SIGKILL);
 }
 
 } // namespace

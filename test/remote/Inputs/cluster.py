@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from daemon import start_daemon
-from remote import PATIENCE, SCRATCH, check_is_isolated
+from remote import PATIENCE, SCRATCH, check_is_isolated, replace_etc
 
 NODE = "node7"
 MAX_JOBS = 200
@@ -55,8 +55,7 @@ def start_cluster(max_jobs=MAX_JOBS, **more):
         f"hostname {NODE}",
     ):
         subprocess.run(command.split(), check=True)
-    (home / "hosts").write_text(f"127.0.0.1 localhost {NODE}\n")
-    subprocess.run(["mount", "--bind", home / "hosts", "/etc/hosts"], check=True)
+    replace_etc(hosts=f"127.0.0.1 localhost {NODE}\n")
 
     (home / "munge.key").write_bytes(os.urandom(128))
     (home / "munge.key").chmod(0o600)
@@ -98,9 +97,7 @@ def start_cluster(max_jobs=MAX_JOBS, **more):
     (home / "slurm.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
     os.environ["SLURM_CONF"] = str(home / "slurm.conf")
     # The daemons start helpers with no environment, which must find Slurm's library.
-    cache = home / "ld.so.cache"
-    subprocess.run(["ldconfig", "-X", "-C", cache, plugins], check=True)
-    subprocess.run(["mount", "--bind", cache, "/etc/ld.so.cache"], check=True)
+    subprocess.run(["ldconfig", "-X", plugins], check=True)
     # Each goes by its own name to tell which daemon it is.
     for name in ("slurmctld", "slurmd", "slurmstepd"):
         (home / name).symlink_to(_find(name))

@@ -36,6 +36,17 @@ def check_is_isolated():
     assert os.environ.get("ISOLATED"), "run this through lit, which gives it namespaces"
 
 
+def replace_etc(**files):
+    """Mounts a copy of /etc, with those files changed. A mount on a single file would
+    vanish when anything else on the machine replaced that file, as apt does."""
+    check_is_isolated()
+    subprocess.run(["cp", "-a", "/etc", SCRATCH], check=True)
+    for name, text in files.items():
+        (SCRATCH / "etc" / name).unlink(missing_ok=True)
+        (SCRATCH / "etc" / name).write_text(text)
+    subprocess.run(["mount", "--bind", SCRATCH / "etc", "/etc"], check=True)
+
+
 @functools.cache
 def program():
     path = SCRATCH / "program.o"
