@@ -63,6 +63,60 @@ static void pingPong(State &S) {
 }
 BENCHMARK(pingPong)->Name("ping-pong")->UseRealTime();
 
+/// Long enough for a session's threads, and then the CPUs, to go to sleep.
+static constexpr std::chrono::milliseconds IdleTime(20);
+
+/// The floor after a pause: two processes that sleep until the other wakes
+/// them.
+static void futexFromIdle(State &S) {
+  Mapping Memory = Must(Mapping::create(2 * sizeof(FutexWord),
+                                        PROT_READ | PROT_WRITE, MAP_SHARED));
+  auto *Words = reinterpret_cast<FutexWord *>(Memory.base());
+  auto Send = [](FutexWord &Word) {
+    Word = 1;
+    futexWake(Word, FutexScope::Shared);
+  };
+  auto Receive = [](FutexWord &Word) {
+    while (!Word.exchange(0))
+      futexWait(Word, 0, Deadline::never(), FutexScope::Shared);
+  };
+  pid_t Child = ::fork();
+  if (Child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (;; Send(Words[1]))
+      Receive(Words[0]);
+  }
+  std::vector<double> Samples;
+  for ([[maybe_unused]] auto Iteration : S) {
+    std::this_thread::sleep_for(IdleTime);
+    Samples.push_back(nanosecondsFor([&] {
+      Send(Words[0]);
+      Receive(Words[1]);
+    }));
+  }
+  report(S, std::move(Samples));
+  ::kill(Child, SIGKILL);
+  ::waitpid(Child, nullptr, 0);
+}
+BENCHMARK(futexFromIdle)->Name("futex")->Iterations(31);
+
+static void behindLongCall(State &S) {
+  Executor Remote(SharedMemory);
+  ExecutorAddr Echo = Remote.kernel("echoWrapper");
+  ExecutorAddr Long = Remote.kernel("longWrapper");
+  std::vector<double> Samples;
+  for ([[maybe_unused]] auto Iteration : S) {
+    std::this_thread::sleep_for(IdleTime);
+    std::latch Done(1);
+    Remote->callWrapperAsync(
+        Long, [&](shared::WrapperFunctionBuffer) { Done.count_down(); }, {});
+    Samples.push_back(nanosecondsFor([&] { callOnce(Remote, Echo); }));
+    Done.wait();
+  }
+  report(S, std::move(Samples));
+}
+BENCHMARK(behindLongCall)->Name("behind-long")->Iterations(31);
+
 static void synchronous(State &S, Peer Which) {
   Executor Remote(Which);
   ExecutorAddr Echo = Remote.kernel("echoWrapper");

@@ -1,5 +1,6 @@
 //===- Kernels.cpp - What the benchmarks call, in every kind of executor --===//
 
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +15,13 @@ SmallResult echoWrapper(const char *Bytes, uint64_t Size) {
   SmallResult Result{0, sizeof(uint64_t)};
   std::memcpy(&Result.Bytes, Bytes, sizeof(uint64_t));
   return Result;
+}
+
+SmallResult longWrapper(const char *, uint64_t) {
+  using namespace std::chrono;
+  for (auto End = steady_clock::now() + 5ms; steady_clock::now() < End;)
+    ;
+  return {};
 }
 
 uint64_t increment(uint64_t Number) { return Number + 1; }

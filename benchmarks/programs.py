@@ -72,7 +72,11 @@ def stock(*inputs: str | Path) -> Command:
 def hello(bench: Bench) -> Figures:
     program = bench.compile(SOURCES / "hello.c")
     large = bench.compile(SOURCES / "large_bss.c")
+    native, spawner = bench.scratch / "hello", bench.scratch / "spawn"
+    run(["gcc", program, "-o", native])
+    run(["gcc", bench.compile(SOURCES / "spawn.c"), "-o", spawner])
     return bench.race("hello", 101, ours=[[bench.controller, program]],
+                      spawned=[[spawner, native]],
                       stock=[stock(program)], bss=[[bench.controller, large]])
 
 
@@ -83,6 +87,19 @@ def sqlite(bench: Bench) -> Figures:
     return bench.race(
         "sqlite", 31, ours=[[bench.controller, *inputs]], stock=[stock(*inputs)],
         mold=[["gcc", "-fuse-ld=mold", *inputs, "-lm", "-o", native], [native]])
+
+
+def optimizer(bench: Bench) -> Figures:
+    def llvm(*words: str) -> list[str]:
+        return ask("llvm-config-22", "--link-static", *words).split()
+
+    inputs: Command = [
+        bench.compile(SOURCES / "optimizer.cpp", "-I", *llvm("--includedir")),
+        *llvm("--libfiles", "passes", "irreader"), "-lz", "-lzstd"]
+    native = bench.scratch / "optimizer"
+    return bench.race(
+        "optimizer", 11, ours=[[bench.controller, *inputs]],
+        mold=[["g++", "-fuse-ld=mold", *inputs, "-o", native], [native]])
 
 
 def compute(bench: Bench) -> Figures:
@@ -142,4 +159,5 @@ def scaling(bench: Bench) -> Figures:
 
 
 def measure(bench: Bench) -> Figures:
-    return hello(bench) | sqlite(bench) | compute(bench) | scaling(bench)
+    return (hello(bench) | sqlite(bench) | optimizer(bench) | compute(bench)
+            | scaling(bench))

@@ -37,7 +37,7 @@ static void linkWhole(StringRef Bytes) {
   (*Image)->debugSections(0);
   Placement Place = *StubLibrary(**Image, Base)
                          .placement(Plan.FixedAddress ? 0 : Base, Relocated);
-  consumeError((*Image)->fixUp(Place).takeError());
+  consumeError((*Image)->fixUp(Place, [](uint64_t, ArrayRef<char>) {}));
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {

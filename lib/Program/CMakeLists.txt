@@ -1,5 +1,6 @@
 outboard_add_module(Program
   SOURCES
+    LinkHeap.cpp
     LinkWatchdog.cpp
     LinkedProgram.cpp
     OutboardLoader.cpp

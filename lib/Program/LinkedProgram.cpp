@@ -99,10 +99,10 @@ Error LinkedProgram::start(Session &TheSession, ArrayRef<std::string> Argv,
   Expected<Placement> Place = Far->open();
   if (!Place)
     return Place.takeError();
-  Expected<std::vector<ProgramImage::Content>> Contents = Image->fixUp(*Place);
-  if (!Contents)
-    return Contents.takeError();
-  if (Error Err = Far->fill(*Place, *Contents))
+  if (Error Err =
+          Image->fixUp(*Place, std::bind_front(&Loader::write, Far.get())))
+    return Err;
+  if (Error Err = Far->complete(*Place))
     return Err;
 
   for (const ObjectInGraph &Linked : Image->objects()) {

@@ -15,9 +15,11 @@ public:
   /// Makes room for the program, opens its libraries and finds its imports.
   virtual llvm::Expected<Placement> open() = 0;
 
-  /// Fills that room. It is done before any later call runs.
-  virtual llvm::Error fill(const Placement &Place,
-                           llvm::ArrayRef<ProgramImage::Content> Contents) = 0;
+  /// Puts bytes in that room. Several threads may call it at once.
+  virtual void write(uint64_t Address, llvm::ArrayRef<char> Bytes) = 0;
+
+  /// After the last write(). All are done before any later call runs.
+  virtual llvm::Error complete(const Placement &Place) = 0;
 
   /// Sets the program going.
   virtual llvm::Error start(const Placement &Place,

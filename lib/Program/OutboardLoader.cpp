@@ -16,8 +16,8 @@ public:
       : Process(Process), Image(Image) {}
 
   Expected<Placement> open() override;
-  Error fill(const Placement &Place,
-             ArrayRef<ProgramImage::Content> Contents) override;
+  void write(uint64_t Address, ArrayRef<char> Bytes) override;
+  Error complete(const Placement &Place) override;
   Error start(const Placement &Place, ArrayRef<std::string> Argv) override;
 
 private:
@@ -38,6 +38,8 @@ private:
   ExecutorProcess &Process;
   const ProgramImage &Image;
   const ImagePlan &Plan = Image.plan();
+  /// Guards these two while there are several writers.
+  std::mutex Mutex;
   size_t PiecesSent = 0;
   uint64_t BytesSent = 0;
 };
@@ -65,15 +67,19 @@ Expected<Placement> OutboardLoader::open() {
   return Process.rejectResult(service::OpenProgram);
 }
 
-Error OutboardLoader::fill(const Placement &Place,
-                           ArrayRef<ProgramImage::Content> Contents) {
-  for (auto [Address, Bytes] : Contents) {
-    for (size_t Offset = 0; Offset < Bytes.size(); Offset += PieceSize)
-      sendPiece<service::WriteProgramSignature>(
-          service::WriteProgram, ExecutorAddr(Address + Offset),
-          Bytes.drop_front(Offset).take_front(PieceSize));
-    BytesSent += Bytes.size();
-  }
+void OutboardLoader::write(uint64_t Address, ArrayRef<char> Bytes) {
+  if (Bytes.size() > PieceSize &&
+      Process.directMemory().write(ExecutorAddr(Address), Bytes))
+    return;
+  std::lock_guard Lock(Mutex);
+  for (size_t Offset = 0; Offset < Bytes.size(); Offset += PieceSize)
+    sendPiece<service::WriteProgramSignature>(
+        service::WriteProgram, ExecutorAddr(Address + Offset),
+        Bytes.drop_front(Offset).take_front(PieceSize));
+  BytesSent += Bytes.size();
+}
+
+Error OutboardLoader::complete(const Placement &Place) {
   std::vector<service::CopiedVariable> Variables;
   Variables.reserve(Plan.Copies.size());
   for (const auto &[From, To] : Plan.Copies)

@@ -2,6 +2,7 @@
 
 #include "Program/Run.h"
 #include "Launch/Routes.h"
+#include "Program/LinkHeap.h"
 #include "Program/LinkWatchdog.h"
 #include "Program/LinkedProgram.h"
 #include "Program/SignalForwarder.h"
@@ -116,6 +117,7 @@ static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
 }
 
 RunResult runProgram(const RunRequest &Request) {
+  std::optional<LinkHeap> Heap(std::in_place);
   // Nothing is started for input that can't be linked, and the executor is
   // started to fit the program.
   Expected<std::unique_ptr<LinkedProgram>> Program = resolve(Request);
@@ -145,6 +147,7 @@ RunResult runProgram(const RunRequest &Request) {
     return Failure;
   }
 
+  Heap.reset();
   RunResult Result{*TheSession.handle().wait(),
                    TheSession.launched().monitor().hasProgramStarted()};
   // A quick program's ending is worded before this side knows that it began.

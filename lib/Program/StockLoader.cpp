@@ -27,8 +27,11 @@ public:
       : TheSession(TheSession), Process(TheSession.launched()), Plan(Plan) {}
 
   Expected<Placement> open() override;
-  Error fill(const Placement &Place,
-             ArrayRef<ProgramImage::Content> Contents) override;
+  void write(uint64_t Address, ArrayRef<char> Bytes) override {
+    std::lock_guard Lock(Mutex);
+    Contents.emplace(Address, Bytes);
+  }
+  Error complete(const Placement &Place) override;
   Error start(const Placement &Place, ArrayRef<std::string> Argv) override;
 
 private:
@@ -36,13 +39,15 @@ private:
   Error resolveFrom(const NeededLibrary &Library,
                     std::vector<uint64_t> &Addresses);
 
-  Error fill(const Segment &Part, uint64_t Image,
-             ArrayRef<ProgramImage::Content> Contents);
+  Error fill(const Segment &Part, uint64_t Image);
 
   Session &TheSession;
   ExecutorProcess &Process;
   const ImagePlan &Plan;
   ExecutorAddr MemoryManager;
+  std::mutex Mutex;
+  /// By address. A segment is sent with its protection, so only at the end.
+  std::map<uint64_t, std::vector<char>> Contents;
 };
 } // namespace
 
@@ -134,21 +139,20 @@ Expected<Placement> StockLoader::open() {
 
 /// Memory is reserved as writable zeros, so whatever has no contents is left
 /// so.
-Error StockLoader::fill(const Segment &Part, uint64_t Image,
-                        ArrayRef<ProgramImage::Content> Contents) {
+Error StockLoader::fill(const Segment &Part, uint64_t Image) {
   constexpr uint64_t PieceSize = 16 << 20;
   for (uint64_t Offset = Part.Offset; Offset < Part.end();
        Offset += PieceSize) {
     uint64_t Start = Image + Offset;
     uint64_t End = Image + std::min(Offset + PieceSize, Part.end());
     std::vector<char> Bytes;
-    for (auto [Address, Content] : Contents) {
+    for (const auto &[Address, Content] : Contents) {
       uint64_t From = std::max(Start, Address);
       uint64_t To = std::min(End, Address + Content.size());
       if (From >= To)
         continue;
       Bytes.resize(From - Start);
-      append_range(Bytes, Content.slice(From - Address, To - From));
+      append_range(Bytes, ArrayRef(Content).slice(From - Address, To - From));
     }
     if (Bytes.empty())
       continue;
@@ -182,10 +186,9 @@ Error StockLoader::fill(const Segment &Part, uint64_t Image,
   return Error::success();
 }
 
-Error StockLoader::fill(const Placement &Place,
-                        ArrayRef<ProgramImage::Content> Contents) {
+Error StockLoader::complete(const Placement &Place) {
   for (const Segment &Part : Plan.Segments)
-    if (Error Err = fill(Part, Place.Image, Contents))
+    if (Error Err = fill(Part, Place.Image))
       return Err;
   return Error::success();
 }

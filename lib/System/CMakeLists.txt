@@ -7,6 +7,7 @@ outboard_add_module(System
     Mapping.cpp
     MemberFiles.cpp
     Packets.cpp
+    Parallel.cpp
     SharedSegment.cpp
     Signals.cpp
     Socket.cpp

@@ -55,4 +55,12 @@ Mapping Mapping::tryAt(uint64_t Address, size_t Size) {
   return Base == Wanted ? std::move(New) : Mapping();
 }
 
+void preferHugePages(MutableArrayRef<char> Memory) {
+  constexpr uintptr_t Size = 2 << 20;
+  uintptr_t Start = alignTo(reinterpret_cast<uintptr_t>(Memory.begin()), Size);
+  uintptr_t End = alignDown(reinterpret_cast<uintptr_t>(Memory.end()), Size);
+  if (Start < End)
+    ::madvise(reinterpret_cast<void *>(Start), End - Start, MADV_HUGEPAGE);
+}
+
 } // namespace outboard

@@ -3,6 +3,7 @@
 #ifndef OUTBOARD_SYSTEM_MAPPING_H
 #define OUTBOARD_SYSTEM_MAPPING_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
 #include <sys/mman.h>
@@ -43,6 +44,9 @@ private:
   char *Base = nullptr;
   size_t Size = 0;
 };
+
+/// Advises the kernel to use them for as much of \p Memory as they fit.
+void preferHugePages(llvm::MutableArrayRef<char> Memory);
 
 } // namespace outboard
 

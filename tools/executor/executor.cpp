@@ -34,6 +34,16 @@ static constexpr char Usage[] =
     "\n"
     "Runs JIT-linked code for a controller in another process.\n\n";
 
+/// findExecutor() knows this program by what --version prints. As a note, that
+/// comes at the start of the file.
+[[gnu::section(".note.outboard"),
+  gnu::used]] alignas(4) static constexpr struct {
+  uint32_t OwnerSize = sizeof("Outboard"), TextSize = sizeof(Text), Type = 1;
+  char Owner[12] = "Outboard";
+  char Text[64] =
+      "Outboard executor " OUTBOARD_VERSION " (LLVM " LLVM_VERSION_STRING ")";
+} VersionNote;
+
 static Expected<Descriptor> takeDescriptor(StringRef Number) {
   int FD = -1;
   if (Number.getAsInteger(10, FD) || FD < 0)
@@ -158,9 +168,7 @@ static Error run(ArrayRef<StringRef> Words) {
   if (WantsHelp)
     printOptions(Options, outs() << Usage);
   else if (WantsVersion)
-    // findExecutor() knows this program by these words.
-    outs() << "Outboard executor " OUTBOARD_VERSION
-              " (LLVM " LLVM_VERSION_STRING ")\n";
+    outs() << VersionNote.Text << "\n";
   if (WantsHelp || WantsVersion)
     return Error::success();
 

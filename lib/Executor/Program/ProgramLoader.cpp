@@ -6,6 +6,7 @@
 #include "Executor/Glibc/Relaunch.h"
 #include "Executor/Glibc/Unwinder.h"
 #include "Support/Error.h"
+#include "System/Mapping.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -74,6 +75,10 @@ ProgramLoader::open(const std::vector<std::string> &OverrideNames) {
                  PROT_READ | PROT_WRITE))
     return systemError("the executor cannot make room for the program");
   Image = Whole;
+  // These are about to be filled. A program may touch little of its data.
+  for (const Elf64_Phdr &Segment : ImageSegments)
+    if (ExecutorAddrRange Range = rangeOf(Segment); !(Segment.p_flags & PF_W))
+      preferHugePages({Range.Start.toPtr<char *>(), Range.size()});
 
   Replaced.find(*Handle, OverrideNames);
   Replaced.rebind(*Stub);

@@ -43,18 +43,21 @@ static Rank rankOf(const Target &Arch, const Section &S, bool HasFixedAddress) {
 Error Layout::append(Section &S, uint64_t PageSize) {
   // Sending a shorter gap as zeros is cheaper than starting another run.
   constexpr uint64_t LongestGap = 16 << 10;
-  std::vector<Block *> Blocks = blocksInOrder(S);
+  // A run is fixed up and sent while it is still in the cache.
+  constexpr uint64_t FullRun = 256 << 10;
+  std::vector<Block *> Own = blocksInOrder(S);
+  append_range(Blocks, Own);
   if (Segments.empty() || Segments.back().Protection != S.getMemProt()) {
     Size = alignTo(Size, PageSize);
     Segments.push_back({{Size, 0}, S.getMemProt()});
   }
   uint64_t SectionAlignment = 1;
-  for (Block *B : Blocks)
+  for (Block *B : Own)
     SectionAlignment = std::max(SectionAlignment, B->getAlignment());
   Alignment = std::max(Alignment, SectionAlignment);
   uint64_t Start = Size = alignTo(Size, SectionAlignment);
 
-  for (Block *B : Blocks) {
+  for (Block *B : Own) {
     uint64_t Offset = alignToBlock(Size, *B);
     B->setAddress(orc::ExecutorAddr(Offset));
     Size = Offset + B->getSize();
@@ -62,7 +65,8 @@ Error Layout::append(Section &S, uint64_t PageSize) {
       return makeError("the program exceeds the size limit of 1 TiB");
     if (B->isZeroFill() || B->getSize() == 0)
       continue;
-    if (Runs.empty() || Offset - Runs.back().end() > LongestGap)
+    if (Runs.empty() || Offset - Runs.back().end() > LongestGap ||
+        Runs.back().Size >= FullRun)
       Runs.push_back({{Offset, 0}});
     Runs.back().Size = Size - Runs.back().Offset;
     Runs.back().Blocks.push_back(B);

@@ -18,7 +18,7 @@ namespace outboard {
 
 class Layout {
 public:
-  /// Bytes that have to be written, with no long gap among them.
+  /// Bytes that are written together, with no long gap among them.
   struct Run : Extent {
     std::vector<jitlink::Block *> Blocks;
   };
@@ -40,6 +40,8 @@ public:
   uint64_t Alignment = 1;
   std::vector<Segment> Segments;
   std::vector<Run> Runs;
+  /// Every one, in order.
+  std::vector<jitlink::Block *> Blocks;
 
 private:
   llvm::Error append(jitlink::Section &Section, uint64_t PageSize);

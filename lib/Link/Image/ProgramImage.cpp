@@ -11,7 +11,8 @@
 #include "Link/Resolve/StartupObject.h"
 #include "Support/Demangle.h"
 #include "Support/Error.h"
-#include "System/Mapping.h"
+#include "System/Parallel.h"
+#include "System/Time.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -33,7 +34,7 @@ public:
   Error build();
 
   const ImagePlan &plan() const override { return Plan; }
-  Expected<std::vector<Content>> fixUp(const Placement &Place) override;
+  Error fixUp(const Placement &Place, Writer Write) override;
   DebugSections debugSections(uint64_t Address) const override {
     return linkDebugSections(Objects, Address);
   }
@@ -54,6 +55,7 @@ private:
   void planProcess();
   Error bindExternals(const Placement &Place);
   Error applyFixups(Block &B);
+  Error write(const Layout::Run &Run, uint64_t Image, Writer Write);
   Error locate(Error Err) const;
 
   const std::unique_ptr<Resolution> Resolved;
@@ -69,7 +71,6 @@ private:
   DirectImports Direct;
   Layout Places;
   ImagePlan Plan;
-  Mapping Output;
 };
 } // namespace
 
@@ -89,12 +90,21 @@ ProgramImage::link(const LinkOptions &Options) {
 }
 
 Error MergedGraph::build() {
-  if (Error Err = merge())
-    return locate(std::move(Err));
+  std::optional<Error> Unmerged, Clashes;
+  runBoth(
+      Names.symbols().size() * 200ns, [&] { Unmerged = merge(); },
+      [&] {
+        Clashes = joinErrors(reportDuplicates(Names),
+                             reportThreadLocalMismatches(Names));
+        Plan.Overrides = Resolved->overrides();
+      });
+  if (*Unmerged) {
+    consumeError(std::move(*Clashes));
+    return locate(std::move(*Unmerged));
+  }
 
   // The link goes on past these, to find the undefined symbols in the same run.
-  Error Errors =
-      joinErrors(reportDuplicates(Names), reportThreadLocalMismatches(Names));
+  Error Errors = std::move(*Clashes);
   Errors = joinErrors(std::move(Errors), choosePlace());
   if (Error Err = layOut())
     return joinErrors(std::move(Errors), locate(std::move(Err)));
@@ -162,6 +172,8 @@ Error MergedGraph::findFixedCode() const {
   };
   Error Errors = Error::success();
   for (const ObjectInGraph &Object : Objects) {
+    if (!Object.MayNeedLowAddress)
+      continue;
     for (auto [Section, B] : enumerate(Object.Blocks)) {
       if (!B)
         continue;
@@ -261,7 +273,7 @@ static std::optional<uint64_t> findLoaderSymbol(StringRef Name,
 Error MergedGraph::planSymbols() {
   Plan.Libraries = Resolved->neededLibraries();
   Plan.RunPath = Resolved->options().RunPath;
-  Plan.Overrides = Resolved->overrides();
+  Plan.Exports.reserve(Names.symbols().size());
 
   DenseSet<const GlobalSymbol *> Missing;
   for (const GlobalSymbol &Global : Names.symbols()) {
@@ -296,8 +308,8 @@ Error MergedGraph::planSymbols() {
 }
 
 Import MergedGraph::describeImport(const GlobalSymbol &Global) const {
-  Import Entry = {Global.Name.split('@').first, "", Global.Name.contains('@'),
-                  false, nullptr};
+  Import Entry = {Global.Name.split('@').first, "", Global.HasVersion, false,
+                  nullptr};
   if (Global.State == GlobalSymbol::Shared) {
     Entry.Version = Global.Import.Version;
     Entry.IsThreadLocal = Global.isThreadLocal();
@@ -340,7 +352,7 @@ void MergedGraph::planDirectImports() {
 }
 
 void MergedGraph::addExport(const GlobalSymbol &Global) {
-  if (Global.Name.contains('@'))
+  if (Global.HasVersion)
     return;
   const Symbol &InGraph = *Globals[Global.Id];
   uint8_t Type = InGraph.isCallable() ? ELF::STT_FUNC : ELF::STT_OBJECT;
@@ -413,8 +425,22 @@ Error MergedGraph::applyFixups(Block &B) {
           Context.Arch.RangeAdvice);
 }
 
-Expected<std::vector<ProgramImage::Content>>
-MergedGraph::fixUp(const Placement &Place) {
+Error MergedGraph::write(const Layout::Run &Run, uint64_t Image, Writer Write) {
+  uint64_t Address = Image + Run.Offset;
+  std::vector<char> Bytes(Run.Size);
+  for (Block *B : Run.Blocks) {
+    MutableArrayRef<char> Copy(&Bytes[B->getAddress().getValue() - Address],
+                               B->getSize());
+    copy(B->getContent(), Copy.begin());
+    B->setMutableContent(Copy);
+    if (Error Err = applyFixups(*B))
+      return Err;
+  }
+  Write(Address, Bytes);
+  return Error::success();
+}
+
+Error MergedGraph::fixUp(const Placement &Place, Writer Write) {
   if (Place.Image % Plan.Alignment)
     return makeError("the executor's C library can't align a program to " +
                      Twine(Plan.Alignment) + " bytes; that takes glibc 2.35");
@@ -424,7 +450,7 @@ MergedGraph::fixUp(const Placement &Place) {
                      utohexstr(Plan.FixedAddress) + "; rebuild it with -fPIE");
   if (Error Err = bindExternals(Place))
     return Err;
-  for (Block *B : G->blocks())
+  for (Block *B : Places.Blocks)
     B->setAddress(B->getAddress() + Place.Image);
   Context.ThreadLocals.place(Place.ThreadLocalOffset);
   if (Error Err = runPasses(LinkPhase::BeforeFixups, *G, Context))
@@ -433,28 +459,10 @@ MergedGraph::fixUp(const Placement &Place) {
   uint64_t Total = 0;
   for (const Layout::Run &Run : Places.Runs)
     Total += Run.Size;
-  // One system call is much cheaper than a fault on every page.
-  if (Error Err = Mapping::create(Total, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_POPULATE)
-                      .moveInto(Output))
-    return Err;
-
-  std::vector<Content> Contents;
-  char *Next = Output.base();
-  for (const Layout::Run &Run : Places.Runs) {
-    uint64_t Address = Place.Image + Run.Offset;
-    for (Block *B : Run.Blocks) {
-      MutableArrayRef<char> Copy(Next + (B->getAddress().getValue() - Address),
-                                 B->getSize());
-      copy(B->getContent(), Copy.begin());
-      B->setMutableContent(Copy);
-      if (Error Err = applyFixups(*B))
-        return locate(std::move(Err));
-    }
-    Contents.push_back({Address, {Next, Run.Size}});
-    Next += Run.Size;
-  }
-  return Contents;
+  return locate(
+      forEachInParallel(Places.Runs.size(), Total * 2ns, [&](size_t Index) {
+        return write(Places.Runs[Index], Place.Image, Write);
+      }));
 }
 
 } // namespace outboard

@@ -17,10 +17,9 @@ namespace outboard {
 
 class ProgramImage {
 public:
-  struct Content {
-    uint64_t Address;
-    llvm::ArrayRef<char> Bytes;
-  };
+  /// May be called on several threads at once. The bytes last until it returns.
+  using Writer =
+      llvm::function_ref<void(uint64_t Address, llvm::ArrayRef<char> Bytes)>;
 
   static llvm::Expected<std::unique_ptr<ProgramImage>>
   link(const LinkOptions &Options);
@@ -31,10 +30,9 @@ public:
   /// Before fixUp(), and for an image that is to be at \p Address.
   virtual DebugSections debugSections(uint64_t Address) const = 0;
 
-  /// Gives what must be written to the executor; the rest of the image is zero.
-  /// The bytes last as long as the image. Call it once.
-  virtual llvm::Expected<std::vector<Content>>
-  fixUp(const Placement &Place) = 0;
+  /// Gives \p Write the image, in pieces and in any order; the rest of it is
+  /// zero. Call it once.
+  virtual llvm::Error fixUp(const Placement &Place, Writer Write) = 0;
 
   /// After fixUp(), their blocks and symbols have their addresses.
   virtual llvm::ArrayRef<ObjectInGraph> objects() const = 0;

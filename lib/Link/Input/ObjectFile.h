@@ -12,11 +12,19 @@
 
 #include "Link/Input/ELFFile.h"
 
+#include "llvm/ADT/CachedHashString.h"
+#include "llvm/Support/xxhash.h"
+
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace outboard {
+
+/// A link looks a name up in several tables, and hashes it once.
+inline llvm::CachedHashStringRef hashed(llvm::StringRef Name) {
+  return {Name, uint32_t(llvm::xxh3_64bits(Name))};
+}
 
 class ObjectFile : public ELFFile {
 public:

@@ -9,12 +9,17 @@ using namespace llvm;
 namespace outboard {
 
 std::optional<uint32_t> EHFrameSection::find(uint64_t Offset) const {
+  // Relocations nearly always come in order.
+  for (uint32_t Near : {LastFound, LastFound + 1})
+    if (Near < Records.size() &&
+        Offset - Records[Near].Offset < Records[Near].Size)
+      return LastFound = Near;
   auto Found = partition_point(Records, [&](const InputRecord &R) {
     return R.Offset + R.Size <= Offset;
   });
   if (Found == Records.end() || Offset < Found->Offset)
     return std::nullopt;
-  return Found - Records.begin();
+  return LastFound = Found - Records.begin();
 }
 
 /// An empty function shares its address with the next one, whose record a

@@ -46,6 +46,7 @@ private:
   llvm::StringRef Bytes;
   std::vector<InputRecord> Records;
   uint32_t KeptSize = 0;
+  mutable uint32_t LastFound = 0;
 };
 
 } // namespace outboard

@@ -234,7 +234,7 @@ Symbol *GraphBuilder::findEqualString(const ObjectInGraph &Object,
   if (End == StringRef::npos)
     return nullptr;
 
-  Symbol *&First = Strings[{B.getAlignment(), Bytes.slice(Start, End)}];
+  Symbol *&First = Strings[{B.getAlignment(), hashed(Bytes.slice(Start, End))}];
   if (!First)
     First = &G.addAnonymousSymbol(B, Start, End + 1 - Start, false,
                                   /*IsLive=*/true);
@@ -317,6 +317,8 @@ Error GraphBuilder::addRelocation(ObjectInGraph &Object, uint32_t Section,
             ", whose section was discarded from the program");
   }
   B.addEdge(Type.EdgeKind, Offset, *Destination, uint64_t(Addend) + Type.Bias);
+  Object.MayNeedLowAddress |=
+      File.target().needsLowAddress(*std::prev(B.edges().end()));
   return Error::success();
 }
 

@@ -30,6 +30,8 @@ struct ObjectInGraph {
   /// By section index, for each .eh_frame.
   llvm::SmallVector<std::pair<uint32_t, EHFrameSection>, 1> EHFrames;
   bool HasThreadLocals = false;
+  /// Whether an edge is of a kind that Target::needsLowAddress().
+  bool MayNeedLowAddress = false;
 
   /// Visits each section that has an address of its own, which a thread-local
   /// one has not.
@@ -80,7 +82,8 @@ private:
   uint64_t NextAddress = 4096;
   jitlink::Symbol *OffsetOrigin = nullptr;
   /// The first copy of each mergeable string, by alignment and contents.
-  llvm::DenseMap<std::pair<uint64_t, llvm::StringRef>, jitlink::Symbol *>
+  llvm::DenseMap<std::pair<uint64_t, llvm::CachedHashStringRef>,
+                 jitlink::Symbol *>
       Strings;
 };
 

@@ -20,7 +20,8 @@ Error ArchiveSearch::readIndex() {
     Index[Entry].Member = std::min<uint64_t>(Index[Entry].Member, INT64_MAX);
     auto First =
         FirstEntry
-            .try_emplace(withoutDefaultVersion(Index[Entry].Symbol), NoEntry)
+            .try_emplace(hashed(withoutDefaultVersion(Index[Entry].Symbol)),
+                         NoEntry)
             .first;
     NextEntry[Entry] = std::exchange(First->second, Entry);
   }
@@ -70,7 +71,8 @@ Error ArchiveSearch::takeNeeded(SymbolTable &Symbols) {
       if (Index.empty())
         if (Error Err = readIndex())
           return Err;
-      for (uint32_t Entry = FirstEntry.lookup_or(Symbol->Name, NoEntry);
+      for (uint32_t Entry =
+               FirstEntry.lookup_or({Symbol->Name, Symbol->Hash}, NoEntry);
            Entry != NoEntry; Entry = NextEntry[Entry])
         Queue.push({Now.Sweep + (Entry < Now.Entry), Entry, Symbol});
     }

@@ -35,7 +35,9 @@ public:
   llvm::Error takeAll(SymbolTable &Symbols);
 
   /// Whether the index lists Name. False until a search has read the index.
-  bool defines(llvm::StringRef Name) const { return FirstEntry.contains(Name); }
+  bool defines(llvm::StringRef Name) const {
+    return FirstEntry.contains(hashed(Name));
+  }
 
 private:
   llvm::Error readIndex();
@@ -47,7 +49,7 @@ private:
   CodeGenerator &Compiler;
   std::vector<Archive::IndexEntry> Index;
   /// The entries for one name form a list, in index order.
-  llvm::DenseMap<llvm::StringRef, uint32_t> FirstEntry;
+  llvm::DenseMap<llvm::CachedHashStringRef, uint32_t> FirstEntry;
   std::vector<uint32_t> NextEntry;
   llvm::DenseSet<Archive::MemberId> Taken;
   /// How much of SymbolTable::wanted has been looked up here.

@@ -227,6 +227,9 @@ Error Resolution::addArchive(MemoryBufferRef File) {
   Expected<Archive> Parsed = Archive::parse(File, Files);
   if (!Parsed)
     return Parsed.takeError();
+  // Only a group's searches are resumed.
+  if (OpenGroups.empty())
+    Symbols.pruneWanted();
   ArchiveSearch &Members = Archives.emplace_back(*Parsed, Compiler);
   if (Error Err = Mode.WholeArchive ? Members.takeAll(Symbols)
                                     : Members.takeNeeded(Symbols))
@@ -408,7 +411,7 @@ std::vector<StringRef> Resolution::overrides() const {
 
   for (const GlobalSymbol &Symbol : Symbols.symbols())
     if (Symbol.isDefinedByProgram() && Symbol.isVisible() &&
-        !Symbol.Name.contains('@') && !isInlineFunction(Symbol) &&
+        !Symbol.HasVersion && !isInlineFunction(Symbol) &&
         any_of(Loaded, [Wanted = SharedLibrary::Query(Symbol.Name)](
                            const SharedLibrary *Library) {
           return Library->find(Wanted).has_value();

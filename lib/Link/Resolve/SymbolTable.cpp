@@ -17,14 +17,15 @@ bool GlobalSymbol::isThreadLocal() const {
 }
 
 GlobalSymbol *SymbolTable::find(StringRef Name) const {
-  return ByName.lookup(CachedHashStringRef(Name));
+  return ByName.lookup(hashed(Name));
 }
 
 GlobalSymbol &SymbolTable::intern(StringRef Name) {
-  GlobalSymbol *&Symbol = ByName[CachedHashStringRef(Name)];
+  CachedHashStringRef Key = hashed(Name);
+  GlobalSymbol *&Symbol = ByName[Key];
   if (!Symbol)
-    Symbol = &Symbols.emplace_back(
-        GlobalSymbol{Name, static_cast<uint32_t>(Symbols.size())});
+    Symbol = &Symbols.emplace_back(GlobalSymbol{
+        Name, uint32_t(Symbols.size()), Key.hash(), Name.contains('@')});
   return *Symbol;
 }
 
@@ -67,6 +68,14 @@ void SymbolTable::want(GlobalSymbol &Symbol) {
        Symbol.State == GlobalSymbol::Common) &&
       !std::exchange(Symbol.IsWanted, true))
     Wanted.push_back(&Symbol);
+}
+
+void SymbolTable::pruneWanted() {
+  erase_if(Wanted, [](GlobalSymbol *Symbol) {
+    Symbol->IsWanted = Symbol->State != GlobalSymbol::Weak &&
+                       Symbol->State != GlobalSymbol::Strong;
+    return !Symbol->IsWanted;
+  });
 }
 
 static void restrictVisibility(GlobalSymbol &Symbol, uint8_t Visibility) {
@@ -128,7 +137,7 @@ void SymbolTable::addObject(std::unique_ptr<ObjectFile> Owned,
 
   Object.Discarded.resize(File.sections().size());
   for (const ObjectFile::Comdat &Group : File.comdats())
-    if (!Comdats.insert(CachedHashStringRef(Group.Signature)).second)
+    if (!Comdats.insert(hashed(Group.Signature)).second)
       for (uint32_t Section : Group.Sections)
         Object.Discarded.set(Section);
 
@@ -182,8 +191,10 @@ void SymbolTable::finish() {
     importFromAnyLibrary(Symbol);
 
     // "name@version" is also satisfied by the program's "name@@version".
+    if (Symbol.isDefinedByProgram() || !Symbol.HasVersion)
+      continue;
     auto [Name, Version] = Symbol.Name.split('@');
-    if (Symbol.isDefinedByProgram() || Version.empty())
+    if (Version.empty())
       continue;
     const GlobalSymbol *Default = find(Name);
     if (Default && Default->isDefinedByProgram() &&

@@ -32,6 +32,9 @@ struct GlobalSymbol {
   llvm::StringRef Name;
   /// Its position in the table, for side tables to be indexed by.
   uint32_t Id = 0;
+  uint32_t Hash = 0;
+  /// Whether the name has an @ in it.
+  bool HasVersion = false;
   StateKind State = Undefined;
   /// The strictest that any object asks for.
   uint8_t Visibility = llvm::ELF::STV_DEFAULT;
@@ -106,9 +109,12 @@ public:
 
   GlobalSymbol *find(llvm::StringRef Name) const;
 
-  /// The symbols that archives have been worth searching for, oldest first. It
-  /// only grows, so a search can go on from where it stopped.
+  /// The symbols that archives have been worth searching for, oldest first.
+  /// Between calls of pruneWanted() it only grows, so a search can go on from
+  /// where it stopped.
   llvm::ArrayRef<GlobalSymbol *> wanted() const { return Wanted; }
+  /// Drops those that an object has since defined.
+  void pruneWanted();
 
   const std::deque<GlobalSymbol> &symbols() const { return Symbols; }
   const std::deque<InputObject> &objects() const { return Objects; }

@@ -1,0 +1,31 @@
+//===- Parallel.h - Sharing work among the CPUs -----------------*- C++ -*-===//
+///
+/// \file
+/// LLVM's own loops keep a pool of threads, which would take the host's signals
+/// and end the process if one couldn't start. These threads last for one loop.
+///
+//===----------------------------------------------------------------------===//
+
+#ifndef OUTBOARD_SYSTEM_PARALLEL_H
+#define OUTBOARD_SYSTEM_PARALLEL_H
+
+#include "outboard/Deadline.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Error.h"
+
+namespace outboard {
+
+/// Calls \p Body with each index below \p Count, and gives the error of the
+/// lowest that fails; some higher ones are then left out. \p Estimate is a
+/// rough time for them all, since short work isn't worth a thread.
+llvm::Error forEachInParallel(size_t Count, Duration Estimate,
+                              llvm::function_ref<llvm::Error(size_t)> Body);
+
+/// Calls both, at once if \p Estimate for the shorter makes that worth while.
+void runBoth(Duration Estimate, llvm::function_ref<void()> Here,
+             llvm::function_ref<void()> Elsewhere);
+
+} // namespace outboard
+
+#endif // OUTBOARD_SYSTEM_PARALLEL_H
