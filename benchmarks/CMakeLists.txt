@@ -8,7 +8,7 @@ set_target_properties(benchmark-small benchmark-thrower PROPERTIES
 # Linked as an embedder's program is. The internal headers only help it to start
 # the peers that Outboard is measured beside.
 add_executable(benchmarks
-  Calls.cpp Checkpoints.cpp Harness.cpp Memory.cpp Objects.cpp Parsers.cpp)
+  Calls.cpp Checkpoints.cpp Harness.cpp Memory.cpp Objects.cpp Parsers.cpp Server.cpp)
 set_target_properties(benchmarks PROPERTIES UNITY_BUILD ON)
 target_link_libraries(benchmarks PRIVATE
   OutboardOptions Outboard::Controller LLVM benchmark::benchmark)
@@ -20,6 +20,7 @@ cmake_path(REMOVE_EXTENSION libstdcxx)
 target_compile_definitions(benchmarks PRIVATE
   OUTBOARD_LIBSTDCXX="${libstdcxx}"
   OUTBOARD_STOCK_EXECUTOR="${LLVM_TOOLS_BINARY_DIR}/llvm-jitlink-executor"
+  OUTBOARD_EXECUTOR="$<TARGET_FILE:${OUTBOARD_EXECUTOR_TARGET}>"
   OUTBOARD_KERNELS="$<TARGET_FILE:benchmark-kernels>"
   OUTBOARD_SMALL_OBJECT="$<TARGET_OBJECTS:benchmark-small>"
   OUTBOARD_THROWER_OBJECT="$<TARGET_OBJECTS:benchmark-thrower>")

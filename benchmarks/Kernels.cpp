@@ -51,5 +51,5 @@ uint64_t sumPages(const char *Data, uint64_t Size) {
   return Sum;
 }
 
-char LargeBuffer[16 << 20];
+char LargeBuffer[64 << 20];
 }

@@ -35,6 +35,7 @@ ROWS = [
      "stock", "eight-sessions/stock"),
     ("`writeBuffers`, 16 MiB", "write/shm", "`memcpy`", "memcpy"),
     ("`readBuffers`, 16 MiB", "read/shm", "in-process", "read/in-process"),
+    ("writing 64 MiB of noise to a server", "server/ours", "plain TCP", "server/tcp"),
     ("add, run and remove an object", "cycle/shm", "in-process", "cycle/in-process"),
     ("a cold launch, and a call", "launch/cold", "`/bin/true`", "spawn"),
     ("take from a pool, and call", "launch/pool", "cold launch", "launch/cold"),

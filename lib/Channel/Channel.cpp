@@ -241,7 +241,7 @@ void Channel::callBatch(uint64_t Tag, size_t Count,
       OnReply(Call, make_error<SessionEnded>(inheritedOutcome()));
     return;
   }
-  constexpr size_t Window = 6;
+  constexpr size_t Window = 32;
   Caller InFlight[Window];
   Duration InlineWait = ThisThread.InlineDepth < MaxInlineDepth ? 5ms : 0ms;
   for (size_t Sent = 0, Done = 0; Done != Count; ++Done) {

@@ -8,6 +8,8 @@ using namespace llvm;
 namespace outboard {
 
 static constexpr Duration Tick = 1ms;
+/// The kernel adds its timer slack, usually 50us.
+static constexpr Duration EarlyTick = 1us;
 /// Looks at a settled reader before the standby ends. Resuming costs a wake-up.
 static constexpr unsigned QuietTicks = 4;
 
@@ -158,6 +160,7 @@ void WorkerPool::idle(Guard &Lock, Worker &Self) {
     if (Quiet >= QuietTicks) {
       Standby = nullptr;
       HasStandby = false;
+      WasQuiet = true;
       Self.sleep(Lock, Deadline::never(), nullptr);
       Quiet = 0;
       continue;
@@ -167,9 +170,14 @@ void WorkerPool::idle(Guard &Lock, Worker &Self) {
     HasStandby = true;
     unsigned RoleTurnsBefore = RoleTurns, TaskTurnsBefore = TaskTurns;
     bool RoleWasFree = !RoleIsTaken, HadTasks = !Tasks.empty();
-    if (Self.sleep(Lock, Tick, nullptr))
+    bool IsEarly = std::exchange(WasQuiet, false);
+    if (Self.sleep(Lock, IsEarly ? EarlyTick : Tick, nullptr))
       continue;
     bool RoleIsStill = RoleTurns == RoleTurnsBefore;
+    if (IsEarly && RoleIsStill && roleIsFree() && PrimaryIsBusy)
+      break;
+    if (IsEarly)
+      continue;
     bool RoleIsNeeded = roleIsFree();
     if ((RoleIsStill && RoleWasFree && RoleIsNeeded) ||
         (HadTasks && !Tasks.empty() && TaskTurns == TaskTurnsBefore))

@@ -13,7 +13,9 @@
 /// therefore on *standby*: it looks about once a millisecond, and steps in if
 /// the role or the queue of tasks hasn't been touched since its last look. Once
 /// a reader has settled down to wait, the standby ends, and an idle session
-/// never wakes.
+/// never wakes. The first look after that comes early, in case the call that
+/// ended the pause is a long one. In a busy session, that would pass each call
+/// of middling length from one thread to another.
 ///
 /// The first worker is the *primary*. It gets every task while it is free, so
 /// that calls which don't overlap all run on one thread: in an executor, the
@@ -156,6 +158,8 @@ private:
   bool IsPaused = false;
   /// Whether an idle worker is ticking, or has been told to.
   bool HasStandby = false;
+  /// Whether the standby has ended since the last look.
+  bool WasQuiet = false;
   /// Whether a worker was asked for while none was idle.
   bool IsWanted = false;
   /// These only count, so that the standby worker can tell movement from a

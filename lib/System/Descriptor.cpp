@@ -96,11 +96,21 @@ Expected<Pipe> Pipe::create() {
   return adoptPair<Pipe>(FDs, "cannot create a pipe");
 }
 
-Expected<PipePair> PipePair::create() {
-  Expected<Pipe> ToFar = Pipe::create();
+Expected<Pipe> Pipe::createWide() {
+  Expected<SocketPair> Ends = SocketPair::create(SOCK_STREAM);
+  if (!Ends)
+    return Ends.takeError();
+  // The system may give less.
+  constexpr int Room = 1 << 20;
+  ::setsockopt(Ends->Far.get(), SOL_SOCKET, SO_SNDBUF, &Room, sizeof(Room));
+  return Pipe{std::move(Ends->Near), std::move(Ends->Far)};
+}
+
+Expected<PipePair> PipePair::create(Expected<Pipe> (*Make)()) {
+  Expected<Pipe> ToFar = Make();
   if (!ToFar)
     return ToFar.takeError();
-  Expected<Pipe> ToNear = Pipe::create();
+  Expected<Pipe> ToNear = Make();
   if (!ToNear)
     return ToNear.takeError();
   return PipePair{{std::move(ToNear->Read), std::move(ToFar->Write)},

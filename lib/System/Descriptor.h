@@ -64,6 +64,9 @@ private:
 struct Pipe {
   Descriptor Read, Write;
   static llvm::Expected<Pipe> create();
+  /// For bulk data. It is a pair of sockets, since enlarging a real pipe takes
+  /// from an allowance that all the user's programs share.
+  static llvm::Expected<Pipe> createWide();
 };
 
 /// What one of two processes holds of the streams between them.
@@ -74,7 +77,8 @@ struct DuplexEnd {
 /// Two pipes, one in each direction.
 struct PipePair {
   DuplexEnd Near, Far;
-  static llvm::Expected<PipePair> create();
+  static llvm::Expected<PipePair>
+      create(llvm::Expected<Pipe> (*Make)() = Pipe::create);
 };
 
 struct SocketPair {

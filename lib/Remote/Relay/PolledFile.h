@@ -54,8 +54,7 @@ private:
 class ByteStream {
 public:
   virtual ~ByteStream() = default;
-  /// With a \p Buffer of MaxBlockBytes, holds back nothing that poll() wouldn't
-  /// show.
+  /// Until it has given nothing, it may hold bytes that poll() doesn't show.
   virtual llvm::Expected<Transfer> read(llvm::MutableArrayRef<char> Buffer) = 0;
   /// What wasn't taken must be offered again, and first.
   virtual llvm::Expected<Transfer> write(llvm::StringRef Bytes) = 0;

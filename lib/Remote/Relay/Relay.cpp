@@ -89,7 +89,7 @@ Error Relay::startExecutor(const StartRequest &Request) {
   Expected<std::array<StreamEnds, 3>> Streams = createStreams(Request.Streams);
   if (!Streams)
     return Streams.takeError();
-  Expected<PipePair> Pipes = PipePair::create();
+  Expected<PipePair> Pipes = PipePair::create(Pipe::createWide);
   if (!Pipes)
     return Pipes.takeError();
 

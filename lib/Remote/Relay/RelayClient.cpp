@@ -569,7 +569,7 @@ Expected<Connection> connectToRelay(std::unique_ptr<Carrier> Way,
       return Event.takeError();
     Events.push_back(std::move(*Event));
   }
-  Expected<PipePair> Pipes = PipePair::create();
+  Expected<PipePair> Pipes = PipePair::create(Pipe::createWide);
   if (!Pipes)
     return Pipes.takeError();
 

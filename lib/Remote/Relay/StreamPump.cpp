@@ -17,7 +17,7 @@ namespace outboard::relay {
 /// heartbeat is never far from the front.
 static constexpr size_t MaxBacklogBytes = 2 * MaxBlockBytes;
 /// So that a peer who never pauses can't starve the rest of the loop.
-static constexpr unsigned MaxReadsInARow = 16;
+static constexpr unsigned MaxReadsInARow = 32;
 /// How long a process that has announced its suspension may take to stop.
 static constexpr Duration SuspensionTime = 1s;
 /// Nothing tells a thread that its process has come to the foreground.
@@ -221,6 +221,7 @@ void StreamPump::deliver(StreamID S) {
 //===----------------------------------------------------------------------===//
 
 void StreamPump::readPeer() {
+  PeerHasMore = true;
   for (unsigned Reads = 0; Reads != MaxReadsInARow && !Failure; ++Reads) {
     Expected<Transfer> Got = Peer->read(Scratch);
     if (!Got)
@@ -228,7 +229,7 @@ void StreamPump::readPeer() {
     else if (Got->Closed)
       Failure = {PumpFailure::Cut, "it was closed at the other end"};
     else if (!Got->Bytes)
-      return;
+      return void(PeerHasMore = false);
     else if (Error Err = Mux.receive({Scratch.data(), Got->Bytes}))
       Failure = {PumpFailure::Garbled, toString(std::move(Err))};
     if (HeartbeatTimeout)
@@ -318,6 +319,8 @@ void StreamPump::wait(ArrayRef<pollfd> Others, Deadline Until) {
   append_range(Watched, Others);
   if (Listens && HeartbeatTimeout)
     Until = std::min({Until, NextHeartbeat, SilentAt});
+  if (Listens && PeerHasMore)
+    Until = Deadline::immediate();
   pollUntil(Watched, Until);
 
   for (auto [S, Polled] : zip(make_first_range(Ports), Watched)) {
@@ -326,7 +329,7 @@ void StreamPump::wait(ArrayRef<pollfd> Others, Deadline Until) {
     else if (!isSource(S) && (Polled.revents & ~POLLOUT))
       closeSink(S);
   }
-  if (Watched[Ports.size()].revents)
+  if (Watched[Ports.size()].revents || (Listens && PeerHasMore))
     readPeer();
   if (Listens)
     checkForSilence();

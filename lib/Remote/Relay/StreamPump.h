@@ -121,6 +121,8 @@ private:
   Multiplexer Mux;
   std::unique_ptr<ByteStream> Peer;
   bool PeerReads = true;
+  /// Whether the last read gave something.
+  bool PeerHasMore = false;
   std::optional<PumpFailure> Failure;
   std::map<StreamID, Port> Ports;
   std::vector<char> Scratch;

@@ -19,11 +19,21 @@ static constexpr char CipherName[] = "TLS_AES_128_GCM_SHA256";
 static constexpr unsigned char CipherNumber[] = {0x13, 0x01};
 /// The slot that OpenSSL keeps for an application's pointer.
 static constexpr int WireSlot = 0;
+/// A record holds only 16 KiB, and a system call for each would cost more than
+/// the cipher. The buffer has room for a batch and its records' overhead.
+static constexpr size_t BatchBytes = 256 << 10, BufferBytes = 288 << 10;
 
 // NOLINTBEGIN(readability-identifier-naming)
 namespace {
 struct LibSSL : LazyLibrary {
   LibSSL() : LazyLibrary("libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)) {}
+  OUTBOARD_LATE_FUNCTION(BIO_ctrl);
+  OUTBOARD_LATE_FUNCTION(BIO_f_buffer);
+  OUTBOARD_LATE_FUNCTION(BIO_free);
+  OUTBOARD_LATE_FUNCTION(BIO_new);
+  OUTBOARD_LATE_FUNCTION(BIO_push);
+  OUTBOARD_LATE_FUNCTION(BIO_test_flags);
+  OUTBOARD_LATE_FUNCTION(BIO_up_ref);
   OUTBOARD_LATE_FUNCTION(ERR_clear_error);
   OUTBOARD_LATE_FUNCTION(ERR_peek_error);
   OUTBOARD_LATE_FUNCTION(ERR_reason_error_string);
@@ -48,10 +58,12 @@ struct LibSSL : LazyLibrary {
   OUTBOARD_LATE_FUNCTION(SSL_free);
   OUTBOARD_LATE_FUNCTION(SSL_get_error);
   OUTBOARD_LATE_FUNCTION(SSL_get_ex_data);
+  OUTBOARD_LATE_FUNCTION(SSL_get_wbio);
   OUTBOARD_LATE_FUNCTION(SSL_new);
   OUTBOARD_LATE_FUNCTION(SSL_read_ex);
   OUTBOARD_LATE_FUNCTION(SSL_session_reused);
   OUTBOARD_LATE_FUNCTION(SSL_set_accept_state);
+  OUTBOARD_LATE_FUNCTION(SSL_set_bio);
   OUTBOARD_LATE_FUNCTION(SSL_set_connect_state);
   OUTBOARD_LATE_FUNCTION(SSL_set_ex_data);
   OUTBOARD_LATE_FUNCTION(SSL_set_fd);
@@ -183,6 +195,12 @@ static void clearErrors() {
   errno = 0;
 }
 
+static Expected<Transfer> explainErrno(int Errno) {
+  if (is_contained({0, EPIPE, ECONNRESET}, Errno))
+    return Transfer::closed();
+  return errorCodeToError({Errno, std::generic_category()});
+}
+
 Expected<Transfer> TLSStream::explain(int Result) {
   int Errno = errno;
   switch (lib().SSL_get_error(Session, Result)) {
@@ -192,12 +210,25 @@ Expected<Transfer> TLSStream::explain(int Result) {
   case SSL_ERROR_ZERO_RETURN:
     return Transfer::closed();
   case SSL_ERROR_SYSCALL:
-    if (is_contained({0, EPIPE, ECONNRESET}, Errno))
-      return Transfer::closed();
-    return errorCodeToError({Errno, std::generic_category()});
+    return explainErrno(Errno);
   default:
     return libraryError("TLS failed");
   }
+}
+
+/// Only once the peer has shown the key, so that a stranger costs little.
+Error TLSStream::addBuffer() {
+  const LibSSL &L = lib();
+  BIO *Plain = L.SSL_get_wbio(Session), *Buffer = L.BIO_new(L.BIO_f_buffer());
+  if (!Buffer ||
+      L.BIO_ctrl(Buffer, BIO_C_SET_BUFF_SIZE, BufferBytes, nullptr) != 1 ||
+      !L.BIO_up_ref(Plain)) {
+    L.BIO_free(Buffer);
+    return libraryError("cannot set up TLS");
+  }
+  L.BIO_push(Buffer, Plain);
+  L.SSL_set_bio(Session, Buffer, Buffer);
+  return Error::success();
 }
 
 Expected<short> TLSStream::handshake() {
@@ -206,6 +237,8 @@ Expected<short> TLSStream::handshake() {
   if (Result == 1) {
     if (!lib().SSL_session_reused(Session))
       return makeError("the TLS handshake did not use the key");
+    if (Error Err = addBuffer())
+      return Err;
     return 0;
   }
   // A server finds the binder wrong, and sends one alert or the other,
@@ -234,10 +267,23 @@ Expected<Transfer> TLSStream::read(MutableArrayRef<char> Buffer) {
 
 Expected<Transfer> TLSStream::write(StringRef Bytes) {
   clearErrors();
-  size_t Size = 0;
-  if (lib().SSL_write_ex(Session, Bytes.data(), Bytes.size(), &Size))
-    return Transfer::moved(Size);
-  return explain(0);
+  // They count as written only once the socket has them, so that the caller
+  // goes on waiting for room in it.
+  if (!Unflushed) {
+    for (StringRef Rest = Bytes.take_front(BatchBytes); !Rest.empty();) {
+      size_t Size = 0;
+      if (!lib().SSL_write_ex(Session, Rest.data(), Rest.size(), &Size))
+        return explain(0);
+      Unflushed += Size;
+      Rest = Rest.drop_front(Size);
+    }
+  }
+  BIO *Buffer = lib().SSL_get_wbio(Session);
+  if (lib().BIO_ctrl(Buffer, BIO_CTRL_FLUSH, 0, nullptr) == 1)
+    return Transfer::moved(std::exchange(Unflushed, 0));
+  return lib().BIO_test_flags(Buffer, BIO_FLAGS_SHOULD_RETRY)
+             ? Transfer::timedOut()
+             : explainErrno(errno);
 }
 
 } // namespace outboard::relay

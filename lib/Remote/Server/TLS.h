@@ -61,11 +61,14 @@ private:
   TLSStream(Descriptor Socket, const Key &Secret)
       : Socket(std::move(Socket)), Secret(Secret.Bytes) {}
   llvm::Expected<Transfer> explain(int Result);
+  llvm::Error addBuffer();
 
   Descriptor Socket;
   const decltype(Key::Bytes) Secret;
   ssl_st *Session = nullptr;
   bool WasOfferedKey = false;
+  /// How much of what write() was last given is encrypted, and not yet sent.
+  size_t Unflushed = 0;
 };
 
 class TLSContext {
