@@ -11,6 +11,7 @@ LinkHeap::LinkHeap() {
   // A small link is better off without, since a huge page is zeroed whole.
   constexpr size_t Size = 512 << 20, OnSmallPages = 1 << 20;
   ::mallopt(M_MMAP_MAX, 0);
+  ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_TRIM_THRESHOLD, -1);
   // Once freed, this is where malloc finds its next blocks.
   if (auto *Room = static_cast<char *>(std::malloc(Size))) {
