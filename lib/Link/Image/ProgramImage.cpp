@@ -356,7 +356,7 @@ void MergedGraph::addExport(const GlobalSymbol &Global) {
     return;
   const Symbol &InGraph = *Globals[Global.Id];
   uint8_t Type = InGraph.isCallable() ? ELF::STT_FUNC : ELF::STT_OBJECT;
-  if (Global.isThreadLocal())
+  if (InGraph.isAbsolute() && Global.isThreadLocal())
     Type = ELF::STT_TLS;
   Plan.Exports.push_back({Global.Name, InGraph.getAddress().getValue(),
                           InGraph.getSize(), Type,

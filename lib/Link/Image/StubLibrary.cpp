@@ -98,6 +98,13 @@ void StubWriter::addLibraries() {
 
 void StubWriter::addSymbols() {
   Symbols.reserve(1 + Plan.Imports.size() + Plan.Exports.size());
+  size_t NameBytes = 0;
+  for (const Export &Offered : Plan.Exports)
+    NameBytes += Offered.Name.size() + 1;
+  // With room to spare for the rest, these are never moved.
+  Strings.reserve(2 * NameBytes);
+  File.reserve(2 * (NameBytes + Symbols.capacity() * sizeof(Elf64_Sym)));
+
   Symbols.emplace_back();
   for (const Import &Wanted : Plan.Imports) {
     Elf64_Sym &Symbol = Symbols.emplace_back();
