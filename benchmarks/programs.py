@@ -108,7 +108,7 @@ def compute(bench: Bench) -> Figures:
     native = bench.scratch / "compute"
     run(["gcc", *objects, "-o", native])
     steps = "1000" if bench.brief else "400000000"
-    return bench.race("compute", 7, native=[[native, steps]],
+    return bench.race("compute", 15, native=[[native, steps]],
                       ours=[[bench.controller, *objects, "--", steps]])
 
 
