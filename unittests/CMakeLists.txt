@@ -36,11 +36,13 @@ outboard_add_program(unittests
     Protocol/ProtocolTest.cpp
     Remote/Carriers/FarExecutorTest.cpp
     Remote/Relay/MultiplexerTest.cpp
+    Remote/Server/TLSTest.cpp
     Sandbox/SandboxTest.cpp
     Support/DemangleTest.cpp
     Support/RangeAllocatorTest.cpp
     Support/UnitsTest.cpp
     System/IsolatedTest.cpp
+    System/ParallelTest.cpp
     Transport/TransportTest.cpp
     $<$<BOOL:${OUTBOARD_ASSERTIONS}>:Support/CheckedBuildTest.cpp>
   USES C Executor/Server LaunchForOrc Link/Image

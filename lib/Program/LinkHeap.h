@@ -5,9 +5,9 @@
 
 namespace outboard {
 
-/// While one exists, all but the first few megabytes of malloc's memory are on
-/// huge pages. A large link otherwise spends a third of its time on page faults
-/// and TLB misses. It is only advice, and changes the whole process's malloc.
+/// While one exists, malloc's memory past the first few megabytes is on huge
+/// pages, which spares a large link most of its page faults. It changes the
+/// whole process's malloc, so it is for the command line only.
 class LinkHeap {
 public:
   LinkHeap();
