@@ -202,7 +202,7 @@ void ProcessMonitor::running(std::optional<int> Pid) {
   armTimeout();
   auto HasStarted = [&] { return StartedPid || Policy.hasProcessEnded(); };
   // Setup can overtake a relay's events, which name the job and the node.
-  if (IsFar && !IsMember)
+  if (Watcher && Watcher->reportsPlace())
     waitUntil(Changed, Lock, ConnectTimeout, HasStarted);
   else if (!Pid && HasProcess)
     Changed.wait_for(Lock, Escalation::SettleTime, HasStarted);

@@ -41,6 +41,8 @@ public:
   /// may trail the end of the frames by any time, and the supervisor itself
   /// reports silence, as Lost.
   virtual bool isFar() const { return false; }
+  /// Whether Started is sure to come, after any event that names the node.
+  virtual bool reportsPlace() const { return false; }
 
   /// Says that this whole process is about to be suspended, and returns when
   /// the far side has been told or a short time has passed.

@@ -29,7 +29,7 @@ public:
     if (Command.What == ProcessCommand::Kill)
       report({{ProcessEvent::Signaled, SIGKILL}});
   }
-  bool isFar() const override { return true; }
+  bool reportsPlace() const override { return true; }
   void report(std::optional<ProcessEvent> Event) {
     std::lock_guard Lock(Mutex);
     Events.push_back(std::move(Event));

@@ -159,6 +159,7 @@ public:
   }
   std::string id() const override { return Way->id(); }
   bool isFar() const override { return true; }
+  bool reportsPlace() const override { return true; }
   void aboutToSuspend() override;
 
 private:
