@@ -34,15 +34,22 @@ static constexpr char Usage[] =
     "\n"
     "Runs JIT-linked code for a controller in another process.\n\n";
 
-/// findExecutor() knows this program by what --version prints. As a note, that
-/// comes at the start of the file.
-[[gnu::section(".note.outboard"),
-  gnu::used]] alignas(4) static constexpr struct {
-  uint32_t OwnerSize = sizeof("Outboard"), TextSize = sizeof(Text), Type = 1;
-  char Owner[12] = "Outboard";
-  char Text[64] =
-      "Outboard executor " OUTBOARD_VERSION " (LLVM " LLVM_VERSION_STRING ")";
-} VersionNote;
+#define VERSION_TEXT                                                           \
+  "Outboard executor " OUTBOARD_VERSION " (LLVM " LLVM_VERSION_STRING ")"
+
+// findExecutor() knows this program by what --version prints. As a note, that
+// comes at the start of the file. A sanitizer would pad a variable, and so
+// break the chain of notes.
+asm(R"(
+  .pushsection .note.outboard, "a", %note
+  .balign 4
+  .long 2f - 1f, 4f - 3f, 1
+1: .asciz "Outboard"
+2: .balign 4
+3: .asciz ")" VERSION_TEXT R"("
+4: .balign 4
+  .popsection
+)");
 
 static Expected<Descriptor> takeDescriptor(StringRef Number) {
   int FD = -1;
@@ -168,7 +175,7 @@ static Error run(ArrayRef<StringRef> Words) {
   if (WantsHelp)
     printOptions(Options, outs() << Usage);
   else if (WantsVersion)
-    outs() << VersionNote.Text << "\n";
+    outs() << VERSION_TEXT "\n";
   if (WantsHelp || WantsVersion)
     return Error::success();
 
