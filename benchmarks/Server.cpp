@@ -83,7 +83,8 @@ private:
 
 static void writeToServer(benchmark::State &S) {
   std::vector<char> Noise(64 << 20);
-  std::generate(Noise.begin(), Noise.end(), std::mt19937());
+  std::generate(Noise.begin(), Noise.end(),
+                std::mt19937(std::random_device()()));
   LoopbackServer Server;
   std::unique_ptr<RemoteExecutor> Remote = Must(launch(Server.Route));
   tpctypes::BufferWrite Write(kernel(*Remote, "LargeBuffer"), Noise);
