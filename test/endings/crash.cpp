@@ -6,6 +6,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <sys/resource.h>
 #include <thread>
 #include <unistd.h>
 
@@ -69,8 +70,8 @@ void fail() { throw std::runtime_error("nobody listens"); }
 
 // RUN: %ending %controller %t.o -- recurse | FileCheck %s --check-prefix=DEEP
 // DEEP: SIGSEGV {{.*}}: stack overflow
-// DEEP-DAG: ping(int) {{.*}} (repeated {{[0-9][0-9][0-9][0-9]+}} times)
-// DEEP-DAG: pong(int) {{.*}} (repeated {{[0-9][0-9][0-9][0-9]+}} times)
+// DEEP-DAG: ping(int) {{.*}} (repeated {{[0-9][0-9][0-9]+}} times)
+// DEEP-DAG: pong(int) {{.*}} (repeated {{[0-9][0-9][0-9]+}} times)
 // DEEP: #{{[23]}} {{.*}} main
 int pong(int depth);
 int ping(int depth) {
@@ -78,6 +79,11 @@ int ping(int depth) {
   return pong(depth + 1) + room[0];
 }
 int pong(int depth) { return ping(depth) + 1; }
+// The walk has a time limit, which an emulator may need for a whole stack.
+void shrinkStack() {
+  rlimit limit = {256 << 10, 256 << 10};
+  setrlimit(RLIMIT_STACK, &limit);
+}
 
 // RUN: %ending %controller %t.o -- overrun \
 // RUN:   | FileCheck %s --check-prefix=PAST --implicit-check-not='stack overflow'
@@ -142,8 +148,10 @@ int main(int argc, char **argv) {
     fail();
   if (how == "overrun")
     overrun();
-  if (how == "recurse")
+  if (how == "recurse") {
+    shrinkStack();
     return ping(0);
+  }
   if (how == "smash")
     smash();
   if (how == "handle")
