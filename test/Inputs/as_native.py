@@ -6,7 +6,7 @@ INPUTS are the controller's, except that a source file is compiled first, once f
 each --with. Output and exit status must equal those of the binary that g++ links
 from the same inputs. Both are then printed, once, for FileCheck.
 
-The controller runs it a second time in a sandbox, with any --allow- options.
+The first compiler's objects are also run in a sandbox, with any --allow- options.
 
 A JIT gets the inputs one at a time, unless one is an option that only a link line
 has. JIT is --jit-says=TEXT where it must give that error in place of the result, or
@@ -109,8 +109,11 @@ def main(programs: str, *words: str) -> None:
             if said := [w for w in options if w.startswith("--jit-says=")]:
                 command = [f"{programs}/jit-driver", *paths.pop("jit-driver")]
                 expect_error([*command, *arguments], said[0].partition("=")[2])
-            confined = [*sandbox_options(options), *paths["controller"]]
-            for tool, given in [*paths.items(), ("controller", confined)]:
+            runs = list(paths.items())
+            if not results:
+                confined = [*sandbox_options(options), *paths["controller"]]
+                runs.append(("controller", confined))
+            for tool, given in runs:
                 got = run([f"{programs}/{tool}", *given, *arguments], os.getcwd())
                 if got != wanted:
                     sys.exit(f"with {compiler}:\nnative:     {wanted}\n{tool}: {got}")

@@ -70,7 +70,10 @@ def main():
     while command[0].startswith("--"):
         flags.add(command.pop(0))
     adopt_orphans()
-    transports = ["auto"] + ["socket", "pipe"] * ("--each-transport" in flags)
+    transports = ["auto"]
+    # A far executor has no choice of transport.
+    if "--each-transport" in flags and "OUTBOARD_GUEST" not in os.environ:
+        transports += ["socket", "pipe"]
     runs = [run([command[0], "--transport=" + transport, *command[1:]],
                 "--orphans" in flags) for transport in transports]
     assert len({summary for _, summary, _ in runs}) == 1, runs
