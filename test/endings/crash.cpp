@@ -70,8 +70,8 @@ void fail() { throw std::runtime_error("nobody listens"); }
 
 // RUN: %ending %controller %t.o -- recurse | FileCheck %s --check-prefix=DEEP
 // DEEP: SIGSEGV {{.*}}: stack overflow
-// DEEP-DAG: ping(int) {{.*}} (repeated {{[0-9][0-9][0-9]+}} times)
-// DEEP-DAG: pong(int) {{.*}} (repeated {{[0-9][0-9][0-9]+}} times)
+// DEEP-DAG: ping(int) {{.*}} (repeated {{[0-9][0-9][0-9][0-9]+}} times)
+// DEEP-DAG: pong(int) {{.*}} (repeated {{[0-9][0-9][0-9][0-9]+}} times)
 // DEEP: #{{[23]}} {{.*}} main
 int pong(int depth);
 int ping(int depth) {
@@ -81,7 +81,7 @@ int ping(int depth) {
 int pong(int depth) { return ping(depth) + 1; }
 // The walk has a time limit, which an emulator may need for a whole stack.
 void shrinkStack() {
-  rlimit limit = {256 << 10, 256 << 10};
+  rlimit limit = {1 << 20, 1 << 20};
   setrlimit(RLIMIT_STACK, &limit);
 }
 
