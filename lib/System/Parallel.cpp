@@ -1,11 +1,9 @@
 //===- Parallel.cpp - Sharing work among the CPUs -------------------------===//
 
 #include "System/Parallel.h"
-#include "System/Thread.h"
 #include "System/Time.h"
 
 #include <atomic>
-#include <mutex>
 
 using namespace llvm;
 
@@ -15,15 +13,15 @@ namespace outboard {
 static constexpr Duration WorthAThread = 500us;
 
 /// Starts as many as \p Work can keep busy, beside the calling thread.
-static std::vector<Thread> startHelpers(Duration Work, size_t Most,
-                                        function_ref<void()> Body) {
+template <typename Fn>
+static std::vector<Thread> startHelpers(Duration Work, size_t Most, Fn Body) {
   size_t Count = std::min<size_t>(Work / WorthAThread, Most);
   if (Count)
     Count = std::min<size_t>(Count, usableCPUs() - 1);
   std::vector<Thread> Helpers;
   while (Helpers.size() != Count) {
     std::optional<Thread> Next =
-        expectedToOptional(Thread::start("outboard-helper", Body));
+        expectedToOptional(Thread::startBeside("outboard-helper", Body));
     if (!Next)
       break;
     Helpers.push_back(std::move(*Next));
@@ -66,6 +64,42 @@ void runBoth(Duration Estimate, function_ref<void()> Here,
   Here();
   if (Helper.empty())
     Elsewhere();
+}
+
+void Follower::add(Duration Estimate, Task Work) {
+  std::unique_lock Lock(Mutex);
+  Batch.push_back(std::move(Work));
+  Duration Waiting = BatchTime += Estimate;
+  Lock.unlock();
+  if (Waiting < WorthAThread)
+    return;
+  IsDue.notify_one();
+  if (Helper.empty())
+    Helper = startHelpers(Waiting, 1, [this] {
+      while (runBatch())
+        ;
+    });
+}
+
+bool Follower::runBatch() {
+  std::unique_lock Lock(Mutex);
+  IsDue.wait(Lock, [&] { return IsFinishing || BatchTime >= WorthAThread; });
+  std::vector<Task> Taken = std::exchange(Batch, {});
+  BatchTime = {};
+  bool IsLast = IsFinishing;
+  Lock.unlock();
+  for (Task &Work : Taken)
+    Work();
+  return !IsLast;
+}
+
+void Follower::finish() {
+  std::unique_lock Lock(Mutex);
+  IsFinishing = true;
+  Lock.unlock();
+  IsDue.notify_one();
+  Helper.clear();
+  runBatch();
 }
 
 } // namespace outboard

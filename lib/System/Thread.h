@@ -31,6 +31,12 @@ public:
   static llvm::Expected<Thread> start(const char *Name,
                                       llvm::unique_function<void()> Body);
 
+  /// The same, for work that is to overlap with the caller's. The kernel may
+  /// leave a new thread queued behind its creator for a millisecond, while
+  /// another CPU is idle; this one begins on another.
+  static llvm::Expected<Thread> startBeside(const char *Name,
+                                            llvm::unique_function<void()> Body);
+
   /// Lets an object know its own threads, which it must never wait for.
   static void setOwner(const void *Owner);
   static bool isOwnedBy(const void *Owner);
@@ -40,6 +46,10 @@ public:
   void detach();
 
 private:
+  static llvm::Expected<Thread> create(const char *Name,
+                                       llvm::unique_function<void()> Body,
+                                       const pthread_attr_t *Attributes);
+
   std::optional<pthread_t> Handle;
 };
 

@@ -60,4 +60,40 @@ TEST(Parallel, RunsTwoLongTasksAtOnce) {
   EXPECT_THAT(Done, testing::ElementsAre(1, 1));
 }
 
+TEST(Parallel, AHelperMayUseEveryCPU) {
+  unsigned Usable = 0;
+  runBoth(1s, [] {}, [&] { Usable = usableCPUs(); });
+  EXPECT_EQ(Usable, usableCPUs());
+}
+
+TEST(Follower, KeepsTheOrder) {
+  for (auto Each : {0us, 7us, 1000us}) {
+    std::vector<int> Ran, Added;
+    Follower Behind;
+    for (int I = 0; I != 1000; ++I) {
+      Added.push_back(I);
+      Behind.add(Each, [&, I] { Ran.push_back(I); });
+    }
+    Behind.finish();
+    EXPECT_EQ(Ran, Added);
+  }
+}
+
+TEST(Follower, TakesAThreadOnlyForLongWork) {
+  if (usableCPUs() < 2)
+    GTEST_SKIP() << "needs two CPUs";
+  std::thread::id Short, Long;
+  Follower().add(1us, [&] { Short = std::this_thread::get_id(); });
+  EXPECT_EQ(Short, std::this_thread::get_id());
+
+  std::latch HasRun(1);
+  Follower Behind;
+  Behind.add(1s, [&] {
+    Long = std::this_thread::get_id();
+    HasRun.count_down();
+  });
+  HasRun.wait();
+  EXPECT_NE(Long, std::this_thread::get_id());
+}
+
 } // namespace

@@ -4,7 +4,7 @@
 
 #include "Link/Image/DirectImports.h"
 #include "Link/Image/Layout.h"
-#include "Link/Passes/GraphBuilder.h"
+#include "Link/Image/PlainRelocations.h"
 #include "Link/Passes/Passes.h"
 #include "Link/Resolve/Diagnostics.h"
 #include "Link/Resolve/Runtimes.h"
@@ -25,9 +25,9 @@ namespace outboard {
 namespace {
 class MergedGraph final : public ProgramImage {
 public:
-  explicit MergedGraph(std::unique_ptr<Resolution> Resolved)
-      : Resolved(std::move(Resolved)), Names(this->Resolved->symbols()),
-        Context(this->Resolved->target()),
+  explicit MergedGraph(const LinkOptions &Options)
+      : Resolved(Options), Names(Resolved.symbols()),
+        Context(Resolved.target()),
         G(createGraph(Context.Arch, "program",
                       std::make_shared<orc::SymbolStringPool>())) {}
 
@@ -41,7 +41,9 @@ public:
   ArrayRef<ObjectInGraph> objects() const override { return Objects; }
 
 private:
-  Error merge();
+  Error resolve(GraphBuilder &Builder);
+  Error addSections(GraphBuilder &Builder, const InputObject &Object);
+  Error merge(GraphBuilder &Builder);
   Error addGlobal(GraphBuilder &Builder, const GlobalSymbol &Global);
   Error findFixedCode() const;
   Error choosePlace();
@@ -55,16 +57,20 @@ private:
   void planProcess();
   Error bindExternals(const Placement &Place);
   Error applyFixups(Block &B);
+  Error outOfRange(const Block &B, uint64_t Offset, const Symbol *To) const;
   Error write(const Layout::Run &Run, uint64_t Image, Writer Write);
   Error locate(Error Err) const;
 
-  const std::unique_ptr<Resolution> Resolved;
+  Resolution Resolved;
   const SymbolTable &Names;
   LinkContext Context;
   const std::unique_ptr<LinkGraph> G;
   std::vector<ObjectInGraph> Objects;
   /// By GlobalSymbol::Id. Null for a name that only shared libraries use.
   std::vector<Symbol *> Globals;
+  /// By GlobalSymbol::Id.
+  BitVector Settled;
+  PlainRelocations Plain{*G};
   /// Parallel to Plan.Imports.
   std::vector<const GlobalSymbol *> Imported;
 
@@ -80,23 +86,23 @@ private:
 
 Expected<std::unique_ptr<ProgramImage>>
 ProgramImage::link(const LinkOptions &Options) {
-  Expected<std::unique_ptr<Resolution>> Resolved = Resolution::create(Options);
-  if (!Resolved)
-    return Resolved.takeError();
-  auto Image = std::make_unique<MergedGraph>(std::move(*Resolved));
+  auto Image = std::make_unique<MergedGraph>(Options);
   if (Error Err = Image->build())
     return Err;
   return Image;
 }
 
 Error MergedGraph::build() {
+  GraphBuilder Builder(*G);
+  if (Error Err = resolve(Builder))
+    return Err;
   std::optional<Error> Unmerged, Clashes;
   runBoth(
-      Names.symbols().size() * 200ns, [&] { Unmerged = merge(); },
+      Names.symbols().size() * 200ns, [&] { Unmerged = merge(Builder); },
       [&] {
         Clashes = joinErrors(reportDuplicates(Names),
                              reportThreadLocalMismatches(Names));
-        Plan.Overrides = Resolved->overrides();
+        Plan.Overrides = Resolved.overrides();
       });
   if (*Unmerged) {
     consumeError(std::move(*Clashes));
@@ -106,8 +112,12 @@ Error MergedGraph::build() {
   // The link goes on past these, to find the undefined symbols in the same run.
   Error Errors = std::move(*Clashes);
   Errors = joinErrors(std::move(Errors), choosePlace());
-  if (Error Err = layOut())
-    return joinErrors(std::move(Errors), locate(std::move(Err)));
+  std::optional<Error> Unplaced;
+  runBoth(
+      Names.symbols().size() * 50ns, [&] { Unplaced = layOut(); },
+      [&] { Plain.index(Objects); });
+  if (*Unplaced)
+    return joinErrors(std::move(Errors), locate(std::move(*Unplaced)));
   planMemory();
   Errors = joinErrors(std::move(Errors), planSymbols());
   planProcess();
@@ -115,26 +125,59 @@ Error MergedGraph::build() {
   return Errors;
 }
 
-Error MergedGraph::merge() {
-  GraphBuilder Builder(*G);
-  Objects.reserve(Names.objects().size());
-  for (const InputObject &Object : Names.objects())
-    if (Error Err = Builder.addSections(*Object.File, Object.Discarded)
-                        .moveInto(Objects.emplace_back()))
-      return Err;
+/// An object's sections join the graph while later objects are being chosen.
+Error MergedGraph::resolve(GraphBuilder &Builder) {
+  Error Unread = Error::success();
+  Follower Behind;
+  Error Unresolved = Resolved.run([&](const InputObject &Object) {
+    Behind.add(Object.File->sections().size() * 80ns, [&] {
+      if (!Unread)
+        Unread = addSections(Builder, Object);
+    });
+  });
+  Behind.finish();
+  return joinErrors(std::move(Unresolved), std::move(Unread));
+}
 
+Error MergedGraph::addSections(GraphBuilder &Builder,
+                               const InputObject &Object) {
+  ObjectInGraph &InGraph = Objects.emplace_back();
+  if (Error Err =
+          Builder.addSections(*Object.File, Object.Discarded).moveInto(InGraph))
+    return Err;
+  InGraph.Settled.resize(InGraph.Symbols.size());
+  const ObjectFile &File = *Object.File;
+  for (auto [Index, Raw] : enumerate(File.symbols())) {
+    if (!isSettled(InGraph, Index))
+      continue;
+    InGraph.Settled.set(Index);
+    // This thread has the time, and nearly all of these will be needed: a
+    // global's for its name, and that of a code section for its unwind record.
+    if (Index >= File.firstGlobal() ||
+        (Raw.getType() == ELF::STT_SECTION &&
+         (File.sections()[File.sectionOf(Index)].sh_flags &
+          ELF::SHF_EXECINSTR)))
+      InGraph.Symbols[Index] = cantFail(Builder.define(InGraph, Index));
+  }
+  return Error::success();
+}
+
+Error MergedGraph::merge(GraphBuilder &Builder) {
   Globals.resize(Names.symbols().size());
+  Settled.resize(Globals.size());
   for (auto [Object, InGraph] : zip_equal(Names.objects(), Objects)) {
-    for (auto [Position, Global] : enumerate(Object.Globals)) {
+    uint32_t Index = Object.File->firstGlobal();
+    for (const GlobalSymbol *Global : Object.Globals) {
       if (!Globals[Global->Id])
         if (Error Err = addGlobal(Builder, *Global))
           return Err;
-      InGraph.Symbols[Object.File->firstGlobal() + Position] =
-          Globals[Global->Id];
+      InGraph.Settled[Index] = Settled[Global->Id];
+      InGraph.Symbols[Index++] = Globals[Global->Id];
     }
     if (Error Err = Builder.addRelocations(InGraph))
       return Err;
   }
+  Context.ThreadLocalUsers = Builder.threadLocalUsers();
   return Error::success();
 }
 
@@ -143,6 +186,12 @@ Error MergedGraph::addGlobal(GraphBuilder &Builder,
   Symbol *&InGraph = Globals[Global.Id];
   if (Global.isDefinedByProgram()) {
     const ObjectInGraph &Owner = Objects[Global.Object->Id];
+    if (Owner.Settled[Global.Index]) {
+      InGraph = Owner.Symbols[Global.Index];
+      // A call to that one is rewritten with the access before it.
+      Settled[Global.Id] = Global.Name != "__tls_get_addr";
+      return Error::success();
+    }
     if (Global.State != GlobalSymbol::Common)
       return Builder.define(Owner, Global.Index).moveInto(InGraph);
     InGraph =
@@ -194,7 +243,7 @@ Error MergedGraph::findFixedCode() const {
 }
 
 Error MergedGraph::choosePlace() {
-  std::optional<bool> Asked = Resolved->options().IsPositionIndependent;
+  std::optional<bool> Asked = Resolved.options().IsPositionIndependent;
   if (Asked == true)
     return findFixedCode();
   if (!Asked && !errorToBool(findFixedCode()))
@@ -221,7 +270,7 @@ static Extent extentOf(const Block &B) {
 void MergedGraph::planMemory() {
   const ThreadLocalBlock &ThreadLocals = Context.ThreadLocals;
   Plan.Arch = &Context.Arch;
-  Plan.Choice = Resolved->targetChoice();
+  Plan.Choice = Resolved.targetChoice();
   Plan.Size = alignTo(Places.Size, Context.Arch.PageSize);
   Plan.Alignment = Places.Alignment;
   Plan.Segments = Places.Segments;
@@ -241,14 +290,14 @@ void MergedGraph::planMemory() {
 }
 
 void MergedGraph::planProcess() {
-  ProcessNeeds &Needs = Plan.Needs = {Resolved->libraryNeeds()};
+  ProcessNeeds &Needs = Plan.Needs = {Resolved.libraryNeeds()};
   if (Plan.ThreadLocalSize)
     Needs.ThreadLocalBytes =
         SaturatingAdd(Needs.ThreadLocalBytes, Plan.ThreadLocalSize,
                       Plan.ThreadLocalAlignment);
   Needs.ThreadLocalAlignment =
       std::max(Needs.ThreadLocalAlignment, Plan.ThreadLocalAlignment);
-  Needs.NeedsExecutableStack |= Resolved->options().HasExecutableStack.value_or(
+  Needs.NeedsExecutableStack |= Resolved.options().HasExecutableStack.value_or(
       any_of(Objects, [](const ObjectInGraph &Object) {
         return Object.File->needsExecutableStack();
       }));
@@ -271,8 +320,8 @@ static std::optional<uint64_t> findLoaderSymbol(StringRef Name,
 }
 
 Error MergedGraph::planSymbols() {
-  Plan.Libraries = Resolved->neededLibraries();
-  Plan.RunPath = Resolved->options().RunPath;
+  Plan.Libraries = Resolved.neededLibraries();
+  Plan.RunPath = Resolved.options().RunPath;
   Plan.Exports.reserve(Names.symbols().size());
 
   DenseSet<const GlobalSymbol *> Missing;
@@ -304,7 +353,7 @@ Error MergedGraph::planSymbols() {
       addImport(Global);
     }
   }
-  return reportUndefined(*Resolved, Missing);
+  return reportUndefined(Resolved, Missing);
 }
 
 Import MergedGraph::describeImport(const GlobalSymbol &Global) const {
@@ -414,13 +463,18 @@ Error MergedGraph::applyFixups(Block &B) {
     return make_error<ReferenceError>(B, Bad->getOffset(),
                                       "an offset from _GLOBAL_OFFSET_TABLE_ is "
                                       "used, but its address never is");
-  auto Global = find(Globals, &Bad->getTarget());
+  return outOfRange(B, Bad->getOffset(), &Bad->getTarget());
+}
+
+Error MergedGraph::outOfRange(const Block &B, uint64_t Offset,
+                              const Symbol *To) const {
+  auto Global = To ? find(Globals, To) : Globals.end();
   std::string Name =
       Global == Globals.end()
           ? "a local symbol"
           : displayName(Names.symbols()[Global - Globals.begin()].Name);
   return make_error<ReferenceError>(
-      B, Bad->getOffset(),
+      B, Offset,
       Name + " is out of range of the code that refers to it; " +
           Context.Arch.RangeAdvice);
 }
@@ -436,6 +490,8 @@ Error MergedGraph::write(const Layout::Run &Run, uint64_t Image, Writer Write) {
     if (Error Err = applyFixups(*B))
       return Err;
   }
+  if (std::optional<PlainRelocations::Failure> Bad = Plain.apply(Run.Blocks))
+    return outOfRange(*Bad->Place, Bad->Offset, Bad->Target);
   Write(Address, Bytes);
   return Error::success();
 }
@@ -455,6 +511,7 @@ Error MergedGraph::fixUp(const Placement &Place, Writer Write) {
   Context.ThreadLocals.place(Place.ThreadLocalOffset);
   if (Error Err = runPasses(LinkPhase::BeforeFixups, *G, Context))
     return Err;
+  Plain.findAddresses();
 
   uint64_t Total = 0;
   for (const Layout::Run &Run : Places.Runs)

@@ -56,6 +56,14 @@ template <typename T> llvm::ArrayRef<T> recordsIn(llvm::StringRef Bytes) {
   return {reinterpret_cast<const T *>(Bytes.data()), Bytes.size() / sizeof(T)};
 }
 
+/// For a table that is about to be read in no order. Fetching it from start to
+/// end is several times as fast as a cache miss for each entry.
+inline void prefetch(llvm::StringRef Bytes) {
+  constexpr size_t Line = 64, FitsInCache = 256 << 10;
+  for (size_t At = 0; At < std::min(Bytes.size(), FitsInCache); At += Line)
+    __builtin_prefetch(Bytes.data() + At);
+}
+
 class ELFFile {
 public:
   llvm::MemoryBufferRef buffer() const { return Buffer; }

@@ -64,6 +64,7 @@ Error ObjectFile::readSymbols() {
     return Error::success();
   if (Error Err = readStringTable(Table->sh_link, SymbolNames))
     return Err;
+  prefetch(contents(sections()[Table->sh_link]));
   Symbols = recordsIn<ELFSymbol>(contents(*Table));
   FirstGlobal = Table->sh_info;
   if (Table->sh_entsize != sizeof(ELFSymbol) || FirstGlobal == 0 ||
@@ -174,13 +175,6 @@ StringRef ObjectFile::symbolName(uint32_t Index) const {
   if (Symbols[Index].getType() == STT_SECTION)
     return sectionName(sectionOf(Index));
   return SymbolNames[Symbols[Index].st_name];
-}
-
-uint32_t ObjectFile::sectionOf(uint32_t Index) const {
-  uint32_t Section = Symbols[Index].st_shndx;
-  if (Section == SHN_XINDEX)
-    return ExtendedSectionIndices[Index];
-  return Section < SHN_LORESERVE ? Section : 0;
 }
 
 bool ObjectFile::isCommon(uint32_t Index) const {

@@ -55,12 +55,18 @@ public:
   llvm::StringRef symbolName(uint32_t Index) const;
 
   /// The section that holds a symbol; 0 if it is undefined, absolute or common.
-  uint32_t sectionOf(uint32_t Index) const;
+  uint32_t sectionOf(uint32_t Index) const {
+    uint32_t Section = Symbols[Index].st_shndx;
+    if (Section == llvm::ELF::SHN_XINDEX)
+      return ExtendedSectionIndices[Index];
+    return Section < llvm::ELF::SHN_LORESERVE ? Section : 0;
+  }
 
   bool isCommon(uint32_t Index) const;
   bool isThreadLocal(uint32_t Index) const;
 
-  llvm::ArrayRef<Comdat> comdats() const { return Comdats; }
+  /// They are needed once, and a large link has many.
+  std::vector<Comdat> takeComdats() { return std::move(Comdats); }
 
   /// The relocations that apply to a section.
   llvm::ArrayRef<ELFRelocation> relocations(uint32_t Section) const;

@@ -268,8 +268,15 @@ Error GraphBuilder::findDestination(ObjectInGraph &Object, uint32_t Index,
 // Relocations
 //===----------------------------------------------------------------------===//
 
+/// For values that come in runs.
+template <typename T> static void appendOnce(std::vector<T> &List, T Value) {
+  if (List.empty() || List.back() != Value)
+    List.push_back(Value);
+}
+
 Error GraphBuilder::addRelocation(ObjectInGraph &Object, uint32_t Section,
                                   const EHFrameSection *EHFrame,
+                                  bool LeavesPlain,
                                   const ELFRelocation &Relocation) {
   const ObjectFile &File = *Object.File;
   Block &B = *Object.Blocks[Section];
@@ -299,6 +306,10 @@ Error GraphBuilder::addRelocation(ObjectInGraph &Object, uint32_t Section,
   if (Index >= Object.Symbols.size())
     return File.corrupt("a relocation in " + File.sectionName(Section) +
                         " names a symbol that doesn't exist");
+  if (LeavesPlain && Object.isPlain(Type, Index)) {
+    appendOnce(Object.WithPlainRelocations, Section);
+    return Error::success();
+  }
 
   int64_t Addend = Relocation.r_addend;
   Symbol *Destination = Object.Symbols[Index];
@@ -317,9 +328,17 @@ Error GraphBuilder::addRelocation(ObjectInGraph &Object, uint32_t Section,
             ", whose section was discarded from the program");
   }
   B.addEdge(Type.EdgeKind, Offset, *Destination, uint64_t(Addend) + Type.Bias);
-  Object.MayNeedLowAddress |=
-      File.target().needsLowAddress(*std::prev(B.edges().end()));
+  const Edge &Added = *std::prev(B.edges().end());
+  Object.MayNeedLowAddress |= File.target().needsLowAddress(Added);
+  if (File.target().isThreadLocalAccess(Added))
+    appendOnce(ThreadLocalUsers, &B);
   return Error::success();
+}
+
+/// Whether a pass reads or moves even its plain edges.
+static bool isRewritten(StringRef Output) {
+  return Output == section::EHFrame || Output == section::ThreadData ||
+         Output.starts_with(".ctors") || Output.starts_with(".dtors");
 }
 
 Error GraphBuilder::addRelocations(ObjectInGraph &Object) {
@@ -330,8 +349,11 @@ Error GraphBuilder::addRelocations(ObjectInGraph &Object) {
     const EHFrameSection *EHFrame = nullptr;
     if (NextEHFrame != Object.EHFrames.end() && NextEHFrame->first == Section)
       EHFrame = &NextEHFrame++->second;
+    bool LeavesPlain =
+        !isRewritten(Object.Blocks[Section]->getSection().getName());
     for (const ELFRelocation &Relocation : Object.File->relocations(Section))
-      if (Error Err = addRelocation(Object, Section, EHFrame, Relocation))
+      if (Error Err =
+              addRelocation(Object, Section, EHFrame, LeavesPlain, Relocation))
         return Err;
   }
   Object.EHFrames.clear();

@@ -32,6 +32,15 @@ struct ObjectInGraph {
   bool HasThreadLocals = false;
   /// Whether an edge is of a kind that Target::needsLowAddress().
   bool MayNeedLowAddress = false;
+  /// By symbol index, if the caller will apply the plain relocations itself:
+  /// the symbols that no pass moves or replaces.
+  llvm::BitVector Settled;
+  /// The sections whose plain relocations have been left to the caller.
+  std::vector<uint32_t> WithPlainRelocations;
+
+  bool isPlain(RelocationInfo Type, uint32_t Symbol) const {
+    return Type.IsPlain && Symbol < Settled.size() && Settled[Symbol];
+  }
 
   /// Visits each section that has an address of its own, which a thread-local
   /// one has not.
@@ -67,10 +76,15 @@ public:
   /// Object.Symbols must have all its global symbols by now.
   llvm::Error addRelocations(ObjectInGraph &Object);
 
+  /// See LinkContext.
+  const std::vector<jitlink::Block *> &threadLocalUsers() const {
+    return ThreadLocalUsers;
+  }
+
 private:
   llvm::orc::ExecutorAddr nextAddress(uint64_t Size, uint64_t Alignment);
   llvm::Error addRelocation(ObjectInGraph &Object, uint32_t Section,
-                            const EHFrameSection *EHFrames,
+                            const EHFrameSection *EHFrames, bool LeavesPlain,
                             const ELFRelocation &Relocation);
   llvm::Error findDestination(ObjectInGraph &Object, uint32_t Index,
                               jitlink::Symbol *&Destination, int64_t &Addend);
@@ -81,6 +95,7 @@ private:
   jitlink::LinkGraph &G;
   uint64_t NextAddress = 4096;
   jitlink::Symbol *OffsetOrigin = nullptr;
+  std::vector<jitlink::Block *> ThreadLocalUsers;
   /// The first copy of each mergeable string, by alignment and contents.
   llvm::DenseMap<std::pair<uint64_t, llvm::CachedHashStringRef>,
                  jitlink::Symbol *>

@@ -51,6 +51,8 @@ struct LinkContext {
   /// Whether the graph was made by JITLink's reader or by hand, and not by
   /// GraphBuilder. JITLink's own passes then do most of the work.
   bool IsFromJITLink = false;
+  /// If this is set, no other block has an access to a thread-local variable.
+  std::optional<std::vector<jitlink::Block *>> ThreadLocalUsers;
 
   /// Blocks of pointers, in the order in which constructors run.
   std::vector<Prioritized<jitlink::Block *>> Constructors, Destructors;

@@ -25,7 +25,9 @@ using orc::ExecutorAddr;
 namespace outboard {
 
 Error relaxThreadLocalAccess(LinkGraph &G, LinkContext &Context) {
-  for (Block *B : G.blocks())
+  if (!Context.ThreadLocalUsers)
+    Context.ThreadLocalUsers.emplace(G.blocks().begin(), G.blocks().end());
+  for (Block *B : *Context.ThreadLocalUsers)
     if (const Edge *Bad = Context.Arch.relaxThreadLocals(G, *B))
       return make_error<ReferenceError>(
           *B, Bad->getOffset(),

@@ -107,46 +107,45 @@ Error Resolution::checkSystem() const {
       Arch.DebianTriple);
 }
 
-Expected<std::unique_ptr<Resolution>>
-Resolution::create(const LinkOptions &Options) {
-  std::unique_ptr<Resolution> Link(new Resolution(Options));
-  if (Error Err = Link->checkSystem())
+Error Resolution::run(SymbolTable::Observer OnObject) {
+  Symbols.observe(OnObject);
+  if (Error Err = checkSystem())
     return Err;
   Expected<std::unique_ptr<ObjectFile>> Startup =
-      ObjectFile::parse(startupObject(Link->Arch));
+      ObjectFile::parse(startupObject(Arch));
   if (!Startup)
     return Startup.takeError();
-  StringRef Entry = Link->Options.Entry;
-  if (Entry.empty())
+  const std::string &Main = Options.Entry;
+  if (Main.empty())
     return makeError("the entry point has no name");
-  for (const std::string &Name : Link->Options.Wrapped)
-    Link->Symbols.wrap(Name);
-  Link->Symbols.addObject(std::move(*Startup), Entry);
-  Link->Entry = Link->Symbols.find(
-      is_contained(Options.Wrapped, Entry) ? ("__wrap_" + Entry).str() : Entry);
-  for (const std::string &Name : Link->Options.Undefined)
-    Link->Symbols.seek(Name);
+  for (const std::string &Name : Options.Wrapped)
+    Symbols.wrap(Name);
+  Symbols.addObject(std::move(*Startup), Main);
+  Entry = Symbols.find(is_contained(Options.Wrapped, Main) ? "__wrap_" + Main
+                                                           : Main);
+  for (const std::string &Name : Options.Undefined)
+    Symbols.seek(Name);
 
-  if (Error Err = Link->addInputs(Options.Inputs))
+  if (Error Err = addInputs(Options.Inputs))
     return Err;
   // Like GNU ld, forgive a group that is still open.
-  while (!Link->OpenGroups.empty())
-    if (Error Err = Link->endGroup())
+  while (!OpenGroups.empty())
+    if (Error Err = endGroup())
       return Err;
-  Link->Mode = {};
-  if (Error Err = Link->addRuntimes())
+  Mode = {};
+  if (Error Err = addRuntimes())
     return Err;
-  if (Error Err = Link->addDefaultLibraries())
+  if (Error Err = addDefaultLibraries())
     return Err;
-  Link->keepLateLibraries();
-  Link->Symbols.finish();
+  keepLateLibraries();
+  Symbols.finish();
 
-  for (const std::unique_ptr<SharedLibrary> &Library : Link->Libraries)
-    if (Link->isKept(*Library))
-      Link->Needed.push_back(
-          describeForLoader(*Library, Link->Symbols.libraries(), Link->Search));
-  pinShadowedLibraries(Link->Needed);
-  return Link;
+  for (const std::unique_ptr<SharedLibrary> &Library : Libraries)
+    if (isKept(*Library))
+      Needed.push_back(
+          describeForLoader(*Library, Symbols.libraries(), Search));
+  pinShadowedLibraries(Needed);
+  return Error::success();
 }
 
 Error Resolution::addInputs(ArrayRef<LinkInput> Inputs) {

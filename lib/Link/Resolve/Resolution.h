@@ -33,10 +33,12 @@ struct NeededLibrary {
 
 class Resolution {
 public:
-  /// Fails for inputs that can't be read. Symbols that are missing or defined
-  /// twice are recorded instead, to be reported together.
-  static llvm::Expected<std::unique_ptr<Resolution>>
-  create(const LinkOptions &Options);
+  /// Chooses the target.
+  explicit Resolution(const LinkOptions &Options);
+
+  /// Call it once. Fails for inputs that can't be read. Symbols that are
+  /// missing or defined twice are recorded instead, to be reported together.
+  llvm::Error run(SymbolTable::Observer OnObject);
 
   const Target &target() const { return Arch; }
   const TargetChoice &targetChoice() const { return Choice; }
@@ -66,8 +68,6 @@ private:
   struct InputMode {
     bool WholeArchive = false, KeepsEveryLibrary = false, IsStatic = false;
   };
-
-  explicit Resolution(const LinkOptions &Options);
 
   llvm::Error checkSystem() const;
   llvm::Error addInputs(llvm::ArrayRef<LinkInput> Inputs);

@@ -136,10 +136,12 @@ void SymbolTable::addObject(std::unique_ptr<ObjectFile> Owned,
   const ObjectFile &File = *Object.File;
 
   Object.Discarded.resize(File.sections().size());
-  for (const ObjectFile::Comdat &Group : File.comdats())
+  for (const ObjectFile::Comdat &Group : Object.File->takeComdats())
     if (!Comdats.insert(hashed(Group.Signature)).second)
       for (uint32_t Section : Group.Sections)
         Object.Discarded.set(Section);
+  if (OnObject)
+    OnObject(Object);
 
   size_t GlobalCount = File.symbols().size() - File.firstGlobal();
   Object.Globals.reserve(GlobalCount);

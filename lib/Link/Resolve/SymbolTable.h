@@ -89,6 +89,10 @@ public:
     uint32_t Index;
   };
 
+  /// Hears of each object, whose File and Discarded are final by then.
+  using Observer = llvm::function_ref<void(const InputObject &)>;
+  void observe(Observer New) { OnObject = New; }
+
   /// The object's undefined symbol "main" stands for Entry, if that is given.
   void addObject(std::unique_ptr<ObjectFile> File, llvm::StringRef Entry = "");
 
@@ -127,6 +131,7 @@ private:
   void want(GlobalSymbol &Symbol);
   void importFromAnyLibrary(GlobalSymbol &Symbol);
 
+  Observer OnObject;
   std::deque<GlobalSymbol> Symbols;
   llvm::DenseMap<llvm::CachedHashStringRef, GlobalSymbol *> ByName;
   llvm::DenseSet<llvm::CachedHashStringRef> Comdats;

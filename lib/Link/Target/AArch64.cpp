@@ -174,6 +174,7 @@ public:
             How.Allowed.Most <= UINT32_MAX);
   }
   bool takesSize(const Edge &) const override { return false; }
+  bool applyFixup(LinkGraph &G, Block &B, const Edge &E) const override;
   const Edge *applyFixups(LinkGraph &G, Block &B) const override;
   const Edge *applyOwnFixups(LinkGraph &G, Block &B) const override;
 
@@ -217,9 +218,15 @@ RelocationInfo AArch64::describe(uint32_t Relocation) const {
   if (Relocation >= EdgeKinds.size() || !EdgeKinds[Relocation])
     return {};
   Field Into = ruleOf(EdgeKinds[Relocation]).Into;
-  return {EdgeKinds[Relocation], uint8_t(Into == Field::Data64   ? 8
-                                         : Into == Field::Data16 ? 2
-                                                                 : 4)};
+  // A call is not plain, since it may need a thunk.
+  return {.EdgeKind = EdgeKinds[Relocation],
+          .Size = uint8_t(Into == Field::Data64   ? 8
+                          : Into == Field::Data16 ? 2
+                                                  : 4),
+          .IsPlain = is_contained({R_AARCH64_ABS64, R_AARCH64_PREL32,
+                                   R_AARCH64_ADR_PREL_PG_HI21,
+                                   R_AARCH64_ADD_ABS_LO12_NC},
+                                  Relocation)};
 }
 
 static uint64_t pageOf(uint64_t Address) { return alignDown(Address, 4096); }
@@ -231,8 +238,7 @@ static void setBits(char *Instruction, unsigned First, unsigned Count,
             (read32le(Instruction) & ~Mask) | ((Value << First) & Mask));
 }
 
-/// False if it doesn't fit.
-static bool applyEdge(char *Content, const Block &B, const Edge &E) {
+bool AArch64::applyFixup(LinkGraph &G, Block &B, const Edge &E) const {
   const Rule &How = ruleOf(E);
   uint64_t Place = B.getFixupAddress(E).getValue();
   uint64_t To = E.getTarget().getAddress().getValue() + E.getAddend();
@@ -244,7 +250,7 @@ static bool applyEdge(char *Content, const Block &B, const Edge &E) {
       (IsScaled && Value % (1 << How.Shift)))
     return false;
 
-  char *At = Content + E.getOffset();
+  char *At = B.getMutableContent(G).data() + E.getOffset();
   int64_t Bits = Value >> How.Shift;
   switch (How.Into) {
   case Field::Nothing:
@@ -298,7 +304,7 @@ static bool applyEdge(char *Content, const Block &B, const Edge &E) {
 
 const Edge *AArch64::applyFixups(LinkGraph &G, Block &B) const {
   for (const Edge &E : B.edges())
-    if (E.isRelocation() && !applyEdge(B.getMutableContent(G).data(), B, E))
+    if (E.isRelocation() && !applyFixup(G, B, E))
       return &E;
   return nullptr;
 }
@@ -307,7 +313,7 @@ const Edge *AArch64::applyOwnFixups(LinkGraph &G, Block &B) const {
   for (Edge &E : B.edges()) {
     if (E.getKind() < FirstOwnKind)
       continue;
-    if (!applyEdge(B.getMutableContent(G).data(), B, E))
+    if (!applyFixup(G, B, E))
       return &E;
     E.setKind(Edge::KeepAlive);
   }

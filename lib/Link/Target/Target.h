@@ -4,7 +4,7 @@
 /// The rest of the link knows ELF, and leaves each psABI to this interface. An
 /// architecture is one file beside this one, and one entry in Target.cpp.
 ///
-/// The hooks for edges take a whole block, so that a link with millions of
+/// The passes' hooks take a whole block, so that a link with millions of
 /// relocations doesn't make a virtual call for each.
 ///
 //===----------------------------------------------------------------------===//
@@ -33,8 +33,9 @@ namespace outboard {
 
 namespace jitlink = llvm::jitlink;
 
-/// What one type of ELF relocation becomes in a graph.
-struct RelocationInfo {
+/// What one type of ELF relocation becomes in a graph. Aligned so that one load
+/// moves it.
+struct alignas(8) RelocationInfo {
   /// A jitlink::Edge::Kind, which is zero if the type is not supported.
   uint8_t EdgeKind = 0;
   /// How many bytes it writes.
@@ -44,6 +45,9 @@ struct RelocationInfo {
   uint8_t Bias = 0;
   /// Whether it stands for _GLOBAL_OFFSET_TABLE_, whichever symbol it names.
   bool TargetsOffsetOrigin = false;
+  /// Whether the passes leave it alone, if it refers to an ordinary definition
+  /// in the same graph.
+  bool IsPlain = false;
 };
 
 /// Makes each symbol's GOT and PLT entries, on first use.
@@ -133,6 +137,10 @@ public:
   virtual bool needsNearAddress(const jitlink::Edge &E) const = 0;
   /// Whether it writes its target's size, and not its address.
   virtual bool takesSize(const jitlink::Edge &E) const = 0;
+  /// Writes the value of an edge, which \p B needn't hold. False if it doesn't
+  /// fit.
+  virtual bool applyFixup(jitlink::LinkGraph &G, jitlink::Block &B,
+                          const jitlink::Edge &E) const = 0;
   /// Writes each edge's value. Gives the first that doesn't fit, or null.
   virtual const jitlink::Edge *applyFixups(jitlink::LinkGraph &G,
                                            jitlink::Block &B) const = 0;

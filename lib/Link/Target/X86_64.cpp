@@ -100,6 +100,10 @@ public:
   bool takesSize(const Edge &E) const override {
     return E.getKind() == x86_64::Size32 || E.getKind() == x86_64::Size64;
   }
+  bool applyFixup(LinkGraph &G, Block &B, const Edge &E) const override {
+    return !countsFromTable(E) &&
+           !errorToBool(x86_64::applyFixup(G, B, E, nullptr));
+  }
   const Edge *applyFixups(LinkGraph &G, Block &B) const override;
 
   bool isThreadLocalAccess(const Edge &E) const override {
@@ -133,11 +137,11 @@ const Target &getX86_64Target() {
 // Relocations
 //===----------------------------------------------------------------------===//
 
-RelocationInfo X86_64::describe(uint32_t Relocation) const {
+static constexpr RelocationInfo describeType(uint32_t Relocation) {
   using namespace x86_64;
   switch (Relocation) {
   case R_X86_64_64:
-    return {Pointer64, 8};
+    return {.EdgeKind = Pointer64, .Size = 8, .IsPlain = true};
   case R_X86_64_32:
     return {Pointer32, 4};
   case R_X86_64_32S:
@@ -151,7 +155,7 @@ RelocationInfo X86_64::describe(uint32_t Relocation) const {
   case R_X86_64_GOTPC64:
     return {Delta64, 8, 0, true};
   case R_X86_64_PC32:
-    return {Delta32, 4};
+    return {.EdgeKind = Delta32, .Size = 4, .IsPlain = true};
   case R_X86_64_GOTPC32:
     return {Delta32, 4, 0, true};
   case R_X86_64_PC16:
@@ -159,7 +163,7 @@ RelocationInfo X86_64::describe(uint32_t Relocation) const {
   case R_X86_64_PC8:
     return {Delta8, 1};
   case R_X86_64_PLT32:
-    return {BranchPCRel32, 4, 4};
+    return {.EdgeKind = BranchPCRel32, .Size = 4, .Bias = 4, .IsPlain = true};
   case R_X86_64_SIZE64:
     return {Size64, 8};
   case R_X86_64_SIZE32:
@@ -209,10 +213,20 @@ RelocationInfo X86_64::describe(uint32_t Relocation) const {
   }
 }
 
+RelocationInfo X86_64::describe(uint32_t Relocation) const {
+  // The switch's jump would be mispredicted about as often as not.
+  static constexpr auto Table = [] {
+    std::array<RelocationInfo, Code6TLSDESC + 1> All;
+    for (uint32_t Type = 0; Type != All.size(); ++Type)
+      All[Type] = describeType(Type);
+    return All;
+  }();
+  return Relocation < Table.size() ? Table[Relocation] : RelocationInfo();
+}
+
 const Edge *X86_64::applyFixups(LinkGraph &G, Block &B) const {
   for (const Edge &E : B.edges())
-    if (E.isRelocation() && (countsFromTable(E) ||
-                             errorToBool(x86_64::applyFixup(G, B, E, nullptr))))
+    if (E.isRelocation() && !applyFixup(G, B, E))
       return &E;
   return nullptr;
 }
