@@ -77,6 +77,16 @@ Expected<std::string> findExecutor() {
   return make_error<ExecutorNotFound>(Places + "\n  outboard-executor on PATH");
 }
 
+std::optional<std::string> locateOwnExecutor(const std::string &Given) {
+  std::string Path =
+      Given.empty() ? expectedToOptional(findExecutor()).value_or("") : Given;
+  // A bare name may stand for another file, and a FIFO would block.
+  if (StringRef(Path).contains('/') && sys::fs::can_execute(Path) &&
+      isOutboardExecutor(Path))
+    return Path;
+  return std::nullopt;
+}
+
 /// A socket serves both directions, and leaves each Out unset.
 static Expected<PipePair> createChannel(TransportKind Kind) {
   if (Kind != TransportKind::Socket)

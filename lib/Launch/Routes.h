@@ -10,6 +10,10 @@ namespace outboard {
 /// The executor to use when none is named; see launch().
 llvm::Expected<std::string> findExecutor();
 
+/// The file that a launch with this ExecutorPath would run, if that is plainly
+/// Outboard's own executor.
+std::optional<std::string> locateOwnExecutor(const std::string &Given);
+
 /// Starts an executor on this machine.
 llvm::Expected<Connection> openLocalRoute(const LaunchOptions &Options);
 

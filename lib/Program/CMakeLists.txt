@@ -1,5 +1,6 @@
 outboard_add_module(Program
   SOURCES
+    HeadStart.cpp
     LinkHeap.cpp
     LinkWatchdog.cpp
     LinkedProgram.cpp

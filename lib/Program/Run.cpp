@@ -2,6 +2,7 @@
 
 #include "Program/Run.h"
 #include "Launch/Routes.h"
+#include "Program/HeadStart.h"
 #include "Program/LinkHeap.h"
 #include "Program/LinkWatchdog.h"
 #include "Program/LinkedProgram.h"
@@ -100,8 +101,6 @@ resolve(const RunRequest &Request) {
 /// Fails only if the link does, in a session that is otherwise sound.
 static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
                           const RunRequest &Request) {
-  if (errorToBool(TheSession.handshake()))
-    return Error::success();
   LinkWatchdog Watchdog(Request);
   Watchdog.follow(TheSession.handle());
   Error Err =
@@ -118,20 +117,22 @@ static Error linkAndStart(LinkedProgram &Program, Session &TheSession,
 
 RunResult runProgram(const RunRequest &Request) {
   std::optional<LinkHeap> Heap(std::in_place);
-  // Nothing is started for input that can't be linked, and the executor is
-  // started to fit the program.
-  Expected<std::unique_ptr<LinkedProgram>> Program = resolve(Request);
-  if (!Program)
-    return RunResult::failure(OutcomeKind::LinkError, Program.takeError());
-
   LaunchOptions Launch = Request.Launch;
   Launch.Foreground = true;
-  (*Program)->fit(Launch);
-  Expected<std::unique_ptr<Session>> Started =
-      startSession(Launch, Purpose::OneProgram);
-  if (!Started)
-    return RunResult::failure(OutcomeKind::LaunchError, Started.takeError());
-  Session &TheSession = **Started;
+  std::unique_ptr<LinkedProgram> Program;
+  std::optional<Error> Unlinked;
+  HeadStart Early(Launch,
+                  [&] { Unlinked = resolve(Request).moveInto(Program); });
+  if (*Unlinked)
+    return RunResult::failure(OutcomeKind::LinkError, std::move(*Unlinked));
+
+  Program->fit(Launch);
+  std::unique_ptr<Session> Started = Early.take(Launch);
+  bool WasEarly = Started != nullptr;
+  if (!WasEarly)
+    if (Error Err = startSession(Launch, Purpose::OneProgram).moveInto(Started))
+      return RunResult::failure(OutcomeKind::LaunchError, std::move(Err));
+  Session &TheSession = *Started;
   if (Launch.Slurm)
     announceQueue(TheSession.handle(), Request);
   releaseStandardStreams();
@@ -139,7 +140,9 @@ RunResult runProgram(const RunRequest &Request) {
   SignalForwarder Signals(TheSession);
   if (Error Err = Signals.start())
     return RunResult::failure(OutcomeKind::LaunchError, std::move(Err));
-  if (Error Err = linkAndStart(**Program, TheSession, Request)) {
+  bool IsReady = WasEarly || !errorToBool(TheSession.handshake());
+  if (Error Err = IsReady ? linkAndStart(*Program, TheSession, Request)
+                          : Error::success()) {
     RunResult Failure =
         RunResult::failure(OutcomeKind::LinkError, std::move(Err));
     consumeError(TheSession.disconnect());
@@ -163,7 +166,7 @@ RunResult runProgram(const RunRequest &Request) {
                .Signal = Signal,
                .Message = "interrupted by " + describeSignal(Signal)}};
   // The process is about to exit, which frees a large link faster.
-  BuryPointer(std::move(*Program));
+  BuryPointer(std::move(Program));
   return Result;
 }
 

@@ -32,23 +32,31 @@ void ProgramLoader::deferNewLibraries() {
   Libraries.defer(ArrayRef(All).drop_front(OlderLibraries + 1));
 }
 
-static Expected<void *> openStub(StringRef Bytes) {
-  Expected<Descriptor> File = createMemoryFile(Bytes);
-  if (!File)
-    return File.takeError();
-  Expected<void *> Handle = openLibrary(*File, RTLD_GLOBAL);
+void ProgramLoader::appendStub(ArrayRef<char> Bytes) {
+  if (Stub || !IsAllowed || !StubProblem.empty())
+    return;
+  StringRef Piece(Bytes.data(), Bytes.size());
+  StubProblem = toString(StubFile ? writeAll(StubFile.get(), Piece,
+                                             "cannot store the program's stub")
+                                  : createMemoryFile(Piece).moveInto(StubFile));
+}
+
+static Expected<void *> openStub(Descriptor File) {
+  Expected<void *> Handle = openLibrary(File, RTLD_GLOBAL);
   if (!Handle)
     return makeError("the executor cannot load the program: " +
                      toString(Handle.takeError()));
 
   // Sections are for a symbolizer, which may be another process. Without them
   // the file is of no use, and the program would find it open.
-  if (reinterpret_cast<const Elf64_Ehdr *>(Bytes.data())->e_shnum == 0) {
+  Elf64_Ehdr Header = {};
+  std::ignore = ::pread(File.get(), &Header, sizeof(Header), 0);
+  if (Header.e_shnum == 0) {
     renameLibrary(*Handle, "[program]");
   } else {
-    File->moveOutOfTheWay();
+    File.moveOutOfTheWay();
     renameLibrary(*Handle,
-                  formatv("/proc/{0}/fd/{1}", ::getpid(), File->release()));
+                  formatv("/proc/{0}/fd/{1}", ::getpid(), File.release()));
   }
   return Handle;
 }
@@ -57,8 +65,12 @@ Expected<std::vector<uint64_t>>
 ProgramLoader::open(const std::vector<std::string> &OverrideNames) {
   if (Stub || !IsAllowed)
     return makeError("this session is not for running one program");
+  // With no piece at all, this leaves an empty file for the loader to refuse.
+  appendStub({});
+  if (!StubProblem.empty())
+    return makeError(StubProblem);
   OlderLibraries = LoadedLibrary::all().size();
-  Expected<void *> Handle = openStub(std::exchange(StubBytes, {}));
+  Expected<void *> Handle = openStub(std::exchange(StubFile, {}));
   if (!Handle)
     return Handle.takeError();
   prepareUnwinder();

@@ -13,6 +13,7 @@
 #include "Executor/Glibc/DeferredLibraries.h"
 #include "Executor/Glibc/Overrides.h"
 #include "Protocol/ProgramServices.h"
+#include "System/Descriptor.h"
 
 #include "llvm/ExecutionEngine/Orc/Shared/ExecutorAddress.h"
 #include "llvm/Support/Error.h"
@@ -25,9 +26,8 @@ public:
   /// Until this is called, open() refuses.
   void allow() { IsAllowed = true; }
 
-  void appendStub(llvm::ArrayRef<char> Bytes) {
-    StubBytes.append(Bytes.data(), Bytes.size());
-  }
+  /// A failure shows in open().
+  void appendStub(llvm::ArrayRef<char> Bytes);
   /// Gives the stub's base, and then the value of each of its relocations.
   llvm::Expected<std::vector<uint64_t>>
   open(const std::vector<std::string> &OverrideNames);
@@ -47,7 +47,8 @@ private:
   void buildStartVector(llvm::ArrayRef<std::string> Arguments);
 
   bool IsAllowed = false;
-  std::string StubBytes;
+  Descriptor StubFile;
+  std::string StubProblem;
   size_t OlderLibraries = 0;
   std::optional<LoadedLibrary> Stub;
   /// The stub's loadable segments, but for the first, which is its own.
