@@ -188,7 +188,10 @@ bool Channel::begin(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
   return !Self.Answer;
 }
 
-Channel::Reply Channel::call(uint64_t Tag, Pieces Arguments, Deadline Until) {
+// A call passes through a score of small functions at each end. Flattening the
+// ways in, here and below, saves a tenth of its time.
+[[gnu::flatten]] Channel::Reply Channel::call(uint64_t Tag, Pieces Arguments,
+                                              Deadline Until) {
   Caller Self;
   WorkerPool::Guard Lock(Mutex, std::defer_lock);
   bool IsNested = ThisThread.Serves == this;
@@ -208,8 +211,9 @@ Channel::Reply Channel::call(uint64_t Tag, Pieces Arguments, Deadline Until) {
 
 /// True, with the lock dropped, if the call is answered. Otherwise keeps the
 /// lock.
-bool Channel::beginAsync(WorkerPool::Guard &Lock, Caller &Self, uint64_t Tag,
-                         Pieces Arguments, Duration InlineWait) {
+[[gnu::flatten]] bool Channel::beginAsync(WorkerPool::Guard &Lock, Caller &Self,
+                                          uint64_t Tag, Pieces Arguments,
+                                          Duration InlineWait) {
   if (begin(Lock, Self, Tag, Arguments)) {
     bool IsPipelining = PipeliningThread == ::pthread_self() &&
                         Pending.contains(PipeliningCall);
@@ -347,7 +351,8 @@ void Channel::sendThrown(const FrameHeader &Call,
   send(Opcode::Result, Call.Sequence, ThrewTag, asBytes(Bytes));
 }
 
-void Channel::sendResult(const FrameHeader &Call, const WrapperBuffer &Result) {
+[[gnu::flatten]] void Channel::sendResult(const FrameHeader &Call,
+                                          const WrapperBuffer &Result) {
   uint64_t Sequence = Call.Sequence;
   noteAnswered(Call);
   std::string Problem;
@@ -393,7 +398,8 @@ void Channel::trace(const char *Direction, const FrameHeader &Header) {
 // Reading
 //===----------------------------------------------------------------------===//
 
-bool Channel::readAsWorker(WorkerPool::Guard &Lock, bool IsPrimary) {
+[[gnu::flatten]] bool Channel::readAsWorker(WorkerPool::Guard &Lock,
+                                            bool IsPrimary) {
   return readOne(Lock, IsPrimary ? ReadBy::Primary : ReadBy::Worker,
                  Deadline::never()) == ReadResult::Again;
 }
@@ -407,6 +413,10 @@ Channel::ReadResult Channel::readOne(WorkerPool::Guard &Lock, ReadBy Who,
   if (Status == FrameReader::GotFrame && IsTraced)
     trace("recv", Next);
   Lock.lock();
+  // Or a worker would be started, to stand by for nothing.
+  if (Status == FrameReader::Closed ||
+      (Status == FrameReader::GotFrame && Next.Op == Opcode::Hangup))
+    Workers.stopReading();
   Workers.releaseRole();
   if (Status == FrameReader::TimedOut)
     return ReadResult::TimedOut;

@@ -104,7 +104,7 @@ public:
   }
   void releaseRole() {
     RoleIsTaken = PrimaryIsReading = false;
-    if (!HasStandby)
+    if (!HasStandby && !ReadingIsOver)
       appointStandby();
   }
   /// If the role is free, has a worker take it now rather than at the next

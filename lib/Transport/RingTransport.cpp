@@ -119,8 +119,8 @@ size_t RingTransport::drainCell(MutableArrayRef<char> Buffer) {
   return Count;
 }
 
-Expected<Transfer> RingTransport::read(MutableArrayRef<char> Buffer,
-                                       Deadline Until) {
+[[gnu::flatten]] Expected<Transfer>
+RingTransport::read(MutableArrayRef<char> Buffer, Deadline Until) {
   if (CellSize == 0) {
     if (!await(In.ReaderSleeps, Until, [&] { return hasNextCell(); })) {
       if (!isOver())
@@ -165,7 +165,8 @@ bool RingTransport::refreshConsumed() {
   return true;
 }
 
-Expected<Transfer> RingTransport::write(ArrayRef<char> Bytes, Deadline Until) {
+[[gnu::flatten]] Expected<Transfer> RingTransport::write(ArrayRef<char> Bytes,
+                                                         Deadline Until) {
   if (isOver())
     return Transfer::closed();
   if (Bytes.empty())

@@ -215,7 +215,7 @@ void ExecutorSession::runAndAnswer(const Frame &Call) {
     Controller->sendThrown(Call, Scope.caught());
 }
 
-void ExecutorSession::handleCall(Frame Call) {
+[[gnu::flatten]] void ExecutorSession::handleCall(Frame Call) {
   bool IsHandshake =
       !HasHadCall && Call.Tag == Table.symbols().at(service::Accept).getValue();
   if (!HasHadCall && !IsHandshake) {
