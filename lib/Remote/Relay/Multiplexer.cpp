@@ -164,6 +164,12 @@ Error Multiplexer::receive(StringRef Bytes) {
   // Data waits for the peer to read, but the credits that it earns don't.
   if (Outgoing.size() > MaxUnsentBytes)
     return makeError("the other side keeps sending, and doesn't read");
+  if (StringRef Part = Bytes.take_front(DataToCome); !Part.empty()) {
+    DataToCome -= Part.size();
+    Bytes = Bytes.drop_front(Part.size());
+    if (Error Err = unpack(PacketKind::Data, DataStream, Part))
+      return Err;
+  }
   Incoming.append(Bytes);
   if (!isGreeted()) {
     Expected<Greeting> Hello = checkGreeting(peerOf(Own), Incoming.bytes());
@@ -179,12 +185,14 @@ Error Multiplexer::receive(StringRef Bytes) {
     size_t Size = endian::read32le(Packet.data() + 2);
     if (Error Err = checkHeader(Number, StreamNumber, Size))
       return Err;
-    if (Packet.size() < HeaderBytes + Size)
+    StringRef Payload = Packet.substr(HeaderBytes, Size);
+    if (Payload.size() != Size && PacketKind(Number) != PacketKind::Data)
       break;
-    if (Error Err = unpack(PacketKind(Number), Stream(StreamNumber),
-                           Packet.substr(HeaderBytes, Size)))
+    DataToCome = Size - Payload.size();
+    DataStream = Stream(StreamNumber);
+    if (Error Err = unpack(PacketKind(Number), DataStream, Payload))
       return Err;
-    Incoming.drop(HeaderBytes + Size);
+    Incoming.drop(HeaderBytes + Payload.size());
   }
   return Error::success();
 }

@@ -190,6 +190,9 @@ private:
 
   const Side Own;
   ByteQueue Incoming, Outgoing;
+  /// What is left of a Data packet, which passes Incoming by.
+  size_t DataToCome = 0;
+  Stream DataStream = ToExecutor;
   std::map<StreamID, Flow> Flows;
   MemberID SelectedHere = 0, SelectedByPeer = 0;
   std::deque<Message> Messages;

@@ -32,6 +32,16 @@ StreamPump::StreamPump(Side Own) : Own(Own), Mux(Own), Scratch(MaxBlockBytes) {
     Ports.try_emplace(S);
 }
 
+MutableArrayRef<char> StreamPump::Port::space() {
+  // Large blocks of malloc's all start at one place in a page, and a packet has
+  // a short header. On Zen 3, a copy that moves bytes just that far within
+  // their page takes eight times as long.
+  constexpr size_t Skew = 2048;
+  if (!Buffer)
+    Buffer = std::make_unique_for_overwrite<char[]>(Skew + MaxBlockBytes);
+  return {Buffer.get() + Skew, MaxBlockBytes};
+}
+
 void StreamPump::attach(StreamID S, PolledFile File) {
   Ports[S].File = std::move(File);
   Ports[S].IsAttached = true;
@@ -147,12 +157,13 @@ void StreamPump::readSource(StreamID S) {
   Port &Source = Ports[S];
   if (Source.IsKeyboard)
     return readKeyboard(Source);
-  size_t Wanted = std::min(Scratch.size(), Source.BytesLeft.value_or(SIZE_MAX));
+  MutableArrayRef<char> Space =
+      Source.space().take_front(Source.BytesLeft.value_or(SIZE_MAX));
   // A terminal's master side ends with an error, and so does a stream that was
   // opened for writing only.
-  Transfer Got = expectedToOptional(Source.File.read({Scratch.data(), Wanted}))
-                     .value_or(Transfer::closed());
-  Source.Staged.assign(Scratch.data(), Got.Bytes);
+  Transfer Got =
+      expectedToOptional(Source.File.read(Space)).value_or(Transfer::closed());
+  Source.Staged = {Space.data(), Got.Bytes};
   if (Source.BytesLeft)
     *Source.BytesLeft -= Got.Bytes ? Got.Bytes : *Source.BytesLeft;
   if (Got.Closed || Source.BytesLeft == size_t(0))
@@ -164,26 +175,29 @@ void StreamPump::readKeyboard(Port &Keyboard) {
   if (::tcgetattr(Keyboard.File.fd(), &Modes) != 0)
     return Keyboard.File.close();
   // This thread blocks SIGTTIN, so in the background the read just fails.
-  std::optional<Transfer> Got = expectedToOptional(Keyboard.File.read(Scratch));
+  MutableArrayRef<char> Space = Keyboard.space();
+  std::optional<Transfer> Got =
+      expectedToOptional(Keyboard.File.read(Space.drop_back()));
   if (!Got)
     Keyboard.RestUntil = BackgroundRest;
   if (!Got || (!Got->Bytes && !Got->Closed))
     return;
   // Only Ctrl-D ends a read short of a newline. Type it again over there.
-  Keyboard.Staged.assign(Scratch.data(), Got->Bytes);
-  if (!Keyboard.Staged.ends_with('\n'))
-    Keyboard.Staged += char(CEOF);
+  size_t Size = Got->Bytes;
+  if (!Size || Space[Size - 1] != '\n')
+    Space[Size++] = CEOF;
+  Keyboard.Staged = {Space.data(), Size};
 }
 
 void StreamPump::sendStaged(StreamID S) {
   Port &Source = Ports[S];
   if (Mux.isRefused(S)) {
     Source.File.close();
-    Source.Staged.clear();
+    Source.Staged = {};
   }
   if (size_t Size = std::min(Source.Staged.size(), Mux.room(S))) {
-    Mux.send(S, StringRef(Source.Staged).take_front(Size));
-    Source.Staged.erase(0, Size);
+    Mux.send(S, Source.Staged.take_front(Size));
+    Source.Staged = Source.Staged.drop_front(Size);
   }
   if (!Source.File && Source.Staged.empty())
     Mux.end(S);

@@ -90,10 +90,14 @@ public:
 
 private:
   struct Port {
+    /// Where a source is read to.
+    llvm::MutableArrayRef<char> space();
+
     PolledFile File;
     bool IsAttached = false, IsKeyboard = false;
     /// Of a source: read, but not yet sent.
-    std::string Staged;
+    llvm::StringRef Staged;
+    std::unique_ptr<char[]> Buffer;
     /// Of a source that is being finished.
     std::optional<size_t> BytesLeft;
     /// Of a keyboard, while this process is in the background.
