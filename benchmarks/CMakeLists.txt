@@ -8,7 +8,8 @@ set_target_properties(benchmark-small benchmark-thrower PROPERTIES
 # Linked as an embedder's program is. The internal headers only help it to start
 # the peers that Outboard is measured beside.
 add_executable(benchmarks
-  Calls.cpp Checkpoints.cpp Harness.cpp Memory.cpp Objects.cpp Parsers.cpp Server.cpp)
+  Calls.cpp Checkpoints.cpp Harness.cpp Memory.cpp Objects.cpp Parsers.cpp PingPong.cpp
+  Server.cpp)
 set_target_properties(benchmarks PROPERTIES UNITY_BUILD ON)
 target_link_libraries(benchmarks PRIVATE
   OutboardOptions Outboard::Controller LLVM benchmark::benchmark)

@@ -20,49 +20,6 @@ using namespace outboard::bench;
 using benchmark::State;
 using enum Peer;
 
-static constexpr char EightBytes[8] = "payload";
-
-static void check(bool IsRight) {
-  if (!IsRight)
-    Must(createStringError("a call gave the wrong answer"));
-}
-
-static void callOnce(const Executor &Remote, ExecutorAddr Echo) {
-  check(Remote->callWrapper(Echo, EightBytes).size() == sizeof(EightBytes));
-}
-
-/// The floor: two processes that spin, each on a cache line that the other
-/// writes.
-static void pingPong(State &S) {
-  if (usableCPUs() < 2)
-    return S.SkipWithError("needs two CPUs");
-  struct Lines {
-    alignas(128) std::atomic<uint64_t> Ping;
-    alignas(128) std::atomic<uint64_t> Pong;
-  };
-  Mapping Memory =
-      Must(Mapping::create(sizeof(Lines), PROT_READ | PROT_WRITE, MAP_SHARED));
-  auto &[Ping, Pong] = *reinterpret_cast<Lines *>(Memory.base());
-  pid_t Child = ::fork();
-  if (Child == 0) {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (uint64_t Turn = 1;; ++Turn) {
-      while (Ping.load(std::memory_order_acquire) != Turn)
-        relaxCPU();
-      Pong.store(Turn, std::memory_order_release);
-    }
-  }
-  uint64_t Turn = 0;
-  measure(S, [&, &Ping = Ping, &Pong = Pong] {
-    Ping.store(++Turn, std::memory_order_release);
-    while (Pong.load(std::memory_order_acquire) != Turn)
-      relaxCPU();
-  });
-  ::kill(Child, SIGKILL);
-  ::waitpid(Child, nullptr, 0);
-}
-BENCHMARK(pingPong)->Name("ping-pong")->UseRealTime();
-
 /// Long enough for a session's threads, and then the CPUs, to go to sleep.
 static constexpr std::chrono::milliseconds IdleTime(20);
 

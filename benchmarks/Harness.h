@@ -61,6 +61,17 @@ private:
   std::unique_ptr<llvm::orc::ExecutorProcessControl> Control;
 };
 
+inline constexpr char EightBytes[8] = "payload";
+
+inline void check(bool IsRight) {
+  if (!IsRight)
+    Must(llvm::createStringError("a call gave the wrong answer"));
+}
+
+inline void callOnce(const Executor &Remote, llvm::orc::ExecutorAddr Echo) {
+  check(Remote->callWrapper(Echo, EightBytes).size() == sizeof(EightBytes));
+}
+
 /// Reports the median and the 99th percentile of samples, in nanoseconds.
 /// table.py takes each counter whose name starts with @.
 void report(benchmark::State &State, std::vector<double> Nanoseconds);

@@ -17,16 +17,17 @@ from programs import Figures
 # has several keys joined by +, their figures are added.
 ROWS = [
     ("`callWrapper`, 8 bytes", "call/shm", "stock", "call/stock"),
-    ("", "call/shm", "in-process plus ping-pong", "call/in-process+ping-pong"),
+    ("", "call-floor/ours", "in-process plus ping-pong",
+     "call/in-process+call-floor/floor"),
     ("… over a socket", "call/socket", "stock", "call/stock"),
     ("… over pipes", "call/pipe", "stock", "call/stock"),
-    ("typed blocking call", "typed/shm", "ping-pong", "ping-pong"),
+    ("typed blocking call", "typed-floor/ours", "ping-pong", "typed-floor/floor"),
     ("… with a short string", "string/ours", "a typed call", "string/typed"),
     ("… with a run-time signature", "signature/ours",
      "a typed call", "signature/typed"),
     ("… with 16 MiB `in`", "in/shm", "`memcpy`", "memcpy"),
     ("… with 16 MiB `out`", "out/shm", "`memcpy`", "memcpy"),
-    ("call to the controller", "to-controller/shm", "ping-pong", "ping-pong"),
+    ("call to the controller", "to-controller/shm", "a typed call", "typed/shm"),
     ("a short call, just after a long one began", "behind-long",
      "a futex from idle", "futex"),
     ("2,000 `callWrapperAsync`, each", "pipelined/shm", "stock", "pipelined/stock"),
@@ -139,7 +140,7 @@ def show(key: str, value: float) -> str:
 def cell(figures: Figures, keys: str) -> tuple[float, str]:
     value = sum(figures[key] for key in keys.split("+"))
     text = show(keys, value)
-    is_one_call = keys.startswith(("call/", "typed/", "to-", "one-cpu/", "ping-"))
+    is_one_call = keys.startswith(("call/", "typed/", "to-", "one-cpu/"))
     if is_one_call and "+" not in keys:
         text += f" ({show(keys, figures[keys + '/p99'])})"
     return value, text
@@ -157,7 +158,7 @@ def main() -> None:
 
     print("| Work | Outboard | Beside | Its figure | Ratio |\n" + "| --- " * 5 + "|")
     for work, our_key, other, other_key in ROWS:
-        if "ping-pong" in other_key and "ping-pong" not in figures:
+        if "-floor/" in our_key and our_key not in figures:
             continue  # It needs two CPUs.
         ours, our_text = cell(figures, our_key)
         theirs, their_text = cell(figures, other_key)
