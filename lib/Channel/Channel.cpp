@@ -148,6 +148,11 @@ std::optional<Frame> Channel::serve() {
   return Call;
 }
 
+Error Channel::prepareToServe() {
+  WorkerPool::Guard Lock(Mutex);
+  return Workers.preparePrimary();
+}
+
 Error Channel::serveInBackground() {
   Out.allowThread();
   WorkerPool::Guard Lock(Mutex);

@@ -115,6 +115,8 @@ public:
   /// call that runsAlone(), once the channel has no thread left; the caller
   /// answers that, and serves again.
   std::optional<Frame> serve();
+  /// Starts serveInBackground()'s thread early, while the peer is starting.
+  llvm::Error prepareToServe();
   /// Serves the peer on a new thread.
   llvm::Error serveInBackground();
   /// @}

@@ -45,15 +45,26 @@ void WorkerPool::workAsPrimary(Guard &Lock) {
   work(Lock, /*IsPrimary=*/true, /*StartsIdle=*/false);
 }
 
+Error WorkerPool::preparePrimary() {
+  Error Err = startWorker(/*IsPrimary=*/true);
+  IsHeld = !Err;
+  return Err;
+}
+
 Error WorkerPool::startPrimary() {
   MayStartThreads = true;
-  return startWorker(/*IsPrimary=*/true);
+  if (!std::exchange(IsHeld, false))
+    return startWorker(/*IsPrimary=*/true);
+  HeldPrimary.wake();
+  return Error::success();
 }
 
 Error WorkerPool::startWorker(bool IsPrimary) {
   auto Body = [=, this] {
     Thread::setOwner(this);
     Guard Lock(Mutex);
+    while (IsHeld && !IsStopping)
+      HeldPrimary.sleep(Lock, Deadline::never(), nullptr);
     --Starting;
     work(Lock, IsPrimary, /*StartsIdle=*/true);
   };
@@ -193,6 +204,7 @@ void WorkerPool::idle(Guard &Lock, Worker &Self) {
 
 void WorkerPool::stop() {
   ReadingIsOver = IsStopping = true;
+  HeldPrimary.wake();
   for (Waiter &Each : Idle)
     Each.wake();
 }

@@ -77,7 +77,9 @@ public:
   void allowThreads();
   /// Works as the primary until stop() or pause().
   void workAsPrimary(Guard &Lock);
-  /// Starts a thread to be the primary, and allows more.
+  /// Starts a thread that does nothing until startPrimary().
+  llvm::Error preparePrimary();
+  /// Has a thread of its own be the primary, and allows more.
   llvm::Error startPrimary();
 
   /// Nobody may take the role from now on.
@@ -173,6 +175,10 @@ private:
   /// The primary, when it is idle, comes first.
   llvm::simple_ilist<Waiter> Idle;
   Worker *Standby = nullptr;
+
+  /// Whether the primary's thread has been started early, and is to wait.
+  bool IsHeld = false;
+  Waiter HeldPrimary;
 
   bool MayStartThreads = false;
   /// Threads that have been started but haven't yet run.

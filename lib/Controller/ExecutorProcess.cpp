@@ -96,6 +96,8 @@ ExecutorProcess::stallLimit(const SessionOptions &Options) const {
 }
 
 Expected<SetupInfo> ExecutorProcess::awaitSetup() {
+  if (Error Err = TheChannel.prepareToServe())
+    return Err;
   Channel::Reply Payload = TheChannel.awaitSetup();
   if (!Payload)
     return Payload.takeError();
