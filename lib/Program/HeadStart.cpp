@@ -2,29 +2,54 @@
 
 #include "Program/HeadStart.h"
 #include "Launch/Routes.h"
+#include "System/Limits.h"
 #include "System/Parallel.h"
 #include "System/Signals.h"
 #include "System/Time.h"
+
+#include <unistd.h>
 
 using namespace llvm;
 
 namespace outboard {
 
-/// A sandbox is made for the program's libraries, and a time limit would count
-/// the link twice. A trace would show a wrong guess, and so might the loader's
-/// complaint about a memory limit.
-static bool mayGuess(const LaunchOptions &Options) {
+/// Enough for most programs, and too little for a thread's stack to miss.
+static constexpr uint64_t GuessedThreadLocalBytes = 512;
+
+/// With such a variable, the loader may print or run the user's code.
+static bool instructsLoader(StringRef Variable) {
+  return Variable.starts_with("LD_") &&
+         !Variable.starts_with("LD_LIBRARY_PATH");
+}
+
+/// Whether an executor that went unused would leave no sign.
+static bool isQuiet(const LaunchOptions &Options) {
+  for (char **Variable = environ; Variable && *Variable; ++Variable)
+    if (instructsLoader(*Variable))
+      return false;
   return Options.Connect.empty() && Options.Via.empty() && !Options.Slurm &&
-         !Options.Sandbox && !Options.Timeout && !Options.Trace &&
-         !Options.MemoryLimit && usableCPUs() > 1;
+         Options.ExecutorArgs.empty() && !Options.Trace &&
+         !Options.MemoryLimit &&
+         none_of(make_first_range(Options.Environment), instructsLoader);
+}
+
+/// Whether the link and a session won't take what the other needs.
+static bool hasRoomForBoth() {
+  constexpr uint64_t Plenty = 256;
+  return usableCPUs() > 1 && !isMemoryLimited() &&
+         softLimit(RLIMIT_NOFILE) >= Plenty &&
+         softLimit(RLIMIT_NPROC) >= Plenty;
 }
 
 HeadStart::HeadStart(const LaunchOptions &Options, function_ref<void()> Link)
     : Guess(Options) {
-  if (!mayGuess(Guess)) {
+  // A sandbox is made for the program's libraries, and a time limit would count
+  // the link twice.
+  if (Guess.Sandbox || Guess.Timeout || !isQuiet(Guess) || !hasRoomForBoth()) {
     Link();
     return;
   }
+  Guess.StaticTLSBytes = GuessedThreadLocalBytes;
   sigset_t Mask;
   ::pthread_sigmask(SIG_BLOCK, nullptr, &Mask);
   runBoth(1ms, Link, [&] {
@@ -42,15 +67,11 @@ HeadStart::HeadStart(const LaunchOptions &Options, function_ref<void()> Link)
 }
 
 std::unique_ptr<Session> HeadStart::take(const ProcessOptions &Fitted) {
-  if (!Started)
-    return nullptr;
-  if (Started->handle().state() == ExecutorState::Running &&
-      Fitted.StaticTLSBytes == Guess.StaticTLSBytes &&
-      Fitted.Environment == Guess.Environment)
-    return std::move(Started);
-  // The wait for its end can come after the run.
-  Started->hangUp();
-  return nullptr;
+  if (Started && (Started->handle().state() != ExecutorState::Running ||
+                  Fitted.StaticTLSBytes > Guess.StaticTLSBytes ||
+                  Fitted.Environment != Guess.Environment))
+    Started.reset();
+  return std::move(Started);
 }
 
 } // namespace outboard

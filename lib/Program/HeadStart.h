@@ -20,8 +20,8 @@ public:
   /// Calls \p Link, and meanwhile may start an executor with \p Guess.
   HeadStart(const LaunchOptions &Guess, llvm::function_ref<void()> Link);
 
-  /// That executor's session, if it is running and was started as \p Fitted
-  /// asks. Otherwise null.
+  /// That executor's session, if it is running and has what \p Fitted asks
+  /// for. Otherwise null, once it is gone.
   std::unique_ptr<Session> take(const ProcessOptions &Fitted);
 
 private:

@@ -1,25 +1,20 @@
 //===- LinkHeap.cpp - A heap that suits one large link --------------------===//
 
 #include "Program/LinkHeap.h"
+#include "System/Limits.h"
 #include "System/Mapping.h"
 
 #include <malloc.h>
-#include <sys/resource.h>
 
 namespace outboard {
 
-static bool isLimited(int Resource) {
-  rlimit Limit{};
-  return ::getrlimit(Resource, &Limit) != 0 || Limit.rlim_cur != RLIM_INFINITY;
-}
-
 LinkHeap::LinkHeap() {
+  // Each further arena would reserve 64 MiB, on small pages.
+  ::mallopt(M_ARENA_MAX, 1);
   // Under a limit, the room that this takes may be needed for something else.
   // A sanitizer's allocator refuses the setting.
-  if (isLimited(RLIMIT_AS) || isLimited(RLIMIT_DATA) ||
-      ::mallopt(M_MMAP_MAX, 0) != 1)
+  if (isMemoryLimited() || ::mallopt(M_MMAP_MAX, 0) != 1)
     return;
-  ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_TRIM_THRESHOLD, -1);
   // A small link is better off without, since a huge page is zeroed whole.
   constexpr size_t Size = 256 << 20, OnSmallPages = 1 << 20;

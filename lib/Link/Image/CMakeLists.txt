@@ -3,6 +3,7 @@ outboard_add_module(Link/Image
     DebugSections.cpp
     DirectImports.cpp
     Layout.cpp
+    ObjectMerger.cpp
     PlainRelocations.cpp
     ProgramImage.cpp
     StubLibrary.cpp

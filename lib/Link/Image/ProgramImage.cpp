@@ -4,6 +4,7 @@
 
 #include "Link/Image/DirectImports.h"
 #include "Link/Image/Layout.h"
+#include "Link/Image/ObjectMerger.h"
 #include "Link/Image/PlainRelocations.h"
 #include "Link/Passes/Passes.h"
 #include "Link/Resolve/Diagnostics.h"
@@ -41,10 +42,6 @@ public:
   ArrayRef<ObjectInGraph> objects() const override { return Objects; }
 
 private:
-  Error resolve(GraphBuilder &Builder);
-  Error addSections(GraphBuilder &Builder, const InputObject &Object);
-  Error merge(GraphBuilder &Builder);
-  Error addGlobal(GraphBuilder &Builder, const GlobalSymbol &Global);
   Error findFixedCode() const;
   Error choosePlace();
   Error layOut();
@@ -68,8 +65,6 @@ private:
   std::vector<ObjectInGraph> Objects;
   /// By GlobalSymbol::Id. Null for a name that only shared libraries use.
   std::vector<Symbol *> Globals;
-  /// By GlobalSymbol::Id.
-  BitVector Settled;
   PlainRelocations Plain{*G};
   /// Parallel to Plan.Imports.
   std::vector<const GlobalSymbol *> Imported;
@@ -93,12 +88,12 @@ ProgramImage::link(const LinkOptions &Options) {
 }
 
 Error MergedGraph::build() {
-  GraphBuilder Builder(*G);
-  if (Error Err = resolve(Builder))
+  ObjectMerger Merger(*G, Objects, Globals);
+  if (Error Err = Merger.follow(Resolved))
     return Err;
   std::optional<Error> Unmerged, Clashes;
   runBoth(
-      Names.symbols().size() * 200ns, [&] { Unmerged = merge(Builder); },
+      Names.symbols().size() * 200ns, [&] { Unmerged = Merger.connect(Names); },
       [&] {
         Clashes = joinErrors(reportDuplicates(Names),
                              reportThreadLocalMismatches(Names));
@@ -108,6 +103,7 @@ Error MergedGraph::build() {
     consumeError(std::move(*Clashes));
     return locate(std::move(*Unmerged));
   }
+  Context.ThreadLocalUsers = Merger.builder().threadLocalUsers();
 
   // The link goes on past these, to find the undefined symbols in the same run.
   Error Errors = std::move(*Clashes);
@@ -123,93 +119,6 @@ Error MergedGraph::build() {
   planProcess();
   planDirectImports();
   return Errors;
-}
-
-/// An object's sections join the graph while later objects are being chosen.
-Error MergedGraph::resolve(GraphBuilder &Builder) {
-  Error Unread = Error::success();
-  Follower Behind;
-  Error Unresolved = Resolved.run([&](const InputObject &Object) {
-    Behind.add(Object.File->sections().size() * 80ns, [&] {
-      if (!Unread)
-        Unread = addSections(Builder, Object);
-    });
-  });
-  Behind.finish();
-  return joinErrors(std::move(Unresolved), std::move(Unread));
-}
-
-Error MergedGraph::addSections(GraphBuilder &Builder,
-                               const InputObject &Object) {
-  ObjectInGraph &InGraph = Objects.emplace_back();
-  if (Error Err =
-          Builder.addSections(*Object.File, Object.Discarded).moveInto(InGraph))
-    return Err;
-  InGraph.Settled.resize(InGraph.Symbols.size());
-  const ObjectFile &File = *Object.File;
-  for (auto [Index, Raw] : enumerate(File.symbols())) {
-    if (!isSettled(InGraph, Index))
-      continue;
-    InGraph.Settled.set(Index);
-    // This thread has the time, and nearly all of these will be needed: a
-    // global's for its name, and that of a code section for its unwind record.
-    if (Index >= File.firstGlobal() ||
-        (Raw.getType() == ELF::STT_SECTION &&
-         (File.sections()[File.sectionOf(Index)].sh_flags &
-          ELF::SHF_EXECINSTR)))
-      InGraph.Symbols[Index] = cantFail(Builder.define(InGraph, Index));
-  }
-  return Error::success();
-}
-
-Error MergedGraph::merge(GraphBuilder &Builder) {
-  Globals.resize(Names.symbols().size());
-  Settled.resize(Globals.size());
-  for (auto [Object, InGraph] : zip_equal(Names.objects(), Objects)) {
-    uint32_t Index = Object.File->firstGlobal();
-    for (const GlobalSymbol *Global : Object.Globals) {
-      if (!Globals[Global->Id])
-        if (Error Err = addGlobal(Builder, *Global))
-          return Err;
-      InGraph.Settled[Index] = Settled[Global->Id];
-      InGraph.Symbols[Index++] = Globals[Global->Id];
-    }
-    if (Error Err = Builder.addRelocations(InGraph))
-      return Err;
-  }
-  Context.ThreadLocalUsers = Builder.threadLocalUsers();
-  return Error::success();
-}
-
-Error MergedGraph::addGlobal(GraphBuilder &Builder,
-                             const GlobalSymbol &Global) {
-  Symbol *&InGraph = Globals[Global.Id];
-  if (Global.isDefinedByProgram()) {
-    const ObjectInGraph &Owner = Objects[Global.Object->Id];
-    if (Owner.Settled[Global.Index]) {
-      InGraph = Owner.Symbols[Global.Index];
-      // A call to that one is rewritten with the access before it.
-      Settled[Global.Id] = Global.Name != "__tls_get_addr";
-      return Error::success();
-    }
-    if (Global.State != GlobalSymbol::Common)
-      return Builder.define(Owner, Global.Index).moveInto(InGraph);
-    InGraph =
-        &Builder.defineCommon(Owner, Global.Index, Global.CommonAlignment);
-    return Error::success();
-  }
-
-  InGraph = Builder.findReserved(Global.Name);
-  if (InGraph)
-    return Error::success();
-  const ELFSymbol *Shared =
-      Global.State == GlobalSymbol::Shared ? Global.Import.Symbol : nullptr;
-  InGraph = &G->addExternalSymbol(
-      Global.Name, Shared ? uint64_t(Shared->st_size) : 0, !Global.IsRequired);
-  InGraph->setCallable(
-      Shared &&
-      is_contained({ELF::STT_FUNC, ELF::STT_GNU_IFUNC}, Shared->getType()));
-  return Error::success();
 }
 
 /// Names each object that needs a low address.

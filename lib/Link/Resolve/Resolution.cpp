@@ -108,7 +108,7 @@ Error Resolution::checkSystem() const {
 }
 
 Error Resolution::run(SymbolTable::Observer OnObject) {
-  Symbols.observe(OnObject);
+  SaveAndRestore Observing(Symbols.OnObject, OnObject);
   if (Error Err = checkSystem())
     return Err;
   Expected<std::unique_ptr<ObjectFile>> Startup =

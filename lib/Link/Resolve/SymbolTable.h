@@ -91,7 +91,7 @@ public:
 
   /// Hears of each object, whose File and Discarded are final by then.
   using Observer = llvm::function_ref<void(const InputObject &)>;
-  void observe(Observer New) { OnObject = New; }
+  Observer OnObject;
 
   /// The object's undefined symbol "main" stands for Entry, if that is given.
   void addObject(std::unique_ptr<ObjectFile> File, llvm::StringRef Entry = "");
@@ -131,7 +131,6 @@ private:
   void want(GlobalSymbol &Symbol);
   void importFromAnyLibrary(GlobalSymbol &Symbol);
 
-  Observer OnObject;
   std::deque<GlobalSymbol> Symbols;
   llvm::DenseMap<llvm::CachedHashStringRef, GlobalSymbol *> ByName;
   llvm::DenseSet<llvm::CachedHashStringRef> Comdats;
