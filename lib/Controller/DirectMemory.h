@@ -15,6 +15,7 @@ struct SetupInfo;
 /// perhaps after part of the copy, and the caller goes through the channel.
 class DirectMemory {
 public:
+  /// Refuses every copy.
   DirectMemory() = default;
   /// \p Own is what this very process said, and \p First what the session's
   /// first did.

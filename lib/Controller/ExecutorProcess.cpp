@@ -116,7 +116,9 @@ Error ExecutorProcess::beginServing(const SetupInfo &Own) {
     Pid = monitor().awaitPid();
   } else {
     Pid = Own.number(service::PidKey);
-    Direct = DirectMemory(Own, setup());
+    // A far peer must not be able to point us at a process of this machine.
+    if (monitor().isLocal())
+      Direct = DirectMemory(Own, setup());
   }
   monitor().running(Pid);
   return TheChannel.serveInBackground();

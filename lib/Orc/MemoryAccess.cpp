@@ -175,8 +175,7 @@ static bool overlap(ArrayRef<tpctypes::BufferWrite> Writes) {
 
 /// A direct copy would overtake calls that are still on their way.
 static bool mayCopyDirectly(ExecutorProcess &Process, uint64_t Size) {
-  return Size >= PieceBytes && Process.monitor().isLocal() &&
-         Process.channel().isQuiet();
+  return Size >= PieceBytes && Process.channel().isQuiet();
 }
 
 /// They must not overlap.

@@ -76,6 +76,19 @@ class Compression(ThroughProxy):
         self.assertLess(max(self.bytes_each_way("zstd", noise)), len(noise) * 1.01)
 
 
+class Loading(ThroughProxy):
+    def test_program_crosses_the_connection_even_to_this_machine(self):
+        noise = remote.scratch_file()
+        noise.write_bytes(random.Random(1).randbytes(1 << 20))
+        large = SCRATCH / "large.o"
+        text = f'.data\n.globl noise\nnoise: .incbin "{noise}"\n'
+        subprocess.run(
+            ["as", "--noexecstack", "-o", large], input=text.encode(), check=True
+        )
+        self.run_program([], "exit", 0, inputs=[large]).finish(0, "exited")
+        self.assertGreater(len(self.link.carried[UP]), 1 << 20)
+
+
 class Latency(ThroughProxy):
     def round_trips(self, inputs):
         """After TLS's one. The delay only keeps the flights apart."""
