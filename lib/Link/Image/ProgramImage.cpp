@@ -364,15 +364,18 @@ Error MergedGraph::bindExternals(const Placement &Place) {
 }
 
 Error MergedGraph::applyFixups(Block &B) {
-  const Edge *Bad = Context.Arch.applyFixups(*G, B);
-  if (!Bad)
-    return Error::success();
-  if (Context.Arch.countsFromTable(*Bad) &&
-      !G->findSectionByName(section::OffsetOrigin))
-    return make_error<ReferenceError>(B, Bad->getOffset(),
-                                      "an offset from _GLOBAL_OFFSET_TABLE_ is "
-                                      "used, but its address never is");
-  return outOfRange(B, Bad->getOffset(), &Bad->getTarget());
+  for (const Edge &E : B.edges()) {
+    if (!E.isRelocation() || Context.Arch.applyFixup(*G, B, E))
+      continue;
+    if (Context.Arch.countsFromTable(E) &&
+        !G->findSectionByName(section::OffsetOrigin))
+      return make_error<ReferenceError>(
+          B, E.getOffset(),
+          "an offset from _GLOBAL_OFFSET_TABLE_ is "
+          "used, but its address never is");
+    return outOfRange(B, E.getOffset(), &E.getTarget());
+  }
+  return Error::success();
 }
 
 Error MergedGraph::outOfRange(const Block &B, uint64_t Offset,

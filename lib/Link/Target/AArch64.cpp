@@ -175,7 +175,6 @@ public:
   }
   bool takesSize(const Edge &) const override { return false; }
   bool applyFixup(LinkGraph &G, Block &B, const Edge &E) const override;
-  const Edge *applyFixups(LinkGraph &G, Block &B) const override;
   const Edge *applyOwnFixups(LinkGraph &G, Block &B) const override;
 
   bool isThreadLocalAccess(const Edge &E) const override {
@@ -300,13 +299,6 @@ bool AArch64::applyFixup(LinkGraph &G, Block &B, const Edge &E) const {
     break;
   }
   return true;
-}
-
-const Edge *AArch64::applyFixups(LinkGraph &G, Block &B) const {
-  for (const Edge &E : B.edges())
-    if (E.isRelocation() && !applyFixup(G, B, E))
-      return &E;
-  return nullptr;
 }
 
 const Edge *AArch64::applyOwnFixups(LinkGraph &G, Block &B) const {

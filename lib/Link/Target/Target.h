@@ -141,11 +141,8 @@ public:
   /// fit.
   virtual bool applyFixup(jitlink::LinkGraph &G, jitlink::Block &B,
                           const jitlink::Edge &E) const = 0;
-  /// Writes each edge's value. Gives the first that doesn't fit, or null.
-  virtual const jitlink::Edge *applyFixups(jitlink::LinkGraph &G,
-                                           jitlink::Block &B) const = 0;
-  /// The same for just the kinds that JITLink doesn't know, after which it has
-  /// nothing to do for them.
+  /// Writes the edges of the kinds that JITLink doesn't know, after which it
+  /// has nothing to do for them. Gives the first that doesn't fit, or null.
   virtual const jitlink::Edge *applyOwnFixups(jitlink::LinkGraph &G,
                                               jitlink::Block &B) const {
     return nullptr;

@@ -104,7 +104,6 @@ public:
     return !countsFromTable(E) &&
            !errorToBool(x86_64::applyFixup(G, B, E, nullptr));
   }
-  const Edge *applyFixups(LinkGraph &G, Block &B) const override;
 
   bool isThreadLocalAccess(const Edge &E) const override {
     return E.getKind() >= GeneralDynamic;
@@ -222,13 +221,6 @@ RelocationInfo X86_64::describe(uint32_t Relocation) const {
     return All;
   }();
   return Relocation < Table.size() ? Table[Relocation] : RelocationInfo();
-}
-
-const Edge *X86_64::applyFixups(LinkGraph &G, Block &B) const {
-  for (const Edge &E : B.edges())
-    if (E.isRelocation() && !applyFixup(G, B, E))
-      return &E;
-  return nullptr;
 }
 
 //===----------------------------------------------------------------------===//
