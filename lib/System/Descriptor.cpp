@@ -2,6 +2,7 @@
 
 #include "System/Descriptor.h"
 #include "Support/Error.h"
+#include "System/Limits.h"
 #include "System/Signals.h"
 #include "System/Time.h"
 
@@ -79,9 +80,7 @@ static Expected<Pair> adoptPair(const int (&FDs)[2], const char *What) {
 }
 
 void Descriptor::moveOutOfTheWay() {
-  rlimit Limit{};
-  ::getrlimit(RLIMIT_NOFILE, &Limit);
-  moveUpTo(int(std::clamp<rlim_t>(Limit.rlim_cur, 16, 1024)) - 8);
+  moveUpTo(int(std::clamp<rlim_t>(softLimit(RLIMIT_NOFILE), 16, 1024)) - 8);
 }
 
 Descriptor::Identity Descriptor::identity() const {

@@ -3,8 +3,7 @@
 #include "Executor/JIT/Arena.h"
 #include "Executor/Arch/Arch.h"
 #include "Support/Error.h"
-
-#include <sys/resource.h>
+#include "System/Limits.h"
 
 using namespace llvm;
 using namespace llvm::orc;
@@ -15,10 +14,8 @@ namespace outboard {
 static constexpr uint64_t ArenaBytes = uint64_t(1536) << 20;
 
 ExecutorAddrRange Arena::reserve() {
-  rlimit AddressSpace{};
-  ::getrlimit(RLIMIT_AS, &AddressSpace);
   uint64_t Size = alignDown(
-      std::min<uint64_t>(ArenaBytes, AddressSpace.rlim_cur / 4), 1 << 20);
+      std::min<uint64_t>(ArenaBytes, softLimit(RLIMIT_AS) / 4), 1 << 20);
   Reservation = Mapping::reserve(Size);
   if (!Reservation)
     return {};

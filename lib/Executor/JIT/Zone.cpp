@@ -2,12 +2,12 @@
 
 #include "Executor/JIT/Zone.h"
 #include "Support/Error.h"
+#include "System/Limits.h"
 
 #include "llvm/Support/MathExtras.h"
 
 #include <bit>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -22,10 +22,8 @@ static constexpr uint64_t LoadStep = 8 << 20;
 
 Expected<Zone::Range> Zone::reserve() {
   std::lock_guard Lock(Mutex);
-  rlimit AddressSpace{};
-  ::getrlimit(RLIMIT_AS, &AddressSpace);
   for (uint64_t Size = std::bit_floor(
-           std::min<uint64_t>(MaxZoneBytes, AddressSpace.rlim_cur / 4));
+           std::min<uint64_t>(MaxZoneBytes, softLimit(RLIMIT_AS) / 4));
        !IsReserved && Size >= 8 * LoadStep; Size /= 2) {
     char *Base = Mapping::reserve(Size).release();
     if (!Base)

@@ -7,6 +7,7 @@
 #include "Support/Error.h"
 #include "Support/SPS.h"
 #include "Support/Units.h"
+#include "System/Limits.h"
 #include "System/Signals.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -15,7 +16,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -158,9 +158,8 @@ void Server::makeRoom() {
 }
 
 void Server::acceptSome() {
-  rlimit Descriptors{};
-  ::getrlimit(RLIMIT_NOFILE, &Descriptors);
-  size_t Limit = std::clamp<size_t>(Descriptors.rlim_cur / 2, 1, MaxHandshakes);
+  size_t Limit =
+      std::clamp<size_t>(softLimit(RLIMIT_NOFILE) / 2, 1, MaxHandshakes);
 
   for (unsigned Count = 0; Count != MaxAcceptsInARow; ++Count) {
     Expected<AcceptedSocket> New = Port->accept();
