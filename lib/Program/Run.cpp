@@ -140,14 +140,15 @@ RunResult runProgram(const RunRequest &Request) {
   SignalForwarder Signals(TheSession);
   if (Error Err = Signals.start())
     return RunResult::failure(OutcomeKind::LaunchError, std::move(Err));
-  bool IsReady = WasEarly || !errorToBool(TheSession.handshake());
-  if (Error Err = IsReady ? linkAndStart(*Program, TheSession, Request)
-                          : Error::success()) {
-    RunResult Failure =
-        RunResult::failure(OutcomeKind::LinkError, std::move(Err));
-    consumeError(TheSession.disconnect());
-    Failure.Ending.Orderly = TheSession.handle().wait()->Orderly;
-    return Failure;
+  // A handshake that fails ends the session, and the ending says why.
+  if (WasEarly || !errorToBool(TheSession.handshake())) {
+    if (Error Err = linkAndStart(*Program, TheSession, Request)) {
+      RunResult Failure =
+          RunResult::failure(OutcomeKind::LinkError, std::move(Err));
+      consumeError(TheSession.disconnect());
+      Failure.Ending.Orderly = TheSession.handle().wait()->Orderly;
+      return Failure;
+    }
   }
 
   Heap.reset();
