@@ -120,11 +120,15 @@ Duration KeptProcess::cpuTime() const {
 void KeptProcess::ended(ProcessEvent Last) {
   Ending = std::move(Last);
   KillAt = Deadline::never();
+  const CrashRecord &Capture = record();
+  if (int Cause = Capture.DyingOf;
+      Ending->What == ProcessEvent::Signaled && Ending->Value == SIGKILL &&
+      is_contained(CrashRecord::FatalSignals, Cause))
+    Ending->Value = Cause;
   if (Sentence)
     std::tie(Ending->What, Ending->Value, Ending->Text, Ending->Syscall) =
         std::tie(Sentence->What, Sentence->Value, Sentence->Text,
                  Sentence->Syscall);
-  const CrashRecord &Capture = record();
   bool IsCrash =
       Ending->What == ProcessEvent::Signaled && Capture.Signal == Ending->Value;
   if (!IsCrash && Capture.Signal != CrashRecord::SampleSignal)

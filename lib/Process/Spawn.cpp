@@ -12,6 +12,7 @@
 #include "System/Descriptor.h"
 #include "System/Signals.h"
 #include "System/Time.h"
+#include "System/Uninstrumented.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -27,13 +28,6 @@
 #include <unistd.h>
 
 using namespace llvm;
-
-// A sanitizer's hooks would change the parent's state from within the child.
-#if defined(__clang__)
-#define OUTBOARD_IN_CHILD __attribute__((disable_sanitizer_instrumentation))
-#else
-#define OUTBOARD_IN_CHILD __attribute__((no_sanitize("address", "thread")))
-#endif
 
 namespace outboard {
 
@@ -68,7 +62,7 @@ struct SpawnPlan {
 };
 } // namespace
 
-OUTBOARD_IN_CHILD static SpawnStep becomeProgram(const SpawnPlan &P) {
+OUTBOARD_UNINSTRUMENTED static SpawnStep becomeProgram(const SpawnPlan &P) {
   // The host's handlers must not run here, on the host's memory.
   for (int Signal = 1; Signal < NSIG; ++Signal) {
     RawSignalAction Action;
@@ -110,7 +104,7 @@ OUTBOARD_IN_CHILD static SpawnStep becomeProgram(const SpawnPlan &P) {
   return SpawnStep::Exec;
 }
 
-OUTBOARD_IN_CHILD static int runChild(void *Argument) {
+OUTBOARD_UNINSTRUMENTED static int runChild(void *Argument) {
   SpawnPlan &P = *static_cast<SpawnPlan *>(Argument);
   P.Failed = becomeProgram(P);
   P.Errno = errno;

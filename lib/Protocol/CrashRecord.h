@@ -4,6 +4,7 @@
 #define OUTBOARD_PROTOCOL_CRASHRECORD_H
 
 #include <atomic>
+#include <csignal>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -31,6 +32,9 @@ struct CrashRecord {
   static constexpr unsigned MaxFrames = 256;
   static constexpr uint32_t NoName = ~0U;
 
+  /// Those that report a crash.
+  static constexpr int FatalSignals[] = {SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
+                                         SIGABRT, SIGTRAP, SIGSYS, SIGXCPU};
   /// Asks a running executor where it is. This is glibc's SIGCANCEL, which a
   /// program can't block or handle through libc, and which glibc ignores when
   /// it comes from another process.
@@ -55,6 +59,9 @@ struct CrashRecord {
   /// Threads that are running a call, so that a sample finds one; or zero. The
   /// main thread comes first. These are hints, so any ordering will do.
   std::atomic<int32_t> ThreadsInCalls[8];
+  /// Set as a crash's handler begins. One that gets stuck is ended by SIGKILL,
+  /// and this is then the cause.
+  int32_t DyingOf;
   int32_t Signal;
   uint32_t HasFaultAddress;
   uint32_t IsStackOverflow;

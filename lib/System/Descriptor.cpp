@@ -5,6 +5,7 @@
 #include "System/Limits.h"
 #include "System/Signals.h"
 #include "System/Time.h"
+#include "System/Uninstrumented.h"
 
 #include <algorithm>
 #include <dirent.h>
@@ -139,10 +140,8 @@ void EventFD::clear() const {
 }
 
 // It runs in the child that spawn() makes, on its parent's memory.
-#if defined(__clang__)
-[[clang::disable_sanitizer_instrumentation]]
-#endif
-void closeRange(unsigned First, unsigned Last, bool OnlyOnExec) {
+OUTBOARD_UNINSTRUMENTED void closeRange(unsigned First, unsigned Last,
+                                        bool OnlyOnExec) {
   // That takes Linux 5.9, or with the flag 5.11, and a container may refuse it.
   if (::syscall(SYS_close_range, First, Last,
                 OnlyOnExec ? CLOSE_RANGE_CLOEXEC : 0) == 0)

@@ -13,7 +13,7 @@ namespace outboard {
 
 using namespace std::chrono_literals;
 
-inline timespec toTimespec(Duration Time) {
+constexpr timespec toTimespec(Duration Time) {
   return {Time / 1s, (Time % 1s).count()};
 }
 

@@ -18,8 +18,6 @@ namespace outboard {
 
 extern "C" int __sigaction(int, const struct sigaction *, struct sigaction *);
 
-static constexpr int FatalSignals[] = {SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
-                                       SIGABRT, SIGTRAP, SIGSYS, SIGXCPU};
 static constexpr size_t AlternateStackBytes = 128 * 1024;
 
 static SignalHandler *FatalHandler, *SampleHandler;
@@ -106,7 +104,7 @@ void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample) {
 
   struct sigaction Ours = captureAction(), Inherited;
   bool HasSampleHandler = false;
-  for (int Signal : FatalSignals) {
+  for (int Signal : CrashRecord::FatalSignals) {
     __sigaction(Signal, &Ours, &Inherited);
     if (!std::exchange(HasSampleHandler, true))
       installSampleHandler(Signal);
@@ -116,7 +114,7 @@ void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample) {
 }
 
 bool isCaptured(int Signal) {
-  return FatalHandler && is_contained(FatalSignals, Signal);
+  return FatalHandler && is_contained(CrashRecord::FatalSignals, Signal);
 }
 
 static void withdrawAlternateStack() {

@@ -5,7 +5,8 @@
 /// that is full or corrupt. So it takes no lock, allocates nothing and looks up
 /// no symbol: it writes addresses to memory that the keeper shares, and then
 /// dies of the same signal. If the unwinder itself faults, the frames so far
-/// stand.
+/// stand. A library that wraps libc, such as a sanitizer's, may still make it
+/// wait for a lock that the interrupted code holds, so it has a time limit.
 ///
 //===----------------------------------------------------------------------===//
 
@@ -18,6 +19,7 @@
 #include "System/Futex.h"
 #include "System/Signals.h"
 #include "System/Time.h"
+#include "System/Uninstrumented.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -34,6 +36,8 @@ using namespace llvm;
 namespace outboard {
 
 static constexpr Duration UnwindTime = 500ms;
+/// Enough to wait for another thread's walk, and then make one.
+static constexpr Duration HandlerTime = 4 * UnwindTime;
 /// A stack deeper than this is recursion, and is folded.
 static constexpr unsigned UnfoldedFrames = 128;
 
@@ -42,9 +46,9 @@ static pid_t CapturedProcess;
 static pthread_t MainThread;
 
 static char ExecutorPath[512];
-/// The thread that is writing the capture, and where a fault takes it.
-static std::atomic<pid_t> Writer{0};
-static sigjmp_buf *Escape;
+/// Whether a thread is writing the capture, and where a fault takes that one.
+static std::atomic<bool> HasWriter{false};
+static thread_local sigjmp_buf *Escape;
 
 namespace {
 class StackWalk {
@@ -203,32 +207,56 @@ static void record(int Signal, const siginfo_t &Info, ucontext_t &Context) {
   Context.uc_mcontext = Registers;
 }
 
-static bool becomeWriter() {
-  pid_t Nobody = 0;
-  return Writer.compare_exchange_strong(Nobody, ::gettid());
+static bool becomeWriter() { return !HasWriter.exchange(true); }
+
+static void recordCrash(int Signal, const siginfo_t &Info,
+                        ucontext_t &Context) {
+  // The first thread to crash is about to end the process. A sample isn't.
+  bool IsWriter = becomeWriter();
+  for (Deadline GiveUp(2 * UnwindTime); !IsWriter && !GiveUp.hasPassed();
+       IsWriter = becomeWriter())
+    ::sched_yield();
+  // The process is lost, and a fault in the unwinder isn't the program's to
+  // handle.
+  restoreFatalHandler(SIGSEGV);
+  restoreFatalHandler(SIGBUS);
+  if (IsWriter)
+    record(Signal, Info, Context);
 }
 
-static void onFatalSignal(int Signal, siginfo_t *Info, void *Context) {
-  if (::getpid() == CapturedProcess) {
-    if (Writer == ::gettid() && Escape)
-      siglongjmp(*Escape, 1);
-    // The first thread to crash is about to end the process. A sample isn't.
-    bool IsWriter = becomeWriter();
-    for (Deadline GiveUp(2 * UnwindTime); !IsWriter && !GiveUp.hasPassed();
-         IsWriter = becomeWriter())
-      ::sched_yield();
-    // The process is lost, and a fault in the unwinder isn't the program's to
-    // handle.
-    restoreFatalHandler(SIGSEGV);
-    restoreFatalHandler(SIGBUS);
-    if (IsWriter)
-      record(Signal, *Info, *static_cast<ucontext_t *>(Context));
-  }
-  // The signal is blocked until the handler returns, so a core dump shows the
-  // faulting instruction and not this function.
+/// The signal is blocked until the handler returns, so a core dump shows the
+/// faulting instruction and not the handler.
+static void dieOnReturn(int Signal, ucontext_t &Context) {
   restoreDefaultAction(Signal);
-  sigdelset(&static_cast<ucontext_t *>(Context)->uc_sigmask, Signal);
+  sigdelset(&Context.uc_sigmask, Signal);
   ::raise(Signal);
+}
+
+/// Gives one of the kernel's timers. Its arguments are constants, since even
+/// the memset() that clears a local may be wrapped.
+OUTBOARD_UNINSTRUMENTED static int startKillTimer() {
+  static constexpr sigevent Kill{.sigev_signo = SIGKILL,
+                                 .sigev_notify = SIGEV_SIGNAL};
+  static constexpr itimerspec When{.it_value = toTimespec(HandlerTime)};
+  int Timer = -1;
+  if (::syscall(SYS_timer_create, CLOCK_MONOTONIC, &Kill, &Timer) == 0)
+    ::syscall(SYS_timer_settime, Timer, 0, &When, nullptr);
+  return Timer;
+}
+
+OUTBOARD_UNINSTRUMENTED static void onFatalSignal(int Signal, siginfo_t *Info,
+                                                  void *Context) {
+  if (Escape)
+    siglongjmp(*Escape, 1);
+  int KillTimer = startKillTimer();
+  auto &Interrupted = *static_cast<ucontext_t *>(Context);
+  if (::getpid() == CapturedProcess) {
+    Capture->DyingOf = Signal;
+    recordCrash(Signal, *Info, Interrupted);
+  }
+  dieOnReturn(Signal, Interrupted);
+  // A core dump, or a debugger, may take as long as it likes.
+  ::syscall(SYS_timer_delete, KillTimer);
 }
 
 static void onSample(int Signal, siginfo_t *Info, void *Context) {
@@ -236,7 +264,7 @@ static void onSample(int Signal, siginfo_t *Info, void *Context) {
     return;
   int Errno = errno;
   record(Signal, *Info, *static_cast<ucontext_t *>(Context));
-  Writer = 0;
+  HasWriter = false;
   uint32_t Stage = CrashRecord::Empty;
   if (Capture->Progress.compare_exchange_strong(Stage, CrashRecord::Written)) {
     futexWake(Capture->Progress, FutexScope::Shared);
