@@ -12,6 +12,8 @@ using namespace llvm::jitlink;
 namespace outboard {
 
 Error ObjectMerger::follow(Resolution &Link) {
+  // The startup code and the default libraries add a few.
+  Objects.reserve(Link.options().Inputs.size() + 16);
   Error Unread = Error::success();
   Follower Behind;
   Error Unresolved = Link.run([&](const InputObject &Object) {

@@ -18,7 +18,8 @@ namespace outboard {
 class ObjectMerger {
 public:
   /// Fills \p Objects in link order, and \p Globals by GlobalSymbol::Id.
-  ObjectMerger(jitlink::LinkGraph &G, std::vector<ObjectInGraph> &Objects,
+  ObjectMerger(jitlink::LinkGraph &G,
+               llvm::SmallVectorImpl<ObjectInGraph> &Objects,
                std::vector<jitlink::Symbol *> &Globals)
       : G(G), Objects(Objects), Globals(Globals) {}
 
@@ -35,7 +36,7 @@ private:
 
   jitlink::LinkGraph &G;
   GraphBuilder Builder{G};
-  std::vector<ObjectInGraph> &Objects;
+  llvm::SmallVectorImpl<ObjectInGraph> &Objects;
   std::vector<jitlink::Symbol *> &Globals;
   /// By GlobalSymbol::Id.
   llvm::BitVector Settled;

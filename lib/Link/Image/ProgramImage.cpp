@@ -62,10 +62,12 @@ private:
   const SymbolTable &Names;
   LinkContext Context;
   const std::unique_ptr<LinkGraph> G;
-  std::vector<ObjectInGraph> Objects;
+  /// A std::vector would copy these as it grew.
+  SmallVector<ObjectInGraph, 0> Objects;
   /// By GlobalSymbol::Id. Null for a name that only shared libraries use.
   std::vector<Symbol *> Globals;
-  PlainRelocations Plain{*G};
+  /// Until the image is written. The session has a use for its memory.
+  std::optional<PlainRelocations> Plain{*G};
   /// Parallel to Plan.Imports.
   std::vector<const GlobalSymbol *> Imported;
 
@@ -111,7 +113,7 @@ Error MergedGraph::build() {
   std::optional<Error> Unplaced;
   runBoth(
       Names.symbols().size() * 50ns, [&] { Unplaced = layOut(); },
-      [&] { Plain.index(Objects); });
+      [&] { Plain->index(Objects); });
   if (*Unplaced)
     return joinErrors(std::move(Errors), locate(std::move(*Unplaced)));
   planMemory();
@@ -402,7 +404,7 @@ Error MergedGraph::write(const Layout::Run &Run, uint64_t Image, Writer Write) {
     if (Error Err = applyFixups(*B))
       return Err;
   }
-  if (std::optional<PlainRelocations::Failure> Bad = Plain.apply(Run.Blocks))
+  if (std::optional<PlainRelocations::Failure> Bad = Plain->apply(Run.Blocks))
     return outOfRange(*Bad->Place, Bad->Offset, Bad->Target);
   Write(Address, Bytes);
   return Error::success();
@@ -423,15 +425,17 @@ Error MergedGraph::fixUp(const Placement &Place, Writer Write) {
   Context.ThreadLocals.place(Place.ThreadLocalOffset);
   if (Error Err = runPasses(LinkPhase::BeforeFixups, *G, Context))
     return Err;
-  Plain.findAddresses();
+  Plain->findAddresses();
 
   uint64_t Total = 0;
   for (const Layout::Run &Run : Places.Runs)
     Total += Run.Size;
-  return locate(
+  Error Err =
       forEachInParallel(Places.Runs.size(), Total * 2ns, [&](size_t Index) {
         return write(Places.Runs[Index], Place.Image, Write);
-      }));
+      });
+  Plain.reset();
+  return locate(std::move(Err));
 }
 
 } // namespace outboard

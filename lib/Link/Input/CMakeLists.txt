@@ -8,5 +8,5 @@ outboard_add_module(Link/Input
     SearchPath.cpp
     SharedLibrary.cpp
     Undefined.cpp
-  USES Link/Target
+  USES Link/Target System
   LLVM BinaryFormat)

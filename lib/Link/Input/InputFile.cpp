@@ -4,6 +4,9 @@
 
 #include "Support/Demangle.h"
 #include "Support/Error.h"
+#include "System/Descriptor.h"
+#include "System/Parallel.h"
+#include "System/Time.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
@@ -169,17 +172,7 @@ static Expected<std::unique_ptr<MemoryBuffer>> readStandardInput() {
   return makeError("<stdin>: exceeds the limit of 256 MiB; give it as a file");
 }
 
-Expected<MemoryBufferRef> FileStore::open(StringRef Path) {
-  std::unique_ptr<MemoryBuffer> &File = Files[Path];
-  if (File)
-    return File->getMemBufferRef();
-
-  if (Path == "-") {
-    if (Error Err = readStandardInput().moveInto(File))
-      return Err;
-    return File->getMemBufferRef();
-  }
-
+static Expected<std::unique_ptr<MemoryBuffer>> readFile(StringRef Path) {
   // Ask before opening: a FIFO would block, and a device may never end.
   sys::fs::file_status Status;
   if (std::error_code EC = sys::fs::status(Path, Status))
@@ -189,13 +182,38 @@ Expected<MemoryBufferRef> FileStore::open(StringRef Path) {
   if (!is_regular_file(Status))
     return makeError(Path + ": not a regular file");
 
-  auto Opened = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                      /*RequiresNullTerminator=*/false);
+  // MemoryBuffer::getFile() makes twice as many system calls.
+  Expected<sys::fs::file_t> Opened = sys::fs::openNativeFileForRead(Path);
   if (!Opened)
     return makeError("cannot open " + Path + ": " +
-                     Opened.getError().message());
-  File = std::move(*Opened);
+                     toString(Opened.takeError()));
+  Descriptor File(*Opened);
+  auto Contents = MemoryBuffer::getOpenFile(File.get(), Path, Status.getSize(),
+                                            /*RequiresNullTerminator=*/false);
+  if (!Contents)
+    return makeError("cannot open " + Path + ": " +
+                     Contents.getError().message());
+  return std::move(*Contents);
+}
+
+Expected<MemoryBufferRef> FileStore::open(StringRef Path) {
+  std::unique_ptr<MemoryBuffer> &File = Files[Path];
+  if (!File)
+    if (Error Err =
+            (Path == "-" ? readStandardInput() : readFile(Path)).moveInto(File))
+      return Err;
   return File->getMemBufferRef();
+}
+
+void FileStore::readAhead(ArrayRef<StringRef> Paths) {
+  std::vector<decltype(Files)::MapEntryTy *> New;
+  for (StringRef Path : Paths)
+    if (auto [Entry, IsNew] = Files.try_emplace(Path); IsNew && Path != "-")
+      New.push_back(&*Entry);
+  cantFail(forEachInParallel(New.size(), New.size() * 5us, [&](size_t I) {
+    consumeError(readFile(New[I]->first()).moveInto(New[I]->second));
+    return Error::success();
+  }));
 }
 
 MemoryBufferRef FileStore::keep(std::string Bytes, StringRef Name) {

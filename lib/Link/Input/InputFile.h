@@ -55,6 +55,9 @@ public:
   /// input.
   llvm::Expected<llvm::MemoryBufferRef> open(llvm::StringRef Path);
 
+  /// Reads these on every CPU. It is open() that reports a failure.
+  void readAhead(llvm::ArrayRef<llvm::StringRef> Paths);
+
   /// For a file that was made from the one called Name.
   llvm::MemoryBufferRef keep(std::string Bytes, llvm::StringRef Name);
 

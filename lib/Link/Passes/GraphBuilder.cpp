@@ -269,7 +269,7 @@ Error GraphBuilder::findDestination(ObjectInGraph &Object, uint32_t Index,
 //===----------------------------------------------------------------------===//
 
 /// For values that come in runs.
-template <typename T> static void appendOnce(std::vector<T> &List, T Value) {
+static void appendOnce(auto &List, auto Value) {
   if (List.empty() || List.back() != Value)
     List.push_back(Value);
 }

@@ -36,7 +36,7 @@ struct ObjectInGraph {
   /// the symbols that no pass moves or replaces.
   llvm::BitVector Settled;
   /// The sections whose plain relocations have been left to the caller.
-  std::vector<uint32_t> WithPlainRelocations;
+  llvm::SmallVector<uint32_t, 2> WithPlainRelocations;
 
   bool isPlain(RelocationInfo Type, uint32_t Symbol) const {
     return Type.IsPlain && Symbol < Settled.size() && Settled[Symbol];

@@ -126,6 +126,11 @@ Error Resolution::run(SymbolTable::Observer OnObject) {
   for (const std::string &Name : Options.Undefined)
     Symbols.seek(Name);
 
+  std::vector<StringRef> Paths;
+  for (const LinkInput &Input : Options.Inputs)
+    if (Input.What == LinkInput::File)
+      Paths.emplace_back(Input.Name);
+  Files.readAhead(Paths);
   if (Error Err = addInputs(Options.Inputs))
     return Err;
   // Like GNU ld, forgive a group that is still open.
