@@ -106,6 +106,7 @@ Error MergedGraph::build() {
     return locate(std::move(*Unmerged));
   }
   Context.ThreadLocalUsers = Merger.builder().threadLocalUsers();
+  Context.MayHaveIndirectFunctions = Merger.builder().hasIndirectFunctions();
 
   // The link goes on past these, to find the undefined symbols in the same run.
   Error Errors = std::move(*Clashes);

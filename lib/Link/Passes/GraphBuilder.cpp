@@ -170,6 +170,7 @@ Expected<Symbol *> GraphBuilder::define(const ObjectInGraph &Object,
       *B, Raw.st_value,
       std::min<uint64_t>(Raw.st_size, B->getSize() - Raw.st_value),
       IsIndirect || Raw.getType() == STT_FUNC, /*IsLive=*/true);
+  HasIndirectFunctions |= IsIndirect;
   if (IsIndirect)
     Result.setTargetFlags(IsIndirectFunction);
   return &Result;

@@ -80,6 +80,7 @@ public:
   const std::vector<jitlink::Block *> &threadLocalUsers() const {
     return ThreadLocalUsers;
   }
+  bool hasIndirectFunctions() const { return HasIndirectFunctions; }
 
 private:
   llvm::orc::ExecutorAddr nextAddress(uint64_t Size, uint64_t Alignment);
@@ -96,6 +97,7 @@ private:
   uint64_t NextAddress = 4096;
   jitlink::Symbol *OffsetOrigin = nullptr;
   std::vector<jitlink::Block *> ThreadLocalUsers;
+  bool HasIndirectFunctions = false;
   /// The first copy of each mergeable string, by alignment and contents.
   llvm::DenseMap<std::pair<uint64_t, llvm::CachedHashStringRef>,
                  jitlink::Symbol *>

@@ -68,6 +68,8 @@ private:
 } // namespace
 
 Error addIndirectFunctionStubs(LinkGraph &G, LinkContext &Context) {
+  if (!Context.MayHaveIndirectFunctions)
+    return Error::success();
   std::vector<Symbol *> Functions;
   for (Symbol *Candidate : G.defined_symbols())
     if (Candidate->getTargetFlags() & IsIndirectFunction)
@@ -97,8 +99,20 @@ Error addIndirectFunctionStubs(LinkGraph &G, LinkContext &Context) {
 
 Error buildOffsetTable(LinkGraph &G, LinkContext &Context) {
   TableBuilder Table(G, Context.Arch);
-  for (Block *B : std::vector(G.blocks().begin(), G.blocks().end()))
+  // They come in no order, so each block, its edges and their targets would
+  // miss the cache in turn. Each is fetched a step before the next.
+  constexpr size_t Step = 8;
+  std::vector Blocks(G.blocks().begin(), G.blocks().end());
+  for (auto [I, B] : enumerate(Blocks)) {
+    if (I + 3 * Step < Blocks.size()) {
+      __builtin_prefetch(Blocks[I + 3 * Step]);
+      __builtin_prefetch(
+          std::to_address(Blocks[I + 2 * Step]->edges().begin()));
+      for (const Edge &E : Blocks[I + Step]->edges())
+        __builtin_prefetch(&E.getTarget());
+    }
     Context.Arch.routeThroughTable(G, *B, Table);
+  }
   return Error::success();
 }
 

@@ -53,6 +53,7 @@ struct LinkContext {
   bool IsFromJITLink = false;
   /// If this is set, no other block has an access to a thread-local variable.
   std::optional<std::vector<jitlink::Block *>> ThreadLocalUsers;
+  bool MayHaveIndirectFunctions = true;
 
   /// Blocks of pointers, in the order in which constructors run.
   std::vector<Prioritized<jitlink::Block *>> Constructors, Destructors;
