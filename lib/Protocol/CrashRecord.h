@@ -59,8 +59,8 @@ struct CrashRecord {
   /// Threads that are running a call, so that a sample finds one; or zero. The
   /// main thread comes first. These are hints, so any ordering will do.
   std::atomic<int32_t> ThreadsInCalls[8];
-  /// Set as a crash's handler begins. One that gets stuck is ended by SIGKILL,
-  /// and this is then the cause.
+  /// Set as the first crash's handler begins. One that gets stuck is ended by
+  /// SIGKILL, and this is then the cause.
   int32_t DyingOf;
   int32_t Signal;
   uint32_t HasFaultAddress;

@@ -5,6 +5,7 @@
 #include "System/Mapping.h"
 #include "System/Signals.h"
 #include "System/Time.h"
+#include "System/Uninstrumented.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -74,9 +75,11 @@ void restoreFatalHandler(int Signal) {
   __sigaction(Signal, &Ours, nullptr);
 }
 
-void restoreDefaultAction(int Signal) {
-  struct sigaction Default = {};
-  __sigaction(Signal, &Default, nullptr);
+OUTBOARD_UNINSTRUMENTED void dieOnReturn(int Signal, ucontext_t &Context) {
+  static constexpr RawSignalAction Default{};
+  ::syscall(SYS_rt_sigaction, Signal, &Default, nullptr, sizeof(Default.Mask));
+  Context.uc_sigmask.__val[0] &= ~(uint64_t(1) << (Signal - 1));
+  ::syscall(SYS_tgkill, ::syscall(SYS_getpid), ::syscall(SYS_gettid), Signal);
 }
 
 int signalThisThreadAfter(int Signal, Duration Delay) {

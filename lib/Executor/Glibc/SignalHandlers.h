@@ -32,7 +32,10 @@ void installHiddenHandlers(SignalHandler *OnFatal, SignalHandler *OnSample);
 /// These go past the program's own dispositions.
 /// @{
 void restoreFatalHandler(int Signal);
-void restoreDefaultAction(int Signal);
+/// Raises \p Signal with its default action. It is blocked until the handler
+/// returns, so a core dump shows the faulting instruction. This makes system
+/// calls only.
+void dieOnReturn(int Signal, ucontext_t &Context);
 /// @}
 
 /// Starts one of the kernel's timers, and gives it. Unlike libc's wrappers,

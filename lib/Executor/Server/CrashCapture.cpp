@@ -36,7 +36,7 @@ using namespace llvm;
 namespace outboard {
 
 static constexpr Duration UnwindTime = 500ms;
-/// Enough to wait for another thread's walk, and then make one.
+/// Enough to wait for a sample, and then walk the stack.
 static constexpr Duration HandlerTime = 4 * UnwindTime;
 /// A stack deeper than this is recursion, and is folded.
 static constexpr unsigned UnfoldedFrames = 128;
@@ -211,7 +211,7 @@ static bool becomeWriter() { return !HasWriter.exchange(true); }
 
 static void recordCrash(int Signal, const siginfo_t &Info,
                         ucontext_t &Context) {
-  // The first thread to crash is about to end the process. A sample isn't.
+  // Another thread may be taking a sample.
   bool IsWriter = becomeWriter();
   for (Deadline GiveUp(2 * UnwindTime); !IsWriter && !GiveUp.hasPassed();
        IsWriter = becomeWriter())
@@ -224,39 +224,37 @@ static void recordCrash(int Signal, const siginfo_t &Info,
     record(Signal, Info, Context);
 }
 
-/// The signal is blocked until the handler returns, so a core dump shows the
-/// faulting instruction and not the handler.
-static void dieOnReturn(int Signal, ucontext_t &Context) {
-  restoreDefaultAction(Signal);
-  sigdelset(&Context.uc_sigmask, Signal);
-  ::raise(Signal);
-}
-
-/// Gives one of the kernel's timers. Its arguments are constants, since even
-/// the memset() that clears a local may be wrapped.
-OUTBOARD_UNINSTRUMENTED static int startKillTimer() {
+/// Has the kernel end the process if that takes too long. A library may wrap
+/// anything but a system call, even the memset() that clears a local.
+OUTBOARD_UNINSTRUMENTED static void
+recordCrashInTime(int Signal, const siginfo_t &Info, ucontext_t &Context) {
   static constexpr sigevent Kill{.sigev_signo = SIGKILL,
                                  .sigev_notify = SIGEV_SIGNAL};
-  static constexpr itimerspec When{.it_value = toTimespec(HandlerTime)};
+  static constexpr itimerspec Limit{.it_value = toTimespec(HandlerTime)};
+  static constexpr timespec Longer = toTimespec(2 * HandlerTime);
+  static bool HasCrashed;
+  // The first thread to crash is about to end the process.
+  if (__atomic_exchange_n(&HasCrashed, true, __ATOMIC_SEQ_CST)) {
+    ::syscall(SYS_nanosleep, &Longer, nullptr);
+    return;
+  }
+  Capture->DyingOf = Signal;
   int Timer = -1;
   if (::syscall(SYS_timer_create, CLOCK_MONOTONIC, &Kill, &Timer) == 0)
-    ::syscall(SYS_timer_settime, Timer, 0, &When, nullptr);
-  return Timer;
+    ::syscall(SYS_timer_settime, Timer, 0, &Limit, nullptr);
+  recordCrash(Signal, Info, Context);
+  // A core dump, or a debugger, may take as long as it likes.
+  ::syscall(SYS_timer_delete, Timer);
 }
 
 OUTBOARD_UNINSTRUMENTED static void onFatalSignal(int Signal, siginfo_t *Info,
                                                   void *Context) {
+  auto &Interrupted = *static_cast<ucontext_t *>(Context);
   if (Escape)
     siglongjmp(*Escape, 1);
-  int KillTimer = startKillTimer();
-  auto &Interrupted = *static_cast<ucontext_t *>(Context);
-  if (::getpid() == CapturedProcess) {
-    Capture->DyingOf = Signal;
-    recordCrash(Signal, *Info, Interrupted);
-  }
+  if (::syscall(SYS_getpid) == CapturedProcess)
+    recordCrashInTime(Signal, *Info, Interrupted);
   dieOnReturn(Signal, Interrupted);
-  // A core dump, or a debugger, may take as long as it likes.
-  ::syscall(SYS_timer_delete, KillTimer);
 }
 
 static void onSample(int Signal, siginfo_t *Info, void *Context) {
