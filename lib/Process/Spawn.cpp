@@ -70,7 +70,7 @@ OUTBOARD_UNINSTRUMENTED static SpawnStep becomeProgram(const SpawnPlan &P) {
     if (::syscall(SYS_rt_sigaction, Signal, nullptr, &Action, 8) == 0 &&
         reinterpret_cast<uintptr_t>(Action.Handler) >
             reinterpret_cast<uintptr_t>(SIG_IGN))
-      ::syscall(SYS_rt_sigaction, Signal, &Default, nullptr, 8);
+      Default.installFor(Signal);
   }
   ::syscall(SYS_prctl, PR_SET_PDEATHSIG, P.DeathSignal);
   if (::syscall(SYS_getppid) != P.Parent)

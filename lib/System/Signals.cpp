@@ -1,6 +1,7 @@
 //===- Signals.cpp - Signal names and masks -------------------------------===//
 
 #include "System/Signals.h"
+#include "System/Uninstrumented.h"
 
 #include <cctype>
 #include <cstring>
@@ -63,7 +64,7 @@ RawSignalAction RawSignalAction::of(int Signal) {
   return Action;
 }
 
-void RawSignalAction::installFor(int Signal) const {
+OUTBOARD_UNINSTRUMENTED void RawSignalAction::installFor(int Signal) const {
   ::syscall(SYS_rt_sigaction, Signal, this, nullptr, sizeof(Mask));
 }
 

@@ -43,6 +43,7 @@ llvm::Expected<Descriptor> openSignalFD(const sigset_t &Signals);
 /// keeps.
 struct RawSignalAction {
   static RawSignalAction of(int Signal);
+  /// Just the system call, even under a sanitizer.
   void installFor(int Signal) const;
 
   void (*Handler)(int, siginfo_t *, void *);

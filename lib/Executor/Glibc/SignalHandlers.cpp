@@ -77,7 +77,7 @@ void restoreFatalHandler(int Signal) {
 
 OUTBOARD_UNINSTRUMENTED void dieOnReturn(int Signal, ucontext_t &Context) {
   static constexpr RawSignalAction Default{};
-  ::syscall(SYS_rt_sigaction, Signal, &Default, nullptr, sizeof(Default.Mask));
+  Default.installFor(Signal);
   Context.uc_sigmask.__val[0] &= ~(uint64_t(1) << (Signal - 1));
   ::syscall(SYS_tgkill, ::syscall(SYS_getpid), ::syscall(SYS_gettid), Signal);
 }

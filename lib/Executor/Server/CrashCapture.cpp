@@ -232,6 +232,7 @@ recordCrashInTime(int Signal, const siginfo_t &Info, ucontext_t &Context) {
                                  .sigev_notify = SIGEV_SIGNAL};
   static constexpr itimerspec Limit{.it_value = toTimespec(HandlerTime)};
   static constexpr timespec Longer = toTimespec(2 * HandlerTime);
+  // A std::atomic's members would be instrumented.
   static bool HasCrashed;
   // The first thread to crash is about to end the process.
   if (__atomic_exchange_n(&HasCrashed, true, __ATOMIC_SEQ_CST)) {

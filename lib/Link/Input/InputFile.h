@@ -55,7 +55,7 @@ public:
   /// input.
   llvm::Expected<llvm::MemoryBufferRef> open(llvm::StringRef Path);
 
-  /// Reads these on every CPU. It is open() that reports a failure.
+  /// Reads these now, in parallel if they are many. open() reports a failure.
   void readAhead(llvm::ArrayRef<llvm::StringRef> Paths);
 
   /// For a file that was made from the one called Name.
